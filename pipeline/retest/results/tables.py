@@ -59,11 +59,13 @@ class Table:
         return self.keys + self.values
 
     def fill(self, rows: Iterable[Mapping[str, Any]]) -> Self:
-        """This table with these rows. A cell that is not given, NaN or infinite becomes None."""
+        """This table with its own columns of these rows. What is not given, NaN or infinite becomes None."""
         storers = {column.name: _STORERS.get(column.kind, _finite) for column in self.columns}
-        blank = dict.fromkeys(storers)
         stored = (
-            blank | {name: storers[name](cell) for name, cell in row.items() if cell is not None}
+            {
+                name: None if (cell := row.get(name)) is None else store(cell)
+                for name, store in storers.items()
+            }
             for row in rows
         )
         return replace(self, rows=tuple(stored))
