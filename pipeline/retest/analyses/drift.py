@@ -1,17 +1,19 @@
 """What the analyses of drift share: McNemar's options and columns, and the phrases that report a change."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
+from retest.analyses.bibliography import method
 from retest.analyses.options import MeasuresOptions
 from retest.analyses.rows import NOBODY, Cells, first_reason
 from retest.results.columns import METHOD, NOTE, P_ADJUSTED, P_VALUE, STATISTIC, N, estimate
+from retest.results.figures import Intervals, Point
 from retest.results.formatting import Style, points
-from retest.results.tables import Column, Kind, Row, Table
+from retest.results.report import Method
+from retest.results.tables import Column, Kind, Row
 from retest.stats.arrays import ALPHA
 from retest.stats.homogeneity.changes import Changes
 from retest.stats.homogeneity.mcnemar import McNemarVariant, mcnemar
-from retest.stats.multiplicity import Adjustment, adjust_p_values
+from retest.stats.multiplicity import Adjustment
 
 NOBODY_CHANGED = "Nobody changed."
 FEW_CHANGED = "Too few people changed for the chi-square approximation."
@@ -33,26 +35,9 @@ LOST = Column("lost", "Moved out", Kind.COUNT)
 CHANGE = estimate("Change, points", Kind.POINTS)
 MCNEMAR_COLUMNS = (N, GAINED, LOST, *CHANGE, STATISTIC.titled("χ²"), P_VALUE, P_ADJUSTED, P_SOURCE, NOTE)
 
-MCNEMAR_REFERENCES = (
-    "McNemar, Q. (1947). Note on the sampling error of the difference between correlated proportions or "
-    "percentages. Psychometrika, 12(2), 153–157.",
-    "Tango, T. (1998). Equivalence test and confidence interval for the difference in proportions for the "
-    "paired-sample design. Statistics in Medicine, 17(8), 891–908.",
-)
-# A test is named by `test`, or by the models that it compares.
-_FAMILY = ("measure", "test", "restricted", "general")
 _ADJUSTMENTS = {
-    "holm": (
-        "Holm's (1979) method",
-        "Holm, S. (1979). A simple sequentially rejective multiple test procedure. Scandinavian Journal of "
-        "Statistics, 6(2), 65–70.",
-    ),
-    "fdr": (
-        "the false discovery rate method of Benjamini and Hochberg (1995)",
-        "Benjamini, Y., & Hochberg, Y. (1995). Controlling the false discovery rate: A practical and "
-        "powerful approach to multiple testing. Journal of the Royal Statistical Society, Series B, 57(1), "
-        "289–300.",
-    ),
+    "holm": ("Holm's (1979) method", "holm1979"),
+    "fdr": ("the false discovery rate method of Benjamini and Hochberg (1995)", "benjamini1995"),
     "bonferroni": ("the Bonferroni method",),
 }
 
@@ -74,35 +59,7 @@ def mcnemar_cells(changes: Changes, variant: McNemarVariant) -> Cells:
         (changes.changers == 0, NOBODY_CHANGED),
         (changes.sparse & (variant in ("asymptotic", "corrected")), FEW_CHANGED),
     )
-    cells: Cells = vars(changes) | vars(test) | {"method": variant, "note": note}
-    del cells["se"]
-    return cells
-
-
-def fill_tables(
-    tables: Iterable[Table], placed: Iterable[tuple[Table, Iterable[Row]]], method: Adjustment
-) -> dict[str, Table]:
-    """Each table by name, with the rows placed in it. Those that have `p_adjusted` get it by family."""
-    rows: dict[str, list[Row]] = defaultdict(list)
-    for table, new_rows in placed:
-        rows[table.name] += new_rows
-    filled = {table.name: table.fill(rows[table.name]) for table in tables}
-    for table in filled.values():
-        if P_ADJUSTED in table.values:
-            adjust(table.rows, method)
-    return filled
-
-
-def adjust(rows: Iterable[Row], method: Adjustment, shared: Sequence[str] = _FAMILY) -> None:
-    """Sets `p_adjusted` of stored rows, over those that agree in the `shared` columns."""
-    families: dict[tuple[object, ...], list[Row]] = defaultdict(list)
-    for row in rows:
-        if row["p_value"] is not None:
-            families[tuple(map(row.get, shared))].append(row)
-    for family in families.values():
-        p_values = adjust_p_values([row["p_value"] for row in family], method=method)
-        for row, p_value in zip(family, p_values.tolist(), strict=True):
-            row["p_adjusted"] = p_value
+    return vars(changes) | test.cells() | {"method": variant, "note": note}
 
 
 def significant(rows: Iterable[Row]) -> list[Row]:
@@ -130,9 +87,21 @@ def change_phrase(row: Row, style: Style) -> str:
     return f"{size}, {interval}" if style.apa else f"{size} ({interval})"
 
 
-def adjustment_method(method: Adjustment) -> tuple[str, Sequence[str]]:
-    """The sentence for a paper's Methods, and its references."""
-    if method == "none":
-        return "P-values were not adjusted for multiple testing.", ()
-    name, *references = _ADJUSTMENTS[method]
-    return f"P-values were adjusted over the tests of one kind on each measure by {name}.", references
+def adjustment_method(adjustment: Adjustment) -> Method:
+    if adjustment == "none":
+        return method("P-values were not adjusted for multiple testing.")
+    name, *cites = _ADJUSTMENTS[adjustment]
+    return method(f"P-values were adjusted over the tests of one kind on each measure by {name}.", *cites)
+
+
+def mcnemar_method(opening: str, variant: McNemarVariant) -> Method:
+    test = f"the {VARIANTS[variant]} McNemar (1947) test"
+    return method(
+        f"{opening} with {test} and estimated with Tango's (1998) score interval.", "mcnemar1947", "tango1998"
+    )
+
+
+def change_axis(points: Sequence[Point]) -> Intervals:
+    return Intervals(
+        points, "Change, percentage points", reference=0, reference_label="no change", percent=True
+    )

@@ -23,12 +23,6 @@ COMPARISON_COLUMNS = (N, STATISTIC.titled("Difference in G²"), DF, P_VALUE, P_M
 NOT_CONVERGED = "The fit did not converge."
 FIT_CAPTION = "A small p means that the model does not fit. Lower AIC and BIC are better."
 
-AGRESTI = "Agresti, A. (2002). Categorical data analysis (2nd ed.). Wiley."
-FIENBERG_RINALDO = (
-    "Fienberg, S. E., & Rinaldo, A. (2012). Maximum likelihood estimation in log-linear models. The Annals "
-    "of Statistics, 40(2), 996–1023."
-)
-
 _BY_PEARSON = "The counts are too small for G² to follow chi-square, so the p-value is that of X²."
 _SPARSE = "The counts are too small for the chi-square approximation, so"
 

@@ -4,13 +4,14 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import combinations
 
+from retest.analyses.bibliography import method
 from retest.analyses.models.options import ModelOptions
-from retest.analyses.models.section import Account, model_section, regression_phrase
+from retest.analyses.models.section import Particulars, model_section, regression_phrase
 from retest.analyses.models.setting import Setting, set_up
 from retest.data.panel import Panel
 from retest.errors import NotApplicableError
 from retest.results.columns import FIRST, SECOND
-from retest.results.report import Concern, Note, Section
+from retest.results.report import Concern, Method, Note, Section
 from retest.results.tables import Column, Kind, Row, Table
 from retest.stats.models import ConvergenceError, GeeFit, fit_gee
 from retest.stats.models.correlation import Structure, Unstructured, UnsupportedCorrelationError
@@ -45,22 +46,6 @@ _UNSUPPORTED = {
     "too_many_pairs": "needs more people than correlations, and at most 100 occasions or items",
     "not_definite": "has estimates here that no correlation matrix can hold",
 }
-_LIANG_ZEGER = (
-    "Liang, K.-Y., & Zeger, S. L. (1986). Longitudinal data analysis using generalized linear models. "
-    "Biometrika, 73(1), 13–22."
-)
-_SMALL_SAMPLE = (
-    "Standard errors came from the bias-reduced sandwich estimator, with t tests on degrees of freedom "
-    "derived from the design, after Bell and McCaffrey (2002).",
-    "Bell, R. M., & McCaffrey, D. F. (2002). Bias reduction in standard errors for linear regression with "
-    "multi-stage samples. Survey Methodology, 28(2), 169–181.",
-)
-_SCORE_TEST = (
-    "Terms with several degrees of freedom and few participants for each were tested with an F version of "
-    "the adjusted score test (Rotnitzky & Jewell, 1990).",
-    "Rotnitzky, A., & Jewell, N. P. (1990). Hypothesis testing of regression parameters in semiparametric "
-    "generalized linear models for cluster correlated data. Biometrika, 77(3), 485–497.",
-)
 # With fewer people than this for each coefficient of a term, or at a level, the plain sandwich misleads.
 _ENOUGH_PEOPLE = 15
 
@@ -79,7 +64,7 @@ def run(panel: Panel, options: GeeOptions) -> Section:
             "exchangeable."
         ) from error
     corrected = options.covariance == "small_sample"
-    account = Account(
+    particulars = Particulars(
         title="GEE",
         kind="population-averaged",
         question=f"Which groups of people answer {setting.event} more often?",
@@ -100,7 +85,7 @@ def run(panel: Panel, options: GeeOptions) -> Section:
         ),
         notes=list(_notes(setting, fit, options)) if fit else [],
     )
-    section = model_section(setting, fit, account)
+    section = model_section(setting, fit, particulars)
     if options.correlation == "unstructured":
         return replace(section, tables=[*section.tables, _CORRELATIONS.fill(_correlations(setting, fit))])
     return section
@@ -137,22 +122,29 @@ def _correlations(setting: Setting, fit: GeeFit | None) -> Iterator[Row]:
                 yield {"first": names[first], "second": names[second], "estimate": value}
 
 
-def _methods(setting: Setting, fit: GeeFit, options: GeeOptions) -> Iterator[tuple[str, ...]]:
-    yield (
-        f"{regression_phrase(setting)} by logistic "
-        "generalized estimating equations (Liang & Zeger, 1986), with participants as clusters and "
-        f"{_STRUCTURES[fit.structure]} working correlation.",
-        _LIANG_ZEGER,
+def _methods(setting: Setting, fit: GeeFit, options: GeeOptions) -> Iterator[Method]:
+    yield method(
+        f"{regression_phrase(setting)} by logistic generalized estimating equations (Liang & Zeger, 1986), "
+        f"with participants as clusters and {_STRUCTURES[fit.structure]} working correlation.",
+        "liang1986",
     )
     if options.covariance == "robust":
-        yield (
+        yield method(
             "Standard errors came from the robust sandwich estimator, and terms were tested with Wald χ² "
-            "tests.",
+            "tests."
         )
         return
-    yield _SMALL_SAMPLE
+    yield method(
+        "Standard errors came from the bias-reduced sandwich estimator, with t tests on degrees of freedom "
+        "derived from the design, after Bell and McCaffrey (2002).",
+        "bell2002",
+    )
     if any(test.method == "score_f" for test in fit.tests.values()):
-        yield _SCORE_TEST
+        yield method(
+            "Terms with several degrees of freedom and few participants for each were tested with an F "
+            "version of the adjusted score test (Rotnitzky & Jewell, 1990).",
+            "rotnitzky1990",
+        )
 
 
 def _notes(setting: Setting, fit: GeeFit, options: GeeOptions) -> Iterator[Note]:

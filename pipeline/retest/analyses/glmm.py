@@ -5,15 +5,16 @@ from collections.abc import Iterator
 
 from pydantic import Field, field_validator
 
+from retest.analyses.bibliography import method
 from retest.analyses.models.options import ModelOptions
-from retest.analyses.models.section import Account, model_section, regression_phrase
+from retest.analyses.models.section import Particulars, model_section, regression_phrase
 from retest.analyses.models.setting import Setting, set_up
 from retest.analyses.rows import join_notes
 from retest.data.panel import Panel
 from retest.data.spec import Names
 from retest.errors import NotApplicableError, Problem
 from retest.results.formatting import APA, PLAIN, count, number, percent
-from retest.results.report import Concern, Note, Section
+from retest.results.report import Concern, Method, Note, Section
 from retest.results.tables import Row
 from retest.stats.models import ConvergenceError, GlmmFit, fit_glmm
 from retest.stats.models.glmm import Tests
@@ -46,16 +47,6 @@ class GlmmOptions(ModelOptions):
 
 OPTIONS = GlmmOptions
 
-_QUADRATURE = (
-    "Liu, Q., & Pierce, D. A. (1994). A note on Gauss-Hermite quadrature. Biometrika, 81(3), 624–629."
-)
-_BOUNDARY = (
-    "The random-intercept SD has a profile-likelihood interval and a likelihood-ratio test corrected for the "
-    "boundary (Self & Liang, 1987).",
-    "Self, S. G., & Liang, K.-Y. (1987). Asymptotic properties of maximum likelihood estimators and "
-    "likelihood ratio tests under nonstandard conditions. Journal of the American Statistical Association, "
-    "82(398), 605–610.",
-)
 _UNBOUNDED = (
     "The GLMM did not converge: people answer so consistently that the SD between them has no finite "
     "estimate. Use gee, which does not need one."
@@ -90,7 +81,7 @@ def run(panel: Panel, options: GlmmOptions) -> Section:
     except ConvergenceError as error:
         remedy = _UNBOUNDED if isinstance(error, UnboundedSpreadError) else remedy
     remark, results = _spread_sentences(fit) if fit else ("", "")
-    account = Account(
+    particulars = Particulars(
         title="GLMM",
         kind="person-specific",
         question=(
@@ -109,7 +100,7 @@ def run(panel: Panel, options: GlmmOptions) -> Section:
         remark=remark,
         results=results,
     )
-    return model_section(setting, fit, account)
+    return model_section(setting, fit, particulars)
 
 
 def _spread_row(quantity: str, spread: Spread) -> Row:
@@ -159,31 +150,32 @@ def _spread_sentences(fit: GlmmFit) -> tuple[str, str]:
     return remark, results
 
 
-def _methods(setting: Setting, fit: GlmmFit, options: GlmmOptions) -> Iterator[tuple[str, ...]]:
+def _methods(setting: Setting, fit: GlmmFit, options: GlmmOptions) -> Iterator[Method]:
     model = f"{regression_phrase(setting)} in a logistic mixed model"
     if fit.item_sd:
-        yield (
+        yield method(
             f"{model} with crossed random intercepts for participants and items, fitted by Laplace's "
-            "approximation.",
+            "approximation."
         )
     else:
-        yield (
+        yield method(
             f"{model} with a random intercept for participants, fitted by maximum likelihood with adaptive "
             f"Gauss-Hermite quadrature on {count(fit.nodes)} nodes (Liu & Pierce, 1994).",
-            _QUADRATURE,
+            "liu1994",
         )
-    tested = (
-        "Wald tests and intervals"
-        if options.tests == "wald"
-        else "Terms were tested by likelihood ratio. Intervals"
-    )
-    yield (
-        f"{tested} used t and F references, with the variance between participants corrected for its "
-        "degrees of freedom.",
+    if options.tests != "wald":
+        yield method("Terms were tested by likelihood ratio.")
+    yield method(
+        f"{'Wald tests and intervals' if options.tests == 'wald' else 'Intervals'} used t and F references, "
+        "with the variance between participants corrected for its degrees of freedom."
     )
     if any(test.method == "score" for test in fit.tests.values()):
-        yield ("Terms with many coefficients and few events for each were tested with score tests.",)
-    yield _BOUNDARY
+        yield method("Terms with many coefficients and few events for each were tested with score tests.")
+    yield method(
+        "The random-intercept SD has a profile-likelihood interval and a likelihood-ratio test corrected for "
+        "the boundary (Self & Liang, 1987).",
+        "self1987",
+    )
 
 
 def _notes(setting: Setting, fit: GlmmFit, options: GlmmOptions) -> Iterator[Note]:

@@ -5,10 +5,11 @@ from dataclasses import replace
 
 import numpy as np
 
+from retest.analyses.frame import merged
 from retest.data.panel import Panel, Variable
 from retest.results.columns import GROUP
 from retest.results.formatting import counted, listing
-from retest.results.report import Block, Concern, Heading, Note, Paper, Prose, Section, Status
+from retest.results.report import Concern, Heading, Method, Note, Paper, Prose, Section, Status
 from retest.results.tables import Table
 
 # With more groups than this, prose and figures for each would bury the report.
@@ -32,26 +33,36 @@ def merge_groups(title: str, groups: Mapping[str, Section], panel: Panel, by: Va
     if not done:
         return Section(title, status=status, notes=notes)
     first = next(iter(done.values()))
-    told = {f"{by.label}: {name}": section for name, section in done.items()}
-    body: list[Block] = []
-    if len(told) > MOST_GROUPS_TOLD:
-        body.append(Prose(f"The tables hold the results for {counted(len(told), 'group')} of {by.label}."))
-        told = {}
+    named = {f"{by.label}: {name}": section for name, section in done.items()}
+    told = named if len(named) <= MOST_GROUPS_TOLD else {}
+    untold = Prose(f"The tables hold the results for {counted(len(named), 'group')} of {by.label}.")
+    repeated = f"The analysis was repeated in each group of {by.label}."
     return replace(
         first,
         title=f"{first.title}, by {by.label}",
         status=status,
         findings=[replace(finding, group=name) for name, each in done.items() for finding in each.findings],
-        body=body + [block for name, each in told.items() for block in (Heading(name), *each.body)],
+        body=[block for name, each in told.items() for block in (Heading(name), *each.body)] or [untold],
         detail=[b for name, each in told.items() if each.detail for b in (Heading(name), *each.detail)],
         tables=_stacked_tables(done),
         notes=notes,
         paper=Paper(
-            f"{first.paper.methods} The analysis was repeated in each group of {by.label}.",
-            " ".join(f"({name}) {each.paper.results}" for name, each in told.items() if each.paper.results),
-            list(dict.fromkeys(cited for each in done.values() for cited in each.paper.references)),
+            [*_merged_methods(done, by), Method(repeated, scope=first.title)],
+            " ".join(f"({by.label}: {name}) {_results(each)}" for name, each in groups.items()),
         ),
     )
+
+
+def _results(section: Section) -> str:
+    return section.paper.results or "There was no result."
+
+
+def _merged_methods(groups: Mapping[str, Section], by: Variable) -> Iterator[Method]:
+    described = {name: each.paper.methods for name, each in groups.items() if each.paper.methods}
+    for method in merged(described.values()):
+        names = [name for name, methods in described.items() if method in methods]
+        where = f"({by.label}: {listing(names)}) " if len(names) < len(described) else ""
+        yield replace(method, text=where + method.text)
 
 
 def _ungrouped_note(panel: Panel, by: Variable) -> Iterable[Note]:

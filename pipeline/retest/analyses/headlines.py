@@ -1,20 +1,18 @@
 """How the analyses lay out their headline estimates."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from retest.data.panel import Measure
-from retest.results.figures import Point
-from retest.results.formatting import Style, count
+from retest.results.figures import Intervals, Point
+from retest.results.formatting import Formatter, Style, coefficient, count
 from retest.results.tables import Row, Table
 
-MOST_MEASURES_TOLD = 6
-MOST_FIGURES = 4
 MOST_ROWS_SHOWN = 12
 
 
-def estimate_text(row: Row, style: Style) -> str:
-    return style.estimate(row["estimate"], row["ci_low"], row["ci_high"], style.coefficient)
+def estimate_text(row: Row, style: Style, show: Formatter | None = None) -> str:
+    return style.estimate(row["estimate"], row["ci_low"], row["ci_high"], show or style.coefficient)
 
 
 def estimated(rows: Iterable[Row]) -> list[Row]:
@@ -22,19 +20,19 @@ def estimated(rows: Iterable[Row]) -> list[Row]:
     return sorted((row for row in rows if row["estimate"] is not None), key=lambda row: row["estimate"])
 
 
-def ranked(rows: Sequence[Row]) -> list[Row]:
-    """All the rows, the highest first and those without an estimate last."""
-    return [*reversed(estimated(rows)), *(row for row in rows if row["estimate"] is None)]
-
-
-def item_label(measure: Measure, row: Row, *, alone: bool) -> str:
-    """What a figure calls an item. `alone` says that no other measure is in the figure."""
-    name = measure.item_name(row["item"])
-    return name if alone or row["item"] is None else f"{measure.label}: {name}"
+def item_points(measure: Measure, rows: Sequence[Row], *, alone: bool) -> Iterator[Point]:
+    """The highest first, and those without an estimate last. `alone` says that no other measure is drawn."""
+    for row in (*reversed(estimated(rows)), *(row for row in rows if row["estimate"] is None)):
+        name = measure.item_name(row["item"])
+        yield point(name if alone or row["item"] is None else f"{measure.label}: {name}", row)
 
 
 def point(label: str, row: Row, *, summary: bool = False) -> Point:
     return Point(label, row["estimate"], row["ci_low"], row["ci_high"], summary)
+
+
+def against_criterion(points: Sequence[Point], axis: str, criterion: float) -> Intervals:
+    return Intervals(points, axis, criterion, f"criterion {coefficient(criterion)}")
 
 
 def lowest_rows(table: Table, rows: Sequence[Row]) -> Table:
@@ -43,10 +41,4 @@ def lowest_rows(table: Table, rows: Sequence[Row]) -> Table:
         shown = (estimated(rows) or rows)[:MOST_ROWS_SHOWN]
         caption = f"The {count(len(shown))} lowest of {count(len(rows))}. {table.caption}".strip()
         table, rows = replace(table, caption=caption), shown
-    return table.fill({column.name: row[column.name] for column in table.columns} for row in rows)
-
-
-def stacked(tables: Iterable[Table], measures: Sequence[Mapping[str, Sequence[Row]]]) -> list[Table]:
-    """The tables that have rows, given each measure's stored rows by the name of their table."""
-    filled = (replace(t, rows=tuple(row for rows in measures for row in rows[t.name])) for t in tables)
-    return [table for table in filled if table.rows]
+    return table.fill(rows)

@@ -1,7 +1,7 @@
 """The options that all analyses share, and their check against the data."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import ClassVar
 
 from pydantic import Field
@@ -37,10 +37,7 @@ class Needs:
                 "Give the others under its columns, and under occasions if the analysis lists them."
             )
         if len(measure.items) < self.items:
-            return (
-                f"{measure.label} has too few items for this analysis, which needs {self.items}. "
-                "For a score, name the measure whose items it adds up."
-            )
+            return f"{measure.label} has too few items for this analysis, which needs {self.items}."
         return ""
 
 
@@ -72,11 +69,14 @@ class Options(Spec):
         if self.by:
             yield from grouping_problems(panel, "by", self.by)
 
+    def measure_in(self, panel: Panel, name: str) -> Measure:
+        return panel.measures[name]
+
     def narrow(self, panel: Panel) -> Panel:
         """The part of the panel that the analysis reads."""
-        measures = {name: panel.measures[name] for _, name in self.measures_used()}
+        measures = {name: self.measure_in(panel, name) for _, name in self.measures_used()}
         variables = {name: panel.variables[name] for _, name in self.variables_used()}
-        return Panel(panel.counts, measures, variables)
+        return replace(panel, measures=measures, variables=variables)
 
 
 class OccasionOptions(Options):
@@ -97,10 +97,11 @@ class OccasionOptions(Options):
 
     def narrow(self, panel: Panel) -> Panel:
         panel = super().narrow(panel)
-        if self.occasions is None:
+        if not self.occasions:
             return panel
-        measures = {name: measure.on_occasions(self.occasions) for name, measure in panel.measures.items()}
-        return Panel(panel.counts, measures, panel.variables)
+        return replace(
+            panel, measures={name: m.on_occasions(self.occasions) for name, m in panel.measures.items()}
+        )
 
 
 class MeasuresOptions(OccasionOptions):

@@ -1,10 +1,13 @@
-"""The square tables of every measure, item and pair of occasions."""
+"""The square tables of a measure, for every item and pair of occasions."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import combinations
 
-from retest.data.panel import Measure, Panel
+import numpy as np
+
+from retest.data.panel import Measure
+from retest.results.figures import HeatMap
 from retest.results.tables import Row
 from retest.stats.arrays import Integers
 from retest.stats.crosstab import crosstab
@@ -23,13 +26,6 @@ class Pair:
     second: str
     tables: Integers
 
-    @property
-    def name(self) -> str:
-        """What a sentence calls it. Occasions are named only where there is a choice."""
-        if len(self.measure.occasions) == 2:
-            return self.measure.label
-        return f"{self.measure.label}, {self.first} and {self.second}"
-
     def keys(self, item: str | None) -> Row:
         return {"measure": self.measure.name, "item": item, "first": self.first, "second": self.second}
 
@@ -38,9 +34,17 @@ class Pair:
         return ((self.keys(item), table) for item, table in zip(self.measure.items, self.tables, strict=True))
 
 
-def pairs(panel: Panel, measures: Iterable[Measure]) -> Iterator[Pair]:
-    for measure in measures:
-        size = len(measure.categories)
-        for (i, first), (j, second) in combinations(enumerate(measure.occasions), 2):
-            answers = measure.values[:, :, i], measure.values[:, :, j]
-            yield Pair(measure, first, second, crosstab(answers, (size, size), panel.counts))
+def pairs(measure: Measure, counts: Integers) -> Iterator[Pair]:
+    size = len(measure.categories)
+    for (i, first), (j, second) in combinations(enumerate(measure.occasions), 2):
+        answers = measure.values[:, :, i], measure.values[:, :, j]
+        yield Pair(measure, first, second, crosstab(answers, (size, size), counts))
+
+
+def heat_map(among: Iterable[Pair], row: Row) -> HeatMap:
+    """The table that a row is about, without the categories that nobody used."""
+    pair = next(pair for pair in among if (pair.first, pair.second) == (row["first"], row["second"]))
+    table = pair.tables[pair.measure.items.index(row["item"])]
+    used = np.flatnonzero((table + table.T).any(0))
+    names = [pair.measure.categories[position] for position in used]
+    return HeatMap(names, table[np.ix_(used, used)].tolist(), pair.first, pair.second)

@@ -1,6 +1,6 @@
 """Table rows from arrays, and what sentences call those rows."""
 
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
@@ -8,7 +8,6 @@ from numpy.typing import ArrayLike
 
 from retest.data.panel import Measure
 from retest.results.formatting import count, counted, listing
-from retest.results.report import Note
 from retest.results.tables import Row
 
 # The columns of some rows, each an array or one value for all.
@@ -49,20 +48,11 @@ def row_name(measure: Measure, row: Mapping[str, Any], *, quoted: bool = True) -
     return f"{name} ({occasions})" if len(measure.items) > 1 else occasions
 
 
-def names_by_measure(measures: Iterable[Measure], rows: Iterable[Row]) -> str:
-    """'mood (item 2 and item 7) and pain': where these rows are."""
-    items: dict[str, dict[str | None, None]] = {}
-    for row in rows:
-        items.setdefault(row["measure"], {})[row["item"]] = None
-    return listing(
-        [_with_items(measure, items[measure.name]) for measure in measures if measure.name in items]
-    )
-
-
-def _with_items(measure: Measure, items: Collection[str | None]) -> str:
-    if len(measure.items) == 1:
-        return measure.label
-    names = [item_phrase(measure, item) for item in items]
+def items_named(measure: Measure, rows: Iterable[Row]) -> str:
+    """'mood (item 2 and item 7)' or 'pain': where these rows are. Empty if there are none."""
+    names = [item_phrase(measure, item) for item in dict.fromkeys(row["item"] for row in rows)]
+    if len(measure.items) == 1 or not names:
+        return measure.label if names else ""
     return f"{measure.label} ({'every item' if len(names) == len(measure.items) > 2 else listing(names)})"
 
 
@@ -70,24 +60,3 @@ def span(numbers: Iterable[int]) -> str:
     """'60 people', '58 to 60 people' or 'up to 2 people'."""
     least, *_, most = sorted([*numbers] * 2)
     return counted(most) if least == most else f"{count(least) if least else 'up'} to {counted(most)}"
-
-
-def left_out_note(
-    people: int, measures: Iterable[Measure], rows: Iterable[Row], also: str = ""
-) -> Iterator[Note]:
-    """Counts those of `people` who are not in the rows' `n`. `also` names a variable that they may lack."""
-    absent: dict[str, set[int]] = {}
-    for row in rows:
-        absent.setdefault(row["measure"], set()).add(people - row["n"])
-    labels: dict[str, list[str]] = {}
-    for measure in measures:
-        if any(absent.get(measure.name, ())):
-            labels.setdefault(span(absent[measure.name]), []).append(measure.label)
-    if labels:
-        parts = [f"{number} for {listing(names)}" for number, names in labels.items()]
-        # Measures need no naming when the same number holds for them all.
-        if [len(names) for names in labels.values()] == [len(absent)]:
-            parts = list(labels)
-        yield Note(
-            "left_out", f"Left out for a missing {f'{also} or ' if also else ''}answer: {'; '.join(parts)}."
-        )

@@ -6,12 +6,14 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
+from retest.analyses.bibliography import method
+from retest.analyses.frame import Caution
 from retest.analyses.headlines import estimate_text, estimated
-from retest.analyses.rows import join_notes, names_by_measure
+from retest.analyses.rows import items_named, join_notes
 from retest.data.panel import Measure
 from retest.results.columns import CRITERION, VERDICT
-from retest.results.formatting import PLAIN, Style, coefficient, count, counted, listing
-from retest.results.report import Concern, Finding, Note, Verdict
+from retest.results.formatting import APA, PLAIN, coefficient, count, counted, listing
+from retest.results.report import Concern, Finding, Method, Verdict
 from retest.results.tables import Column, Kind, Row
 
 MOST_PEOPLE_ADVISED = 100_000
@@ -27,7 +29,7 @@ class Bands:
     rule: str
     words: Sequence[str]
     starts: Sequence[float]
-    reference: str
+    source: Method
 
     def word(self, estimate: float) -> str:
         # The estimate as printed, so that 0.60 is never in one band here and in another there.
@@ -52,15 +54,13 @@ LANDIS_KOCH = Bands(
     "Landis and Koch",
     ("poor", "slight", "fair", "moderate", "substantial", "almost perfect"),
     (0, 0.21, 0.41, 0.61, 0.81),
-    "Landis, J. R., & Koch, G. G. (1977). The measurement of observer agreement for categorical data. "
-    "Biometrics, 33(1), 159–174.",
+    method("Verbal labels follow Landis and Koch (1977).", "landis1977"),
 )
 CICCHETTI = Bands(
     "Cicchetti",
     ("poor", "fair", "good", "excellent"),
     (0.4, 0.6, 0.75),
-    "Cicchetti, D. V. (1994). Guidelines, criteria, and rules of thumb for evaluating normed and "
-    "standardized assessment instruments in psychology. Psychological Assessment, 6(4), 284–290.",
+    method("Verbal labels follow Cicchetti (1994).", "cicchetti1994"),
 )
 
 
@@ -111,19 +111,19 @@ def verdict_sentence(row: Row) -> str:
     return f"The estimate is {row['side']} {criterion}, but the interval reaches both sides. {outlook}"
 
 
-def verdict_clause(row: Row, style: Style) -> str:
+def verdict_clause(row: Row) -> str:
     """For a paper: ', and the criterion of .60 was met'."""
     if row["verdict"] is None:
         return ""
-    criterion = f"the criterion of {style.coefficient(row['criterion'])}"
+    criterion = f"the criterion of {APA.coefficient(row['criterion'])}"
     if row["verdict"] == "inconclusive":
         return f", and the interval included {criterion}"
     return f", and {criterion} was {VERDICT.labels[row['verdict']]}"
 
 
-def criterion_method(criterion: float, style: Style) -> str:
-    return (
-        f"The criterion of {style.coefficient(criterion)} counted as met when the whole interval was at or "
+def criterion_method(criterion: float) -> Method:
+    return method(
+        f"The criterion of {APA.coefficient(criterion)} counted as met when the whole interval was at or "
         "above it, and as not met when the whole interval was below it."
     )
 
@@ -146,14 +146,16 @@ def headline_finding(subject: str, text: str, quantity: str, row: Row) -> Findin
     return Finding(subject, text, quantity=quantity, **judged)
 
 
-def verdict_notes(measures: Sequence[Measure], rows: Sequence[Row], criterion: float) -> Iterator[Note]:
+def verdict_cautions(measure: Measure, rows: Sequence[Row], criterion: float) -> Iterator[Caution]:
     """What fell below the criterion, the lowest first, and what rests on few people."""
     low = [row for row in estimated(rows) if row["side"] == "below"]
     below = f"below the criterion of {coefficient(criterion)}"
-    if names := names_by_measure(measures, (row for row in low if row["verdict"] == "not_met")):
-        yield Note("unstable", f"Clearly {below}: {names}.", Concern.UNSTABLE)
-    if names := names_by_measure(measures, (row for row in low if row["verdict"] != "not_met")):
-        yield Note("borderline", f"Estimated {below}, though not beyond doubt: {names}.", Concern.BORDERLINE)
-    if names := names_by_measure(measures, (row for row in rows if row["n"] < FEW_PEOPLE)):
-        text = f"Fewer than {FEW_PEOPLE} people could be compared for {names}."
-        yield Note("few_people", text, Concern.THIN_DATA)
+    clear = items_named(measure, (row for row in low if row["verdict"] == "not_met"))
+    yield Caution(clear, "unstable", f"Clearly {below}: {{}}.", Concern.UNSTABLE)
+    unclear = items_named(measure, (row for row in low if row["verdict"] != "not_met"))
+    yield Caution(
+        unclear, "borderline", f"Estimated {below}, though not beyond doubt: {{}}.", Concern.BORDERLINE
+    )
+    thin = items_named(measure, (row for row in rows if row["n"] < FEW_PEOPLE))
+    text = f"Fewer than {FEW_PEOPLE} people could be compared for {{}}."
+    yield Caution(thin, "few_people", text, Concern.THIN_DATA)

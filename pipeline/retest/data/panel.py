@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from retest.data.cells import cell_key, folded
+from retest.data.numbers import plain_number
 from retest.data.spec import Level
 
 MISSING = -1
@@ -45,12 +46,17 @@ class Coded:
     def answered(self) -> NDArray[np.bool_]:
         return is_answer(self.values)
 
-    def numbers(self) -> NDArray[np.float64]:
-        """The answers as quantities, with NaN for no answer: 0 and 1 if binary, else the scores."""
-        if self.level == "continuous":
-            return self.values
-        scores = (0.0, 1.0) if self.level == "binary" else self.scores
-        return np.array([*scores, np.nan]).take(self.values)
+    def points(self, part: Any = ...) -> NDArray[np.float64]:
+        """What the answers, or those at the index `part`, add to a score. No answer is NaN."""
+        values: NDArray[Any] = self.values[part]
+        return values if self.level == "continuous" else np.append(self.category_points, np.nan).take(values)
+
+    @property
+    def category_points(self) -> NDArray[np.float64]:
+        """1 for the event; else the codes, if they are numbers that keep the order; else the positions."""
+        codes = np.array([0, 1] if self.level == "binary" else list(map(plain_number, self.codes)), float)
+        in_order = abs(np.sign(np.diff(codes)).sum()) == len(codes) - 1 and not np.isnan(codes).any()
+        return codes if in_order else np.array(self.scores)
 
     def position(self, category: str) -> int | None:
         """Where a category stands that the study file names by its label or its code, in any case."""
@@ -62,13 +68,23 @@ class Coded:
         return None
 
 
+@dataclass(frozen=True)
+class ScoringKey:
+    """A score takes these `items` of the measure `source`. Those in `reverse` count from the other end."""
+
+    source: str
+    items: tuple[str | None, ...]
+    reverse: tuple[str | None, ...]
+
+
 @dataclass(frozen=True, kw_only=True)
 class Measure(Coded):
-    """Something asked repeatedly. A one-column measure has the single item None."""
+    """Something asked repeatedly. A one-column measure has the single item None. A score has a `key`."""
 
     items: tuple[str | None, ...]
     occasions: tuple[str, ...]
     item_labels: Mapping[str, str] = field(default_factory=dict)
+    key: ScoringKey | None = None
 
     @property
     def present(self) -> NDArray[np.bool_]:
@@ -142,6 +158,15 @@ class Panel:
     @property
     def people(self) -> int:
         return int(self.counts.sum())
+
+    def items_of(self, name: str) -> Measure:
+        """A measure, or the items that a score adds up, under the score's name and with its key."""
+        score = self.measures[name]
+        if score.key is None:
+            return score
+        source, items = self.measures[score.key.source], score.key.items
+        values = source.values[:, [source.items.index(item) for item in items]]
+        return replace(source, name=name, label=score.label, items=items, values=values, key=score.key)
 
     def take(self, rows: NDArray[np.intp]) -> Self:
         return replace(

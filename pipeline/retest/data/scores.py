@@ -7,8 +7,7 @@ from numpy.typing import NDArray
 
 from retest.data.account import Account, refuse_any
 from retest.data.cells import cell_text, folded
-from retest.data.numbers import plain_number
-from retest.data.panel import Measure
+from retest.data.panel import Measure, ScoringKey
 from retest.data.spec import ScoreSpec
 from retest.errors import Problem, RefusalError, near_name
 from retest.results.formatting import counted, listing
@@ -26,13 +25,11 @@ def build_score(
     if needed > len(items):
         text = f"the score has only {counted(len(items), 'item')}. Use that number or less."
         raise RefusalError(Problem(text, ("scores", name, "min_answered")))
-    points = np.append(_points(measure), np.nan)
     ends = _ends(name, spec, measure, account) if reverse else 0.0
     total = np.zeros((len(counts), len(measure.occasions)))
     answered = np.zeros(total.shape, np.intp)
     for item in items:
-        values = measure.values[:, item]
-        numbers = values if measure.level == "continuous" else points.take(values)
+        numbers = measure.points(np.s_[:, item])
         given = ~np.isnan(numbers)
         total += np.where(given, ends - numbers if item in reverse else numbers, 0)
         answered += given
@@ -53,6 +50,10 @@ def build_score(
         values=score[:, None],
         items=(None,),
         occasions=measure.occasions,
+        item_labels=measure.item_labels,
+        key=ScoringKey(
+            measure.name, *(tuple(measure.items[at] for at in sorted(own)) for own in (items, reverse))
+        ),
     )
 
 
@@ -76,17 +77,9 @@ def _positions(
     return sorted({known[folded(item)] for item in given or ()})
 
 
-def _points(measure: Measure) -> list[float]:
-    """What each category adds: 1 for the event, else its numeric code, else its position from 1."""
-    if measure.level == "binary":
-        return [0.0, 1.0]
-    codes = [plain_number(code) for code in measure.codes]
-    return list(measure.scores) if np.isnan(codes).any() else codes
-
-
 def _ends(name: str, spec: ScoreSpec, measure: Measure, account: Account) -> float:
     """The lowest plus the highest possible answer, from which a reversed answer is taken."""
-    points = measure.values[measure.answered] if measure.level == "continuous" else np.array(_points(measure))
+    points = measure.values[measure.answered] if measure.level == "continuous" else measure.category_points
     if not len(points):
         return 0.0
     low, high = sorted(spec.range or (points.min(), points.max()))

@@ -1,11 +1,11 @@
 """The parts of the consultation that draw on every section: the first page, the paper and the sources."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 
 from retest.results.formatting import counted, sentence_case
-from retest.results.report import Concern, Finding, Note, Report, Section
+from retest.results.report import Concern, Finding, Method, Note, Report, Section
 from retest.results.tables import Column, Table
 
 MOST_FINDINGS = 8
@@ -125,25 +125,24 @@ def needs_attention(report: Report) -> list[Attention]:
 def manuscript(report: Report) -> Manuscript:
     papers = [section.paper for section in (report.data, *report.analyses.values())]
     software = f"Analyses were run in retest {report.run.versions.get('retest', '')}".strip()
-    methods = [*(paper.methods for paper in papers), f"{software}. Intervals are 95% and tests two-sided."]
-    references = {cited for paper in papers for cited in paper.references}
+    methods = [paper.methods for paper in papers]
+    references = {cited for own in methods for method in own for cited in method.cites}
     is_reliability = any(f.verdict for section in report.analyses.values() for f in section.findings)
     return Manuscript(
-        methods=list(_without_repeats(methods)),
+        methods=[*_without_repeats(methods), f"{software}. Intervals are 95% and tests two-sided."],
         results=[paper.results for paper in papers if paper.results],
         references=sorted(references | ({_GRRAS} if is_reliability else set()), key=str.casefold),
         still_to_add=STILL_TO_ADD if is_reliability else "",
     )
 
 
-def _without_repeats(paragraphs: list[str]) -> Iterator[str]:
+def _without_repeats(paragraphs: Iterable[Sequence[Method]]) -> Iterator[str]:
     """Two analyses of one type describe their method in the same sentences; a paper says them once."""
-    said: set[str] = set()
-    for paragraph in paragraphs:
-        sentences = paragraph.removesuffix(".").split(". ")
-        if new := [sentence for sentence in sentences if sentence and sentence not in said]:
-            yield ". ".join(new) + "."
-        said.update(sentences)
+    said: set[Method] = set()
+    for methods in paragraphs:
+        if new := [method.text for method in methods if method not in said]:
+            yield " ".join(new)
+        said.update(methods)
 
 
 def byline(report: Report) -> str:

@@ -68,12 +68,23 @@ class Finding:
 
 
 @dataclass(frozen=True)
-class Paper:
-    """Text for a manuscript in APA style, with the full references that it cites."""
+class Method:
+    """A sentence of a paper's Methods, with the full references that it cites. Equal ones are said once.
 
-    methods: str = ""
+    One that holds only for the analysis before it has that as its `scope`, so that another's is said too.
+    """
+
+    text: str
+    cites: tuple[str, ...] = ()
+    scope: str = ""
+
+
+@dataclass(frozen=True)
+class Paper:
+    """Text for a manuscript, in APA style."""
+
+    methods: Sequence[Method] = ()
     results: str = ""
-    references: Sequence[str] = ()
 
 
 @dataclass(frozen=True)

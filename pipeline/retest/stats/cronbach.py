@@ -8,6 +8,7 @@ from scipy import special
 
 from retest.stats.arrays import ALPHA, Flags, Floats, divide
 from retest.stats.intraclass import complete_cases
+from retest.stats.results import Estimate
 
 # A total whose variance is below this share of the items' variances is constant but for rounding error.
 _NOISE = 1e-10
@@ -15,17 +16,13 @@ _NOISE = 1e-10
 _REVERSED_BELOW = -0.2
 
 
-@dataclass(frozen=True)
-class Consistency:
+@dataclass(frozen=True, kw_only=True)
+class Consistency(Estimate):
     """The arrays have one value per item. What does not exist is NaN.
 
     `item_total` is the item's correlation with the sum of the others.
     """
 
-    n: int
-    estimate: float
-    ci_low: float
-    ci_high: float
     mean: Floats
     sd: Floats
     item_total: Floats
@@ -43,7 +40,14 @@ def cronbach_alpha(scores: ArrayLike, *, counts: ArrayLike | None = None) -> Con
     n, k = int(frequencies.sum()), values.shape[1]
     if n < 2:
         absent = np.full(k, np.nan)
-        return Consistency(n, np.nan, np.nan, np.nan, absent, absent, absent, absent, np.zeros(k, bool))
+        return Consistency(
+            n=n,
+            mean=absent,
+            sd=absent,
+            item_total=absent,
+            alpha_if_dropped=absent,
+            looks_reversed=np.zeros(k, bool),
+        )
     # Taking one person from all makes a constant item exactly 0.
     origin = values[0].copy()
     values -= origin
@@ -54,10 +58,16 @@ def cronbach_alpha(scores: ArrayLike, *, counts: ArrayLike | None = None) -> Con
     total, rest, item_total = _against_the_rest(values, variances, np.ones(k))
     estimate = float(_alpha(k, variances.sum(), total))
     low, high = 1 - (1 - estimate) * special.fdtri(n - 1, (n - 1) * (k - 1), [1 - ALPHA / 2, ALPHA / 2])
-    dropped = _alpha(k - 1, variances.sum() - variances, rest)
-    looks_reversed = _looks_reversed(values, variances, n)
     return Consistency(
-        n, estimate, low, high, origin + shifts, np.sqrt(variances), item_total, dropped, looks_reversed
+        n=n,
+        estimate=estimate,
+        ci_low=low,
+        ci_high=high,
+        mean=origin + shifts,
+        sd=np.sqrt(variances),
+        item_total=item_total,
+        alpha_if_dropped=_alpha(k - 1, variances.sum() - variances, rest),
+        looks_reversed=_looks_reversed(values, variances, n),
     )
 
 

@@ -1,7 +1,7 @@
 """Intraclass correlations and measurement error, from the two-way table of people × occasions."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -9,6 +9,7 @@ from scipy import special
 
 from retest.stats.arrays import ALPHA, Z_95, Floats, Integers
 from retest.stats.frequencies import row_counts
+from retest.stats.results import Estimate
 
 # Deviations smaller than this share of the largest score are rounding error.
 _NOISE = 1e-14
@@ -41,25 +42,6 @@ class Anova:
         """The mean squares expected of another number of people, with the same variances."""
         occasion = self.error + n * max(self.components[1], 0)
         return Anova(n, self.occasions, self.subject, occasion, self.error, self.means)
-
-
-@dataclass(frozen=True)
-class Estimate:
-    """What does not exist is NaN."""
-
-    estimate: float
-    ci_low: float
-    ci_high: float
-
-
-@dataclass(frozen=True)
-class Icc(Estimate):
-    """`statistic` is F, for the test that the ICC is 0. It is infinite when there is no error variance."""
-
-    statistic: float
-    df: int
-    df2: int
-    p_value: float
 
 
 def complete_cases(scores: ArrayLike, counts: ArrayLike | None) -> tuple[Floats, Integers]:
@@ -101,8 +83,12 @@ def two_way_anova(scores: ArrayLike, *, counts: ArrayLike | None = None) -> Anov
     return Anova(n, k, subject, occasion, error, tuple(means.tolist()))
 
 
-def intraclass_correlations(anova: Anova) -> dict[str, Icc]:
-    """The six forms of McGraw and Wong (1996) by name, from "ICC(1,1)" to "ICC(C,k)", with F limits."""
+def intraclass_correlations(scores: ArrayLike | Anova) -> dict[str, Estimate]:
+    """The six forms of McGraw and Wong (1996) by name, from "ICC(1,1)" to "ICC(C,k)", with F limits.
+
+    `statistic` is F, for the test that the ICC is 0. It is infinite when there is no error variance.
+    """
+    anova = scores if isinstance(scores, Anova) else two_way_anova(scores)
     n, k = anova.n, anova.occasions
     single = {
         "1": _from_f_ratio(anova, anova.within, n * (k - 1)),
@@ -113,7 +99,7 @@ def intraclass_correlations(anova: Anova) -> dict[str, Icc]:
     return {f"ICC({model},1)": icc for model, icc in single.items()} | averaged
 
 
-def absolute_agreement(anova: Anova) -> Icc:
+def absolute_agreement(anova: Anova) -> Estimate:
     """ICC(A,1), whose limits use Satterthwaite's degrees of freedom."""
     n, k = anova.n, anova.occasions
     test = _from_f_ratio(anova, anova.error, (n - 1) * (k - 1))
@@ -128,35 +114,35 @@ def absolute_agreement(anova: Anova) -> Icc:
         low, high = (_quotient(n * (each - anova.error), spread + n * each) for each in subject)
     if not low <= estimate <= high or anova.subject == 0:
         low = high = math.nan
-    return Icc(estimate, low, high, test.statistic, test.df, test.df2, test.p_value)
+    return replace(test, estimate=estimate, ci_low=low, ci_high=high)
 
 
-def _from_f_ratio(anova: Anova, error: float, df2: int) -> Icc:
+def _from_f_ratio(anova: Anova, error: float, df2: int) -> Estimate:
     """ICC(1,1) or ICC(C,1), each of which is (F − 1) / (F + k − 1)."""
     k, df = anova.occasions, anova.n - 1
     f = math.inf if error == 0 and anova.subject > 0 else _quotient(anova.subject, error)
     quantiles = special.fdtri(df, df2, _TAILS).tolist() if f > 0 else [math.nan] * 2
     estimate, low, high = (1 - k / (f / quantile + k - 1) for quantile in (1, *quantiles))
-    return Icc(estimate, low, high, f, df, df2, float(special.fdtrc(df, df2, f)))
+    test = Estimate(n=anova.n, statistic=f, df=df, df2=df2, p_value=float(special.fdtrc(df, df2, f)))
+    return replace(test, estimate=estimate, ci_low=low, ci_high=high)
 
 
-def _averaged(icc: Icc, k: int) -> Icc:
+def _averaged(icc: Estimate, k: int) -> Estimate:
     """Spearman and Brown's formula, which has no value at or below −1 / (k − 1)."""
     estimate, low, high = (
         k * r / (1 + (k - 1) * r) if 1 + (k - 1) * r > _NOISE else math.nan
         for r in (icc.estimate, icc.ci_low, icc.ci_high)
     )
-    return Icc(
-        estimate, low, math.nan if math.isnan(estimate) else high, icc.statistic, icc.df, icc.df2, icc.p_value
-    )
+    return replace(icc, estimate=estimate, ci_low=low, ci_high=math.nan if math.isnan(estimate) else high)
 
 
-def measurement_error(anova: Anova) -> dict[str, Estimate]:
+def measurement_error(scores: ArrayLike | Anova) -> dict[str, Estimate]:
     """`sem` and `sdc` (de Vet et al. 2006), and for two occasions `bias`, `lower_limit` and `upper_limit`.
 
     SEM is the agreement form, √(occasion + error variance), with a negative occasion variance taken as 0
     and Satterthwaite's interval. SDC is 1.96 · √2 · SEM. The rest are Bland and Altman's (1986).
     """
+    anova = scores if isinstance(scores, Anova) else two_way_anova(scores)
     n, k = anova.n, anova.occasions
     occasion = max(anova.components[1], 0)
     variance, df = anova.error + occasion, float((n - 1) * (k - 1))
@@ -164,7 +150,10 @@ def measurement_error(anova: Anova) -> dict[str, Estimate]:
         spread = (anova.occasion / n) ** 2 / (k - 1) + (anova.error * (n - 1) / n) ** 2 / df
         df = min(df, variance**2 / spread)
     sem = np.sqrt(variance * np.array([1, *df / special.chdtri(df, 1 - _TAILS)]))
-    found = {"sem": Estimate(*sem.tolist()), "sdc": Estimate(*(Z_95 * math.sqrt(2) * sem).tolist())}
+    found = {
+        name: Estimate(n=n, estimate=estimate, ci_low=low, ci_high=high)
+        for name, (estimate, low, high) in (("sem", sem), ("sdc", Z_95 * math.sqrt(2) * sem))
+    }
     return found | _limits_of_agreement(anova) if k == 2 else found
 
 
@@ -174,7 +163,8 @@ def _limits_of_agreement(anova: Anova) -> dict[str, Estimate]:
 
     def at(z: float) -> Estimate:
         margin = t * sd * math.sqrt(_quotient(1, anova.n) + _quotient(z**2, 2 * (anova.n - 1)))
-        return Estimate(bias + z * sd, bias + z * sd - margin, bias + z * sd + margin)
+        at = bias + z * sd
+        return Estimate(n=anova.n, estimate=at, ci_low=at - margin, ci_high=at + margin)
 
     return {"bias": at(0), "lower_limit": at(-Z_95), "upper_limit": at(Z_95)}
 

@@ -2,30 +2,16 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
+from retest.analyses.bibliography import method
 from retest.analyses.cmh.confounding import misleading_notes
 from retest.analyses.cmh.reading import Reading
 from retest.analyses.cmh.strata import COMMON, CRUDE, Strata
 from retest.analyses.headlines import MOST_ROWS_SHOWN, point
 from retest.results.figures import Figure, Intervals
 from retest.results.formatting import APA, PLAIN, count, counted, listing
-from retest.results.report import Block, Concern, Finding, Note, Paper, Prose, Section
+from retest.results.report import Block, Concern, Finding, Method, Note, Paper, Prose, Section
 from retest.results.tables import Table
 from retest.stats.stratified.association import informative
-
-_MANTEL_HAENSZEL = (
-    "Mantel, N., & Haenszel, W. (1959). Statistical aspects of the analysis of data from retrospective "
-    "studies of disease. Journal of the National Cancer Institute, 22(4), 719–748."
-)
-_LANDIS = (
-    "Landis, J. R., Heyman, E. R., & Koch, G. G. (1978). Average partial association in three-way "
-    "contingency tables: A review and discussion of alternative tests. International Statistical Review, "
-    "46(3), 237–254."
-)
-_ROBINS = (
-    "Robins, J., Breslow, N., & Greenland, S. (1986). Estimators of the Mantel-Haenszel variance consistent "
-    "in both sparse data and large-strata limiting models. Biometrics, 42(2), 311–323."
-)
-_TARONE = "Tarone, R. E. (1985). On heterogeneity tests based on efficient scores. Biometrika, 72(1), 91–95."
 
 
 def consultation(strata: Strata, tables: Mapping[str, Table], notes: Sequence[Note]) -> Section:
@@ -38,13 +24,13 @@ def consultation(strata: Strata, tables: Mapping[str, Table], notes: Sequence[No
         "method compares people only within strata, and pools those comparisons.",
         findings=[_finding(reading, subject)],
         body=[
-            Prose(reading.account(PLAIN)),
+            Prose(reading.paragraph(PLAIN)),
             *(Prose(note.text) for note in misleading if note.code != "heterogeneous"),
             *_display(reading),
         ],
         tables=list(tables.values()),
         notes=[*misleading, *notes, *_strata_notes(strata)],
-        paper=_paper(reading, subject),
+        paper=Paper(list(_methods(reading, subject)), reading.paragraph(APA)),
     )
 
 
@@ -99,33 +85,24 @@ def _strata_notes(strata: Strata) -> Iterator[Note]:
         )
 
 
-def _paper(reading: Reading, subject: str) -> Paper:
+def _methods(reading: Reading, subject: str) -> Iterator[Method]:
     tests = {row["test"]: row for row in reading.tables["tests"].rows}
     opening = f"The association between {subject} was tested within strata of {reading.strata.held} by the"
     if not reading.strata.two_by_two:
-        methods, references = (
-            [f"{opening} generalized Cochran-Mantel-Haenszel test (Landis et al., 1978)."],
-            [_LANDIS],
+        yield method(
+            f"{opening} generalized Cochran-Mantel-Haenszel test (Landis et al., 1978).", "landis1978"
         )
     else:
-        methods = [
-            f"{opening} Cochran-Mantel-Haenszel test, without continuity correction (Mantel & Haenszel, "
-            f"1959)."
-        ]
-        references = [_MANTEL_HAENSZEL]
+        test = "Cochran-Mantel-Haenszel test, without continuity correction (Mantel & Haenszel, 1959)"
+        yield method(f"{opening} {test}.", "mantel1959")
         if reading.odds(COMMON)["method"] == "wald":
-            methods.append("The interval of the common odds ratio followed Robins et al. (1986).")
-            references.append(_ROBINS)
+            yield method("The interval of the common odds ratio followed Robins et al. (1986).", "robins1986")
         if reading.tables["odds_ratios"].where(method="exact").rows:
-            methods.append("Odds ratios of zero or infinity were given exact conditional intervals.")
+            yield method("Odds ratios of zero or infinity were given exact conditional intervals.")
         if tests["tarone"]["p_value"] is not None:
-            methods.append(
-                "Equality of the odds ratios was tested by the Breslow-Day test with Tarone's (1985) "
-                "correction."
-            )
-            references.append(_TARONE)
+            test = "the Breslow-Day test with Tarone's (1985) correction"
+            yield method(f"Equality of the odds ratios was tested by {test}.", "tarone1985")
     if any(row["p_simulated"] is not None for row in tests.values()):
-        methods.append(
+        yield method(
             "Where counts were small, p-values were simulated from tables with each stratum's margins."
         )
-    return Paper(" ".join(methods), reading.account(APA), references)

@@ -54,7 +54,7 @@ class Reading:
         )
         return f"with {held} held fixed, there was {found}: {self._numbers(self.leading, style)}."
 
-    def account(self, style: Style) -> str:
+    def paragraph(self, style: Style) -> str:
         return " ".join(
             [f"{sentence_case(self.strata.subject)}: {self.verdict(style)}", *self._details(style)]
         )

@@ -1,8 +1,14 @@
-"""The tables of the ICC analysis."""
+"""The tables of `icc`, and their rows."""
 
+import math
+from collections.abc import Iterator
+
+from retest.analyses.frame import Placed
 from retest.analyses.verdicts import CICCHETTI
 from retest.results.columns import DF, DF2, ITEM, MEASURE, NOTE, P_VALUE, STATISTIC, VERDICT, N, estimate
-from retest.results.tables import Column, Kind, Table
+from retest.results.tables import Column, Kind, Row, Table
+from retest.stats.intraclass import Anova, intraclass_correlations, measurement_error
+from retest.stats.results import Estimate
 
 HEADLINE = "ICC(A,1)"
 
@@ -58,7 +64,6 @@ VARIANCE = Table(
     (MEASURE, ITEM, Column("component", "Source", labels={"subject": "people", "occasion": "occasions"})),
     (N, Column("estimate", "Variance", Kind.NUMBER), Column("share", "Share", Kind.PERCENT), NOTE),
 )
-STORED = (ICC, ERROR, VARIANCE)
 
 MAIN = Table(
     "main",
@@ -74,3 +79,48 @@ MAIN = Table(
     ),
     "SEM is the standard error of measurement, and SDC the smallest detectable change.",
 )
+
+_TOO_FEW = "Fewer than two people have a score on every occasion."
+
+
+def item_rows(keys: Row, anova: Anova) -> Iterator[Placed]:
+    for table, rows in ((ICC, _icc_cells), (ERROR, _error_cells), (VARIANCE, _variance_cells)):
+        yield table, [keys | {"n": anova.n} | cells for cells in rows(anova)]
+
+
+def _icc_cells(anova: Anova) -> Iterator[Row]:
+    for form, icc in intraclass_correlations(anova).items():
+        spss, shrout_fleiss = OTHER_NAMES[form]
+        names = {"form": form, "spss": spss, "shrout_fleiss": shrout_fleiss}
+        yield names | ({"note": _TOO_FEW} if anova.n < 2 else icc.cells() | {"note": _icc_note(anova, icc)})
+
+
+def _icc_note(anova: Anova, icc: Estimate) -> str | None:
+    if anova.subject == 0:
+        return "People do not differ in their mean score, so there is nothing for an ICC to tell apart."
+    if math.isinf(icc.statistic):
+        return "There is no error variance, so F is infinite. Check that one column is not a copy of another."
+    if math.isnan(icc.estimate):
+        return "The occasions disagree too much for their mean to have a reliability."
+    if math.isnan(icc.ci_low + icc.ci_high):
+        return "The occasions disagree too much, for so few people, for the F interval to have both limits."
+    return None
+
+
+def _error_cells(anova: Anova) -> Iterator[Row]:
+    for quantity, found in measurement_error(anova).items():
+        yield found.cells() | {"quantity": quantity, "note": _TOO_FEW if anova.n < 2 else None}
+
+
+def _variance_cells(anova: Anova) -> Iterator[Row]:
+    total = sum(max(variance, 0) for variance in anova.components)
+    for component, variance in zip(("subject", "occasion", "error"), anova.components, strict=True):
+        cells: Row = {"component": component, "estimate": max(variance, 0)}
+        if anova.n < 2:
+            cells["note"] = _TOO_FEW
+        elif total == 0:
+            cells["note"] = "Every score is the same."
+        else:
+            cells["share"] = cells["estimate"] / total
+            cells["note"] = "The estimate was negative, and counts as 0." if variance < 0 else None
+        yield cells

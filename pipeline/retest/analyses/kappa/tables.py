@@ -1,6 +1,18 @@
-"""The tables of the kappa analysis."""
+"""The tables of `kappa`. All of a measure's items and pairs of occasions are computed as one stack."""
 
+from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
+from itertools import combinations
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from retest.analyses.frame import Placed
+from retest.analyses.pairs import Pair
+from retest.analyses.rows import NOBODY, Cells, as_rows, first_reason
 from retest.analyses.verdicts import LANDIS_KOCH
+from retest.data.panel import Measure
+from retest.results import columns
 from retest.results.columns import (
     CATEGORY,
     FIRST,
@@ -11,13 +23,17 @@ from retest.results.columns import (
     PAIR,
     SE,
     SECOND,
-    STATISTIC,
-    VERDICT,
     N,
     estimate,
 )
 from retest.results.formatting import sentence_case
-from retest.results.tables import Column, Kind, Table
+from retest.results.tables import Column, Kind, Row, Table
+from retest.stats.agreement import two_occasions
+from retest.stats.agreement.coefficient import Coefficient, Weights
+from retest.stats.agreement.interval import Interval
+from retest.stats.agreement.many_occasions import rater_agreement
+from retest.stats.agreement.pooled import pooled_kappa
+from retest.stats.arrays import Flags, Integers
 
 COEFFICIENT = Column(
     "coefficient",
@@ -41,7 +57,7 @@ COEFFICIENT = Column(
 _ESTIMATE = (N, *estimate(kind=Kind.COEFFICIENT), SE)
 _CHANCE = Column("chance", "By chance", Kind.PERCENT)
 _OBSERVED = Column("observed", "Observed", Kind.PERCENT)
-_TESTED = (*_ESTIMATE, _OBSERVED, _CHANCE, STATISTIC.titled("z"), P_VALUE, *LANDIS_KOCH.columns, NOTE)
+_TESTED = (*_ESTIMATE, _OBSERVED, _CHANCE, columns.STATISTIC.titled("z"), P_VALUE, *LANDIS_KOCH.columns, NOTE)
 _POOLED = (Column("items", "Items", Kind.COUNT), *_ESTIMATE, _OBSERVED, _CHANCE, *LANDIS_KOCH.columns, NOTE)
 _CELL = (*PAIR, Column("first_category", "First answer"), Column("second_category", "Second answer"))
 
@@ -102,8 +118,178 @@ CROSSTAB = Table("crosstab", "The cross-tables", _CELL, (N,), "Empty cells are l
 STORED = (AGREEMENT, OVERALL, POOLED, BATTERY, CATEGORIES, INDICES, SWITCHES, CROSSTAB)
 
 
-def main(quantity: str) -> Table:
+def main_table(quantity: str) -> Table:
     """The table in the body of the section, with the estimate headed by its name."""
     estimates = estimate(sentence_case(quantity), Kind.COEFFICIENT)
-    values = (N, _OBSERVED.titled("Same answer"), *estimates, VERDICT, NOTE)
+    values = (N, _OBSERVED.titled("Same answer"), *estimates, columns.VERDICT, NOTE)
     return Table("main", "Agreement", (MEASURE, ITEM, COEFFICIENT), values)
+
+
+ONE_PERSON = "Only one person answered on the occasions compared."
+ONE_ANSWER = "Everyone gave the same answer, so there is no chance disagreement to improve on."
+_UNTESTABLE = "With these margins kappa can only be 0, so it has no test."
+_NOTHING_TO_POOL = "No item has two people who answered on both occasions."
+_NO_INTERVAL = "Too few people for an interval."
+
+_NUMBERS = ("n", "estimate", "se", "ci_low", "ci_high", "observed", "chance", "statistic", "p_value")
+_SWITCHES_KEPT = 5
+_BLOCK_ANSWERS = 2**23
+
+
+def pair_coefficient(measure: Measure) -> str:
+    """The coefficient that leads for two occasions. Ordered answers get credit for a near miss."""
+    return "linear" if measure.level == "ordinal" else "kappa"
+
+
+def measure_rows(own_pairs: Sequence[Pair], counts: Integers, interval: Interval) -> Iterator[Placed]:
+    measure, stack = own_pairs[0].measure, np.stack([pair.tables for pair in own_pairs])
+    keys = _pair_keys(measure, own_pairs)
+    yield AGREEMENT, _agreement(measure, stack, keys, interval)
+    yield OVERALL, _overall(measure, counts, interval)
+    yield POOLED, _pooled(measure, own_pairs, counts, interval)
+    yield BATTERY, _battery(measure, stack, counts, interval)
+    yield CATEGORIES, _categories(measure, stack, keys, interval)
+    yield INDICES, _indices(stack, keys)
+    yield SWITCHES, _cells(measure, stack, keys, _commonest_switches(stack))
+    yield CROSSTAB, _cells(measure, stack, keys, np.nonzero(stack))
+
+
+def _pair_keys(measure: Measure, own_pairs: Sequence[Pair]) -> Cells:
+    """The key columns, as arrays of pairs × items."""
+    names = np.array([(pair.first, pair.second) for pair in own_pairs], object)
+    columns = np.broadcast_arrays(measure.name, np.array(measure.items, object), names[:, :1], names[:, 1:])
+    return dict(zip(("measure", "item", "first", "second"), columns, strict=True))
+
+
+def _coefficient_rows(
+    keys: Cells,
+    coefficients: Mapping[str, Coefficient],
+    kept: Flags | bool = True,
+    tested: Sequence[str] = (),
+) -> list[Row]:
+    """A row for each coefficient at each place that is `kept`."""
+    shape = np.shape(next(iter(coefficients.values())).n)
+    places = np.broadcast_to(kept, shape)
+    cells: Cells = {name: np.broadcast_to(key, shape)[places][:, None] for name, key in keys.items()}
+    for name in _NUMBERS:
+        cells[name] = np.stack(
+            [np.broadcast_to(getattr(c, name), shape)[places] for c in coefficients.values()], 1
+        )
+    cells["coefficient"] = list(coefficients)
+    cells["note"] = first_reason(
+        ((cells["n"] == 0) & ("items" in cells), _NOTHING_TO_POOL),
+        *_reasons(cells["n"], np.isnan(cells["estimate"])),
+        (np.isnan(cells["ci_low"]), _NO_INTERVAL),
+        (np.isnan(cells["statistic"]) & np.isin(list(coefficients), tested), _UNTESTABLE),
+    )
+    return as_rows(**cells)
+
+
+def _reasons(n: ArrayLike, absent: Flags) -> list[tuple[ArrayLike, str]]:
+    return [(np.equal(n, 0), NOBODY), (np.equal(n, 1), ONE_PERSON), (absent, ONE_ANSWER)]
+
+
+def _agreement(measure: Measure, stack: Integers, keys: Cells, interval: Interval) -> list[Row]:
+    found = {
+        "observed": two_occasions.observed_agreement(stack, interval=interval),
+        "kappa": two_occasions.cohens_kappa(stack, interval=interval),
+        "ac1": two_occasions.gwet_ac(stack, interval=interval),
+        "pabak": two_occasions.pabak(stack, interval=interval),
+    }
+    if measure.level == "ordinal":
+        kappa = partial(two_occasions.cohens_kappa, stack, scores=measure.scores, interval=interval)
+        ac2 = partial(two_occasions.gwet_ac, stack, scores=measure.scores, interval=interval)
+        found |= {
+            "linear": kappa(weights="linear"),
+            "quadratic": kappa(weights="quadratic"),
+            "ac2": ac2(weights="linear"),
+            "ac2_quadratic": ac2(weights="quadratic"),
+        }
+    return _coefficient_rows(keys, found, tested=("kappa", "linear", "quadratic"))
+
+
+def _categories(measure: Measure, stack: Integers, keys: Cells, interval: Interval) -> list[Row]:
+    found = {
+        "kappa": two_occasions.category_kappa(stack, interval=interval),
+        "specific": two_occasions.specific_agreement(stack, interval=interval),
+    }
+    keys = {name: key[..., None] for name, key in keys.items()} | {
+        "category": np.array(measure.categories, object)
+    }
+    return _coefficient_rows(keys, found, stack.sum(axis=2) + stack.sum(axis=3) > 0)
+
+
+def _indices(stack: Integers, keys: Cells) -> list[Row]:
+    indices, n = two_occasions.margin_indices(stack), stack.sum(axis=(2, 3))
+    note = first_reason(*_reasons(n, np.isnan(indices.maximum_kappa)))
+    return as_rows(**keys, n=n, **vars(indices), note=note)
+
+
+def _commonest_switches(stack: Integers) -> tuple[Integers, ...]:
+    """The positions of each table's fullest cells off the diagonal. Two categories have none to rank."""
+    size = stack.shape[-1]
+    switched = (stack * (1 - np.eye(size, dtype=int)) * (size > 2)).reshape(*stack.shape[:2], size**2)
+    fullest = np.argsort(-switched, axis=2, kind="stable")[..., :_SWITCHES_KEPT]
+    pair, item, rank = np.nonzero(np.take_along_axis(switched, fullest, axis=2))
+    return pair, item, *np.divmod(fullest[pair, item, rank], size)
+
+
+def _cells(measure: Measure, stack: Integers, keys: Cells, positions: tuple[Integers, ...]) -> list[Row]:
+    pair, item, first, second = positions
+    names = np.array(measure.categories, object)
+    own_keys = {name: key[pair, item] for name, key in keys.items()}
+    return as_rows(**own_keys, first_category=names[first], second_category=names[second], n=stack[positions])
+
+
+def _overall(measure: Measure, counts: Integers, interval: Interval) -> Iterator[Row]:
+    if len(measure.occasions) < 3:
+        return
+    scores = measure.scores if measure.level == "ordinal" else None
+    step = max(1, _BLOCK_ANSWERS // max(measure.values[:, 0].size, 1))
+    for start in range(0, len(measure.items), step):
+        block = slice(start, start + step)
+        result = rater_agreement(
+            measure.values[:, block],
+            categories=len(measure.categories),
+            scores=scores,
+            counts=counts,
+            interval=interval,
+        )
+        found = {name: each for name, each in vars(result).items() if each is not None}
+        found["krippendorff"] = found.pop(f"krippendorff_{'nominal' if scores is None else 'ordinal'}")
+        keys = {"measure": measure.name, "item": np.array(measure.items[block], object)}
+        yield from _coefficient_rows(keys, found)
+
+
+def _pooled(
+    measure: Measure, own_pairs: Sequence[Pair], counts: Integers, interval: Interval
+) -> Iterator[Row]:
+    if len(measure.items) < 2:
+        return
+    for pair, (i, j) in zip(own_pairs, combinations(range(len(measure.occasions)), 2), strict=True):
+        answers = measure.values[:, :, i : j + 1 : j - i]  # a view of the two occasions, not a copy
+        pooled = pooled_kappa(answers, categories=len(measure.categories), counts=counts, interval=interval)
+        keys = pair.keys(None) | {"items": _items_pooled(pair.tables[None])}
+        yield from _coefficient_rows(keys, {"kappa": pooled})
+
+
+def _battery(measure: Measure, stack: Integers, counts: Integers, interval: Interval) -> list[Row]:
+    """The headline of a battery for which no row of `pooled` will do."""
+    ordinal = measure.level == "ordinal"
+    if len(measure.items) < 2 or not (ordinal or len(measure.occasions) > 2):
+        return []
+    weights: Weights = "linear" if ordinal else "none"
+    pooled = pooled_kappa(
+        measure.values,
+        categories=len(measure.categories),
+        weights=weights,
+        scores=measure.scores,
+        counts=counts,
+        interval=interval,
+    )
+    keys = {"measure": measure.name, "items": _items_pooled(stack)}
+    return _coefficient_rows(keys, {pair_coefficient(measure): pooled})
+
+
+def _items_pooled(stack: Integers) -> int:
+    return int((stack.sum(axis=(2, 3)) >= 2).any(axis=0).sum())

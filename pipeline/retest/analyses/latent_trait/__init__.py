@@ -1,20 +1,25 @@
-"""Latent trait models: how closely the trait behind the answers repeats, and whether the thresholds moved."""
+"""`latent_trait`: how closely the trait behind the answers repeats, and whether the thresholds moved."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import chain
 
-from retest.analyses.drift import AdjustedOptions, fill_tables
-from retest.analyses.latent_trait import tables
-from retest.analyses.latent_trait.display import figures, main_table
-from retest.analyses.latent_trait.findings import Summary, finding, notes, paper, paragraph
+from retest.analyses.bibliography import method
+from retest.analyses.drift import AdjustedOptions, adjustment_method, significant
+from retest.analyses.fit_tables import g2_phrase
+from retest.analyses.frame import Caution, PerMeasure, Placed
+from retest.analyses.headlines import estimate_text, lowest_rows, point
 from retest.analyses.latent_trait.rows import overall_rows, pair_rows
+from retest.analyses.latent_trait.tables import COMPARISONS, CORRELATION, FIT, OVERALL, THRESHOLDS
 from retest.analyses.options import Needs
-from retest.analyses.pairs import pairs
-from retest.analyses.rows import left_out_note
+from retest.analyses.rows import item_phrase, row_name, span
 from retest.data.panel import Panel
 from retest.errors import Problem
-from retest.results.formatting import count, listing
-from retest.results.report import Prose, Section
+from retest.results.figures import Figure, Intervals
+from retest.results.formatting import PLAIN, Style, count, counted, listing, number, sentence_case
+from retest.results.report import Concern, Finding, Method
+from retest.results.tables import Row, Table
+from retest.stats.arrays import ALPHA
 from retest.stats.latent.stacks import MOST_CATEGORIES
 
 
@@ -36,33 +41,157 @@ class LatentTraitOptions(AdjustedOptions):
                 )
 
 
-TITLE = "The trait behind the answers"
-OPTIONS = LatentTraitOptions
+class LatentTrait(PerMeasure[LatentTraitOptions]):
+    """`shifts` and `equalities` test the model of equal thresholds against the other two."""
 
+    heading = "The trait behind {}"
+    question = "How closely does the underlying trait repeat, and did the thresholds for the answers move?"
+    tables = CORRELATION, FIT, OVERALL, COMPARISONS, THRESHOLDS
 
-def run(panel: Panel, options: LatentTraitOptions) -> Section:
-    measures, unsuited = options.suitable(panel)
-    overall = (overall_rows(measure, panel.counts) for measure in measures if len(measure.occasions) > 2)
-    placed = ((table, [row]) for table, row in chain(*map(pair_rows, pairs(panel, measures)), *overall))
-    stored = fill_tables(tables.STORED, placed, options.adjust)
-    summaries = [Summary.of(measure, stored) for measure in measures]
-    drawn = figures(summaries)
-    counted_rows = [*stored["correlation"].rows, *stored["overall"].rows]
-    return Section(
-        title=f"The trait behind {listing([measure.label for measure in measures], 3)}",
-        question="How closely does the underlying trait repeat, and did the thresholds for the answers move?",
-        rationale=(
+    def rows(self) -> Iterator[Placed]:
+        overall = overall_rows(self.measure, self.panel.counts) if self.many_occasions else ()
+        return ((table, [row]) for table, row in chain(*map(pair_rows, self.pairs), overall))
+
+    def judge(self) -> None:
+        self.correlations, self.overall = self[CORRELATION].rows, self[OVERALL].rows
+        self.kind = self.correlations[0]["method"]
+        self.estimated = [row for row in self.correlations if row["estimate"] is not None]
+        self.at_limit = [row for row in self.estimated if abs(row["estimate"]) == 1]
+        self.shifts, self.equalities = (
+            self[COMPARISONS].where(restricted="equal", general=model).rows for model in ("shifted", "free")
+        )
+        self.moved = significant([*self.overall, *self.shifts, *self.equalities])
+        tested = [row for row in self[FIT].where(model="free").rows if row["p_value"] is not None]
+        self.misfits = [row for row in tested if row["p_value"] * len(tested) < ALPHA]
+
+    def analysed(self) -> Sequence[Row]:
+        return self.correlations + self.overall
+
+    def rationale(self) -> Iterator[str]:
+        yield (
             "Each answer is read as a normally distributed trait cut at thresholds. This separates how well "
             "people keep their order from how readily each answer is given, which kappa mixes."
-        ),
-        findings=[finding(summary) for summary in summaries],
-        body=[
-            *(Prose(paragraph(summary)) for summary in summaries),
-            *drawn[:1],
-            main_table(stored["correlation"]),
-        ],
-        detail=drawn[1:],
-        tables=[table for table in stored.values() if table.rows],
-        notes=[*unsuited, *notes(summaries), *left_out_note(panel.people, measures, counted_rows)],
-        paper=paper(summaries, options.adjust),
-    )
+        )
+
+    def finding(self) -> Finding:
+        text = f"{self._correlations(PLAIN)}{'; the thresholds moved' if self.moved else ''}."
+        line = Finding(self.label, text, n=max(row["n"] for row in self.correlations))
+        numbers = {key: self.correlations[0][key] for key in ("estimate", "ci_low", "ci_high")}
+        return (
+            line
+            if len(self.correlations) > 1
+            else replace(line, quantity=f"{self.kind} correlation", **numbers)
+        )
+
+    def sentences(self, style: Style) -> Iterator[str]:
+        people = span(row["n"] for row in self.correlations)
+        yield f"{sentence_case(self.label)} ({people}): {self._correlations(style)}."
+        if len(self.overall) == 1 and self.overall[0]["p_value"] is not None:
+            yield f"Over all occasions the thresholds {_differed(self.overall[0], style)}."
+        yield from self._one_pair(style) if len(self.correlations) == 1 else self._many_pairs()
+
+    def _correlations(self, style: Style) -> str:
+        name, rows = f"{self.kind} correlation", self.estimated
+        if not rows:
+            return f"there is no {name}. {self.correlations[0]['note'].removesuffix('.')}"
+        if len(rows) == 1:
+            where = f" for {row_name(self.measure, rows[0])}" if len(self.correlations) > 1 else ""
+            return f"the {name}{where} was {estimate_text(rows[0], style)}"
+        if not (inner := sorted(row["estimate"] for row in rows if abs(row["estimate"]) < 1)):
+            return f"empty cells put all {count(len(rows))} {name}s at 1 or −1"
+        low, high = style.coefficient(inner[0]), style.coefficient(inner[-1])
+        others = f", and empty cells put {count(len(self.at_limit))} more at 1 or −1" if self.at_limit else ""
+        return (
+            f"{counted(len(inner), name)} "
+            f"{f'ran from {low} to {high}' if low != high else f'came to {low}'}{others}"
+        )
+
+    def _one_pair(self, style: Style) -> Iterator[str]:
+        for row in self.shifts:
+            if row["estimate"] is not None:
+                shift = estimate_text(row, style, number)
+                yield f"In SDs of the trait, the shift from {row['first']} to {row['second']} was {shift}."
+            if row["p_value"] is not None:
+                verdict = "The shift was clear" if significant([row]) else "There was no clear shift"
+                yield f"{verdict}, {g2_phrase(row, style)}."
+        for row in self.equalities:
+            if row["p_value"] is not None and row["df"] > 1:
+                yield f"Left free, the thresholds {_differed(row, style)}."
+        for row in self.misfits:
+            yield f"The normal model fitted poorly, {g2_phrase(row, style)}."
+
+    def _many_pairs(self) -> Iterator[str]:
+        limits = [
+            abs(row[end]) for row in self.shifts for end in ("ci_low", "ci_high") if row[end] is not None
+        ]
+        if self.moved:
+            names = dict.fromkeys(row_name(self.measure, row) for row in self.moved if "first" in row)
+            overall = (item_phrase(self.measure, row["item"]) for row in self.moved)
+            yield f"The thresholds moved for {listing(list(names or dict.fromkeys(overall)), 5)}."
+        elif limits:
+            yield f"No shift was clear, but the 95% intervals allow one of up to {number(max(limits))} SDs."
+
+    def figures(self) -> Iterator[Figure]:
+        cuts = [
+            point(f"above {row['category']}", row)
+            for row in self[THRESHOLDS].rows
+            if row["ci_low"] is not None
+        ]
+        if len(self.estimated) > 1:
+            points = [point(row_name(self.measure, row, quoted=False), row) for row in self.estimated]
+            yield Figure(
+                f"Correlations: {self.label}",
+                "The correlation of the underlying trait between occasions, with its 95% interval.",
+                Intervals(points, "Correlation"),
+            )
+        elif len(self.correlations) == 1 and len(cuts) > 1:
+            yield Figure(
+                f"Change in each threshold: {self.label}",
+                "Each threshold on the second occasion minus that on the first, with its 95% interval. "
+                "Below 0, higher answers came more readily.",
+                Intervals(cuts, "Difference, SDs of the trait", reference=0, reference_label="no change"),
+            )
+
+    def main_tables(self) -> Iterator[Table]:
+        table = self.stacked(CORRELATION).view("Correlations", "n", "estimate", "ci_low", "ci_high", "note")
+        yield lowest_rows(table, table.rows)
+
+    def cautions(self) -> Iterator[Caution]:
+        text = "The thresholds moved in {}. The trait shifted, or people used the answers differently."
+        yield Caution(self.named(self.moved), "drift", text, Concern.DRIFT)
+        text = (
+            "A normal trait does not fit the answers to {}. The correlation is then a rough summary "
+            "with too narrow an interval. For drift, rely on the tests of marginal homogeneity."
+        )
+        yield Caution(self.named(self.misfits), "poor_fit", text, Concern.MISLEADING)
+        text = "No correlation can be estimated for {}. The full table says why."
+        yield Caution(self.named(self[CORRELATION].where(estimate=None).rows), "no_correlation", text)
+        text = (
+            "For {}, empty cells put the correlation at 1 or −1. Report the interval, which shows "
+            "how much the data settle."
+        )
+        yield Caution(self.named(self.at_limit), "boundary", text, Concern.THIN_DATA)
+
+    def methods(self) -> Iterator[Method]:
+        yield method(
+            f"{sentence_case(listing(sorted({each.kind for each in self.peers})))} correlations and "
+            "thresholds were estimated jointly by maximum likelihood (Olsson, 1979), with "
+            "profile-likelihood intervals.",
+            "olsson1979",
+        )
+        yield method("Equal, uniformly shifted and free thresholds were compared by likelihood-ratio tests.")
+        if any(row["method"] == "exact" for row in self.shifts):
+            yield method("An exact binomial test took their place where few people changed a binary answer.")
+        if self.overall:
+            yield method(
+                "All occasions were compared at once under a single normal trait with free loadings."
+            )
+        if len(self.correlations) > 1:
+            yield adjustment_method(self.options.adjust)
+
+
+def _differed(row: Row, style: Style) -> str:
+    return f"{'differed' if significant([row]) else 'did not clearly differ'}, {g2_phrase(row, style)}"
+
+
+TITLE, OPTIONS, run = "The trait behind the answers", LatentTraitOptions, LatentTrait.run

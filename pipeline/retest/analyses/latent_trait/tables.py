@@ -69,4 +69,3 @@ OVERALL = Table(
     (*COMPARISON_COLUMNS, NOTE),
     "Equal against free thresholds under a single trait, on the people who answered on every occasion.",
 )
-STORED = (CORRELATION, FIT, OVERALL, COMPARISONS, THRESHOLDS)

@@ -3,15 +3,15 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
-from retest.analyses.drift import adjustment_method
-from retest.analyses.fit_tables import AGRESTI, FIENBERG_RINALDO, g2_phrase
+from retest.analyses.bibliography import method
+from retest.analyses.fit_tables import g2_phrase
 from retest.analyses.headlines import MOST_ROWS_SHOWN
 from retest.analyses.loglinear.layout import Layout
 from retest.analyses.loglinear.meaning import meaning
 from retest.analyses.loglinear.rows import FIT, MOST_PARAMETERS
 from retest.results.figures import Figure, Graph
 from retest.results.formatting import APA, PLAIN, Style, count, counted, listing, ratio
-from retest.results.report import Concern, Finding, Note, Paper, Prose, Section
+from retest.results.report import Concern, Finding, Method, Note, Paper, Prose, Section
 from retest.results.tables import Row, Table
 from retest.stats.arrays import ALPHA
 from retest.stats.goodness import CLEAR_AIC_GAP
@@ -49,7 +49,7 @@ def consultation(
         ],
         tables=list(tables.values()),
         notes=[*notes, *_table_notes(layout), *_model_notes(layout, selection, tables)],
-        paper=_paper(layout, selection, tables),
+        paper=Paper(list(_methods(layout, selection)), _results(layout, selection, tables, APA)),
     )
 
 
@@ -200,25 +200,24 @@ def _fitted_at_zero(layout: Layout, selection: Selection) -> int:
     return int((layout.table.possible & (selection.described.fitted == 0)).sum())
 
 
-def _paper(layout: Layout, selection: Selection, tables: Mapping[str, Table]) -> Paper:
-    cited = adjustment_method("holm")[1]
-    how = (
-        "by backward elimination" if selection.searched else f"among {counted(len(selection.fits), 'model')}"
-    )
-    methods = [
+def _methods(layout: Layout, selection: Selection) -> Iterator[Method]:
+    yield method(
         f"Hierarchical log-linear models were fitted to the {' × '.join(map(count, layout.table.shape))} "
-        f"table by maximum likelihood (Agresti, 2002).",
-        f"The simplest model that fitted and was not significantly worse than a model containing it was "
-        f"chosen {how}.",
-        "The p-values of these comparisons were adjusted by Holm's (1979) method.",
-    ]
-    references = [AGRESTI, *cited]
-    if not layout.table.possible.all():
-        methods.append("Structural zeros were excluded from the table.")
-    if _fitted_at_zero(layout, selection):
-        methods.append(
-            "Degrees of freedom were counted on the cells with positive fitted counts (Fienberg & Rinaldo, "
-            "2012)."
+        "table by maximum likelihood (Agresti, 2002).",
+        "agresti2002",
+    )
+    yield method(
+        "The simplest model that fitted and was not significantly worse than a model containing it was "
+        "chosen "
+        + (
+            "by backward elimination."
+            if selection.searched
+            else f"among {counted(len(selection.fits), 'model')}."
         )
-        references.append(FIENBERG_RINALDO)
-    return Paper(" ".join(methods), _results(layout, selection, tables, APA), references)
+    )
+    yield method("The p-values of these comparisons were adjusted by Holm's (1979) method.", "holm1979")
+    if not layout.table.possible.all():
+        yield method("Structural zeros were excluded from the table.")
+    if _fitted_at_zero(layout, selection):
+        cells = "the cells with positive fitted counts (Fienberg & Rinaldo, 2012)"
+        yield method(f"Degrees of freedom were counted on {cells}.", "fienberg2012")

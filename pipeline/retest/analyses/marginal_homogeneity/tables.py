@@ -1,21 +1,34 @@
-"""The stored tables of the marginal homogeneity analysis."""
+"""The tables of `marginal_homogeneity`, and their rows from a measure's stacks of square tables."""
 
-from retest.analyses.drift import CHANGE, GAINED, LEADS, LOST, MCNEMAR_COLUMNS, P_SOURCE
-from retest.results.columns import (
-    CATEGORY,
-    DF,
-    ITEM,
-    MEASURE,
-    NOTE,
-    OCCASION,
-    P_ADJUSTED,
-    P_VALUE,
-    PAIR,
-    SE,
-    STATISTIC,
-    N,
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import chain
+
+import numpy as np
+
+from retest.analyses.drift import (
+    CHANGE,
+    FEW_CHANGED,
+    GAINED,
+    LEADS,
+    LOST,
+    MCNEMAR_COLUMNS,
+    NOBODY_CHANGED,
+    P_SOURCE,
+    mcnemar_cells,
 )
-from retest.results.tables import Column, Kind, Table
+from retest.analyses.frame import Placed
+from retest.analyses.pairs import Pair
+from retest.analyses.rows import NOBODY, Cells, as_rows, first_reason
+from retest.data.panel import Measure
+from retest.results.columns import CATEGORY, DF, ITEM, MEASURE, NOTE, OCCASION, P_ADJUSTED, P_VALUE, PAIR, N
+from retest.results.tables import Column, Kind, Row, Table
+from retest.stats.arrays import Flags, Integers, divide
+from retest.stats.homogeneity.changes import Changes, category_changes, direction_changes, threshold_changes
+from retest.stats.homogeneity.mcnemar import McNemarVariant, bootstrap_change
+from retest.stats.homogeneity.occasions import OverallTest, madansky
+from retest.stats.homogeneity.permutation import permutation_test
+from retest.stats.homogeneity.quadratic import bhapkar, bowker, stuart_maxwell
+from retest.stats.results import Test
 
 TEST = Column(
     "test",
@@ -32,7 +45,7 @@ TEST = Column(
         "madansky": "Madansky",
     },
 )
-_VERDICT = (STATISTIC.titled("χ²"), DF, P_VALUE, P_ADJUSTED, P_SOURCE)
+_VERDICT = (Column("statistic", "χ²", Kind.STATISTIC), DF, P_VALUE, P_ADJUSTED, P_SOURCE)
 _SPARSE = Column("sparse", "Sparse", Kind.FLAG)
 
 PAIRS = Table(
@@ -71,8 +84,8 @@ BOOTSTRAP = Table(
     (
         N,
         *CHANGE,
-        Column(SE.name, "Bootstrap SD", Kind.POINTS),
-        STATISTIC.titled("z"),
+        Column("se", "Bootstrap SD", Kind.POINTS),
+        Column("statistic", "z", Kind.STATISTIC),
         P_VALUE,
         P_ADJUSTED,
         NOTE,
@@ -106,4 +119,165 @@ OVERALL_MARGINS = Table(
     ),
     "On the people who answered on every occasion. Categories that none of them used are left out.",
 )
+MAIN = Table("leading", "Tests of drift", (MEASURE, ITEM), (TEST, N, *CHANGE, P_ADJUSTED))
 STORED = (OVERALL, PAIRS, CATEGORIES, THRESHOLDS, BOOTSTRAP, MARGINS, OVERALL_MARGINS)
+
+
+_NO_VARIANCE = "Everyone changed in the same way, so the variance of the change is 0."
+_FEW_TO_RESAMPLE = "Too few people changed for a bootstrap test or interval."
+
+
+def measure_rows(pairs: Sequence[Pair], counts: Integers, variant: McNemarVariant) -> Iterator[Placed]:
+    measure = pairs[0].measure
+    if len(measure.occasions) > 2:
+        overall = madansky(measure.values, categories=len(measure.categories), counts=counts)
+        yield OVERALL, _overall_rows(measure, overall)
+        yield OVERALL_MARGINS, _overall_margin_rows(measure, overall.margins)
+    # One test leads for the whole measure, so that its p-values are adjusted as one family.
+    sparse = any(category_changes(pair.tables).sparse.any() for pair in pairs)
+    leading = "mcnemar" if measure.level == "binary" else "permutation" if sparse else "stuart_maxwell"
+    for pair in pairs:
+        used = _used(pair)
+        yield PAIRS, _pair_rows(pair, variant, leading)
+        yield MARGINS, _margin_rows(pair)
+        yield BOOTSTRAP, _bootstrap_rows(pair)
+        yield CATEGORIES, _by_category(pair, mcnemar_cells(category_changes(pair.tables), variant), used)
+        if measure.level == "ordinal":
+            below_top = used & (used.cumsum(1) < used.sum(1, keepdims=True))
+            yield (
+                THRESHOLDS,
+                _by_category(pair, mcnemar_cells(threshold_changes(pair.tables), variant), below_top),
+            )
+
+
+def overall_test(measure: Measure) -> str:
+    return "cochran_q" if measure.level == "binary" else "madansky"
+
+
+def _pair_rows(pair: Pair, variant: McNemarVariant, leading: str) -> Iterator[Row]:
+    marginal = stuart_maxwell(pair.tables)
+    wald, moves = _chi_square_cells(bhapkar(marginal)), direction_changes(pair.tables)
+    direction = mcnemar_cells(moves, variant) | {"df": 1, "sparse": moves.sparse}
+    tests: dict[str, Cells]
+    if pair.measure.level == "binary":
+        resampled = _bootstrap_cells(moves)
+        shown = {name: resampled[name] for name in ("estimate", "ci_low", "ci_high", "p_value", "note")}
+        tests = {"mcnemar": direction, "bootstrap": wald | shown}
+    else:
+        tests = {
+            "stuart_maxwell": _chi_square_cells(marginal),
+            "bhapkar": wald,
+            "bowker": _chi_square_cells(bowker(pair.tables)),
+            "permutation": _permutation_cells(pair.tables, marginal),
+            **({"direction": direction} if pair.measure.level == "ordinal" else {}),
+            "bootstrap": wald | _withheld_if_sparse(wald, marginal.sparse),
+        }
+    return _by_item(_item_keys(pair), tests, leading)
+
+
+def _overall_rows(measure: Measure, overall: OverallTest) -> Iterator[Row]:
+    name = overall_test(measure)
+    cells, sparse = _chi_square_cells(overall), overall.sparse
+    tests: dict[str, Cells] = {name: cells}
+    if sparse.any():
+        tests["permutation"] = cells | {
+            "p_value": np.where(sparse, overall.permutation_p, overall.p_value),
+            "method": np.where(sparse, "simulated", "chi_square"),
+            "note": first_reason(*_untestable(overall)),
+        }
+    keys = {"measure": measure.name, "item": np.array(measure.items, object)}
+    return _by_item(keys, tests, "permutation" if sparse.any() else name)
+
+
+def _bootstrap_rows(pair: Pair) -> list[Row]:
+    """A binary item's two categories mirror each other, so the event stands for both."""
+    shown = _used(pair)
+    if pair.measure.level == "binary":
+        shown = shown.any(1, keepdims=True) & np.array([False, True])
+    return _by_category(pair, _bootstrap_cells(category_changes(pair.tables)), shown)
+
+
+def _margin_rows(pair: Pair) -> list[Row]:
+    cells: Cells = {"n": pair.tables.sum((1, 2))[:, None]}
+    for occasion, margins in (("first", pair.tables.sum(2)), ("second", pair.tables.sum(1))):
+        cells |= {f"{name}_{occasion}": cell for name, cell in _margin_cells(pair.measure, margins).items()}
+    return _by_category(pair, cells, _used(pair))
+
+
+def _overall_margin_rows(measure: Measure, margins: Integers) -> list[Row]:
+    keys = {
+        "measure": measure.name,
+        "item": np.array(measure.items, object)[:, None, None],
+        "occasion": np.array(measure.occasions, object)[:, None],
+        "category": np.array(measure.categories, object),
+        "n": margins.sum(-1, keepdims=True),
+    }
+    used = np.broadcast_to(margins.any(1, keepdims=True), margins.shape)
+    return _selected({**keys, **_margin_cells(measure, margins)}, used)
+
+
+def _margin_cells(measure: Measure, margins: Integers) -> Cells:
+    n = margins.sum(-1, keepdims=True)
+    cumulative = divide(margins.cumsum(-1), n) if measure.level == "ordinal" else np.nan
+    return {"count": margins, "share": divide(margins, n), "cumulative": cumulative}
+
+
+def _untestable(test: Test) -> list[tuple[Flags, str]]:
+    return [(test.n == 0, NOBODY), (test.df == 0, NOBODY_CHANGED), (np.isnan(test.statistic), _NO_VARIANCE)]
+
+
+def _chi_square_cells(test: Test) -> Cells:
+    note = first_reason(*_untestable(test), (test.sparse, FEW_CHANGED))
+    numbers = {name: getattr(test, name) for name in ("n", "statistic", "df", "p_value", "sparse")}
+    return numbers | {"method": "chi_square", "note": note}
+
+
+def _permutation_cells(tables: Integers, marginal: Test) -> Cells:
+    tests = [permutation_test(table) for table in tables]
+    return marginal.cells() | {
+        "p_value": np.where(marginal.n > 0, [test.p_value for test in tests], np.nan),
+        "method": [test.method for test in tests],
+        "note": first_reason(*_untestable(marginal)),
+    }
+
+
+def _bootstrap_cells(changes: Changes) -> Cells:
+    test = bootstrap_change(changes)
+    note = first_reason(
+        (changes.n == 0, NOBODY), (changes.changers == 0, NOBODY_CHANGED), (test.se == 0, _NO_VARIANCE)
+    )
+    cells = test.cells() | {"note": note}
+    return cells | _withheld_if_sparse(cells, changes.sparse)
+
+
+def _withheld_if_sparse(cells: Cells, sparse: Flags) -> Cells:
+    """Resamples of a few changers vary too little, which would make drift look certain."""
+    numbers = {
+        name: np.where(sparse, np.nan, cells[name])
+        for name in cells.keys() & {"p_value", "ci_low", "ci_high"}
+    }
+    return {**numbers, "note": np.where(sparse, _FEW_TO_RESAMPLE, cells["note"])}
+
+
+def _used(pair: Pair) -> Flags:
+    used: Flags = pair.tables.sum(1) + pair.tables.sum(2) > 0
+    return used
+
+
+def _item_keys(pair: Pair) -> Row:
+    return pair.keys(None) | {"item": np.array(pair.measure.items, object)}
+
+
+def _by_item(keys: Cells, tests: Mapping[str, Cells], leading: str) -> Iterator[Row]:
+    rows = (as_rows(**keys, **cells, test=name, leads=name == leading) for name, cells in tests.items())
+    return chain.from_iterable(zip(*rows, strict=True))
+
+
+def _by_category(pair: Pair, cells: Cells, shown: Flags) -> list[Row]:
+    keys = _item_keys(pair)
+    keys |= {"item": keys["item"][:, None], "category": np.array(pair.measure.categories, object)}
+    return _selected({**keys, **cells}, shown)
+
+
+def _selected(cells: Cells, shown: Flags) -> list[Row]:
+    return as_rows(**{name: np.broadcast_to(cell, shown.shape)[shown] for name, cell in cells.items()})

@@ -13,7 +13,7 @@ from retest.analyses.models.setting import Setting, term_name
 from retest.results.columns import NOTE, P_VALUE, TERM
 from retest.results.figures import Figure, Intervals
 from retest.results.formatting import APA, PLAIN, listing
-from retest.results.report import Block, Concern, Finding, Note, Paper, Prose, Section
+from retest.results.report import Block, Concern, Finding, Method, Note, Paper, Prose, Section
 from retest.results.tables import Column, Row, Table
 from retest.stats.models.inference import Fit
 from retest.stats.models.spread import Spread
@@ -28,11 +28,10 @@ _TESTS = Table(
 
 
 @dataclass(frozen=True)
-class Account:
+class Particulars:
     """What is particular to one kind of model. `kind` is the sort of odds ratio that it gives.
 
-    `remedy` is for a fit that does not converge. `methods` are sentences, each with the references it cites.
-    `remark` opens the section, and `results` ends the paper's.
+    `remedy` is for a fit that does not converge. `remark` opens the section, and `results` ends the paper's.
     """
 
     title: str
@@ -40,7 +39,7 @@ class Account:
     question: str
     rationale: str
     quantities: list[Row]
-    methods: Sequence[tuple[str, ...]]
+    methods: Sequence[Method]
     remedy: str
     notes: Sequence[Note] = ()
     latent_icc: Spread | None = None
@@ -48,44 +47,40 @@ class Account:
     results: str = ""
 
 
-def model_section(setting: Setting, fit: Fit | None, account: Account) -> Section:
-    stored = _labelled(setting, stored_tables(setting, fit, account.quantities))
-    subject = f"{setting.measure.label}, {account.kind}"
+def model_section(setting: Setting, fit: Fit | None, particulars: Particulars) -> Section:
+    stored = _labelled(setting, stored_tables(setting, fit, particulars.quantities))
+    subject = f"{setting.measure.label}, {particulars.kind}"
     section = Section(
-        title=f"{account.title} of {setting.measure.label}",
-        question=account.question,
-        rationale=account.rationale,
+        title=f"{particulars.title} of {setting.measure.label}",
+        question=particulars.question,
+        rationale=particulars.rationale,
         tables=list(stored.values()),
-        notes=[*data_notes(setting, stored), *account.notes],
+        notes=[*data_notes(setting, stored), *particulars.notes],
     )
     if fit is None:
-        text = _failure(setting, account)
+        text = _failure(setting, particulars)
         failure = Note("not_converged" if setting.model.design.people else "no_fit", text, Concern.MISLEADING)
         finding = Finding(subject, text[:1].lower() + text[1:], n=setting.model.tallies["complete"].people)
         return replace(section, findings=[finding], body=[Prose(text)], notes=[*section.notes, failure])
 
-    narrator = Narrator(setting, stored, account.title)
+    narrator = Narrator(setting, stored, particulars.title)
     figures = [
-        *_odds_figure(stored["odds_ratios"], account.kind),
+        *_odds_figure(stored["odds_ratios"], particulars.kind),
         *_item_figure(setting, stored["predictions"]),
     ]
     body: list[Block] = [
-        *(Prose(text) for text in (account.remark, narrator.paragraph()) if text),
+        *(Prose(text) for text in (particulars.remark, narrator.paragraph()) if text),
         *figures[:1],
     ]
     if setting.terms:
         body.append(_TESTS.fill(_tests(setting, stored["terms"])))
-    methods = [*account.methods, *_shared_methods(setting, stored)]
+    methods = [*particulars.methods, *_shared_methods(setting, stored)]
     return replace(
         section,
-        findings=[_with_icc(narrator.finding(subject), account.latent_icc)],
+        findings=[_with_icc(narrator.finding(subject), particulars.latent_icc)],
         body=body,
         detail=figures[1:],
-        paper=Paper(
-            " ".join(sentence for sentence, *_ in methods),
-            f"{narrator.results(APA)} {account.results}".strip(),
-            [reference for _, *references in methods for reference in references],
-        ),
+        paper=Paper(methods, f"{narrator.results(APA)} {particulars.results}".strip()),
     )
 
 
@@ -105,13 +100,13 @@ def _with_icc(finding: Finding, icc: Spread | None) -> Finding:
     return replace(finding, text=text, quantity="latent ICC", estimate=icc.estimate, ci_low=low, ci_high=high)
 
 
-def _failure(setting: Setting, account: Account) -> str:
+def _failure(setting: Setting, particulars: Particulars) -> str:
     tallies = setting.model.tallies
     if not tallies["complete"].people:
         return "Nobody has both an answer and all the predictors, so there is nothing to model."
     if not tallies["used"].people:
         return "No odds ratio is finite: the answers are all the same, or the predictors tell each one."
-    return account.remedy
+    return particulars.remedy
 
 
 def _labelled(setting: Setting, stored: Mapping[str, Table]) -> dict[str, Table]:
@@ -156,13 +151,13 @@ def _item_figure(setting: Setting, predictions: Table) -> Iterator[Figure]:
         )
 
 
-def _shared_methods(setting: Setting, stored: Mapping[str, Table]) -> Iterator[tuple[str, ...]]:
+def _shared_methods(setting: Setting, stored: Mapping[str, Table]) -> Iterator[Method]:
     if setting.model.tallies["used"] != setting.model.tallies["complete"]:
-        yield (
+        yield Method(
             "Answers that the predictors determined perfectly were set aside, as they have no finite odds "
-            "ratio.",
+            "ratio."
         )
     if stored["predictions"].rows:
-        yield (
-            "Predicted probabilities were averaged over the sample, with intervals from the delta method.",
+        yield Method(
+            "Predicted probabilities were averaged over the sample, with intervals from the delta method."
         )

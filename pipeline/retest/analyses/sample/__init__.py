@@ -19,12 +19,16 @@ from retest.analyses.sample.demographics import (
 from retest.analyses.sample.reshaping import reshaping_example
 from retest.data.panel import Panel
 from retest.results.formatting import APA, PLAIN, Style, count, counted, listing, number, percent
-from retest.results.report import Block, Concern, Heading, Note, Paper, Prose, Section
+from retest.results.report import Block, Concern, Heading, Method, Note, Paper, Prose, Section
 from retest.results.tables import Row, Table
 from retest.stats.arrays import ALPHA
 
 _MUCH_MISSING = 0.1
 _SHORT_TABLE = 12
+_ATTRITION_METHOD = Method(
+    "People who were and were not retested were compared with Welch's t test or Pearson's chi-square "
+    "test (by permutation where an expected count was below 5), with Holm's adjustment."
+)
 
 
 def describe_sample(panel: Panel, sections: Mapping[str, Section]) -> Section:
@@ -53,7 +57,7 @@ def describe_sample(panel: Panel, sections: Mapping[str, Section]) -> Section:
             *_missing_note(missing, panel),
         ],
         paper=Paper(
-            methods=_attrition_method(attrition),
+            methods=[_ATTRITION_METHOD] if attrition.rows else [],
             results=" ".join(
                 filter(None, [_people(people), _participants(demographics), _attrition(attrition, APA)])
             ),
@@ -114,15 +118,6 @@ def _attrition(attrition: Table, style: Style) -> str:
     tested = [labels[row["variable"]] for row in attrition.rows if row["p_value"] is not None]
     names = listing(tested, conjunction="or")
     return names and f"The retested people did not clearly differ from the rest in {names}."
-
-
-def _attrition_method(attrition: Table) -> str:
-    if not attrition.rows:
-        return ""
-    return (
-        "People who were and were not retested were compared with Welch's t test or Pearson's chi-square "
-        "test (by permutation where an expected count was below 5), with Holm's adjustment."
-    )
 
 
 def _attrition_note(attrition: Table) -> Iterator[Note]:

@@ -8,7 +8,7 @@ from itertools import combinations
 import numpy as np
 
 from retest.analyses.cell_tables import UNDETERMINED, cell_row, estimate_rows, ratio_rows
-from retest.analyses.drift import NOBODY_CHANGED, adjust, fill_tables
+from retest.analyses.drift import NOBODY_CHANGED
 from retest.analyses.fit_tables import NOT_CONVERGED, comparison_row, fit_row
 from retest.analyses.pairs import Pair
 from retest.analyses.rows import NOBODY, join_notes
@@ -36,14 +36,6 @@ class _Fitted:
     counts: Integers
     names: list[str]
     family: SquareFamily
-
-
-def stored_tables(compared: Sequence[Pair], chosen: Sequence[str]) -> dict[str, Table]:
-    wanted = (table for table in tables.STORED if chosen or table is not tables.CATEGORY_SET)
-    filled = fill_tables(wanted, (each for pair in compared for each in _pair_rows(pair, chosen)), "holm")
-    # The report rests on the leading tests together, whichever models each compares.
-    adjust(filled["comparisons"].where(leads=True).rows, "holm", ["measure"])
-    return filled
 
 
 def _pair_rows(pair: Pair, chosen: Sequence[str]) -> Iterator[tuple[Table, list[Row]]]:

@@ -1,62 +1,204 @@
-"""Stratified McNemar tests, and Dayton's models of which strata share an error rate."""
+"""`stratified_mcnemar`: drift in each stratum, and Dayton's models of which strata share an error rate."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import combinations
 
-from retest.analyses.drift import fill_tables
-from retest.analyses.rows import left_out_note
-from retest.analyses.stratified_mcnemar import tables
-from retest.analyses.stratified_mcnemar.display import blocks
-from retest.analyses.stratified_mcnemar.findings import Summary, finding, notes, paper, paragraphs
-from retest.analyses.stratified_mcnemar.options import StratifiedMcNemarOptions, occupied_strata
-from retest.analyses.stratified_mcnemar.rows import Stratified, item_rows, mcnemar_rows
-from retest.data.panel import Measure, Panel
-from retest.results.formatting import listing
-from retest.results.report import Prose, Section
+from retest.analyses import drift
+from retest.analyses.bibliography import method
+from retest.analyses.drift import adjusted_p, significant
+from retest.analyses.fit_tables import g2_phrase
+from retest.analyses.frame import Caution, PerMeasure, Placed
+from retest.analyses.headlines import MOST_ROWS_SHOWN, point
+from retest.analyses.rows import row_name, span
+from retest.analyses.stratified_mcnemar.options import BUILT_IN, StratifiedMcNemarOptions, occupied_strata
+from retest.analyses.stratified_mcnemar.rows import (
+    GUESSING,
+    HELD,
+    SEARCHED,
+    Stratified,
+    item_rows,
+    mcnemar_rows,
+)
+from retest.analyses.stratified_mcnemar.tables import CLASSES, COMPARISONS, FIT, POOLED, STRATA
+from retest.results.columns import PAIR
+from retest.results.figures import Figure
+from retest.results.formatting import PLAIN, Style, count, counted, listing, points, sentence_case
+from retest.results.report import Concern, Finding, Method
 from retest.results.tables import Row, Table
 from retest.stats.crosstab import crosstab
 
-TITLE = "Drift and error rates by stratum"
-OPTIONS = StratifiedMcNemarOptions
+_NOBODY = "nobody in any stratum answered on two occasions"
 
 
-def run(panel: Panel, options: StratifiedMcNemarOptions) -> Section:
-    measures, unsuited = options.suitable(panel)
-    placed = (each for measure in measures for each in _rows(panel, measure, options))
-    stored = fill_tables(tables.STORED, placed, options.adjust)
-    variable = panel.variables[options.strata]
-    summaries = [Summary.of(measure, variable.label, stored) for measure in measures]
-    shown, folded = blocks(summaries)
-    left_out = left_out_note(panel.people, measures, stored["pooled"].rows, also=variable.label)
-    return Section(
-        title=f"Drift in {listing([measure.label for measure in measures], 3)} by {variable.label}",
-        question="Did the answers drift in any stratum, and are they equally error-prone in all?",
-        rationale=(
+class StratifiedMcNemar(PerMeasure[StratifiedMcNemarOptions]):
+    """`strata` and `pooled` are the tests that have people, and `common` the strata under one error rate."""
+
+    heading = "Drift in {}"
+    question = "Did the answers drift in any stratum, and are they equally error-prone in all?"
+    tables = STRATA, POOLED, COMPARISONS, FIT, CLASSES
+
+    def rows(self) -> Iterator[Placed]:
+        measure, variable = self.measure, self.panel.variables[self.options.strata]
+        occupied = occupied_strata(self.panel, variable)
+        names = [variable.categories[place] for place in occupied]
+        partitions = {name: sets[occupied] for name, sets in self.options.named_partitions(variable).items()}
+        for (i, first), (j, second) in combinations(enumerate(measure.occasions), 2):
+            codes = variable.values[:, :, 0], measure.values[:, :, i], measure.values[:, :, j]
+            stack = crosstab(codes, (len(variable.categories), 2, 2), self.panel.counts)[:, occupied]
+            tests = mcnemar_rows(stack, self.options.mcnemar)
+            for item, counts, own in zip(measure.items, stack, tests, strict=True):
+                keys = {"measure": measure.name, "item": item, "first": first, "second": second}
+                for table, rows in item_rows(Stratified(names, counts, partitions), own):
+                    yield table, [keys | row for row in rows]
+
+    def judge(self) -> None:
+        self.variable = self.panel.variables[self.options.strata].label
+        self.strata, self.pooled = (
+            [row for row in self[table].rows if row["n"]] for table in (STRATA, POOLED)
+        )
+        self.drifted = [*significant(self.strata), *significant(self.pooled)]
+        self.common = self[CLASSES].where(model="homogeneous").rows
+
+    @property
+    def _focus(self) -> Row:
+        """The keys of the item and pair with the clearest evidence of drift."""
+        clearest = min([*self.strata, *self.pooled], key=lambda row: (row["p_adjusted"], row["p_value"]))
+        return {key.name: clearest[key.name] for key in PAIR}
+
+    def analysed(self) -> Sequence[Row]:
+        return self[POOLED].rows
+
+    def lacking(self) -> str:
+        return f"{self.variable} or answer"
+
+    def priority(self) -> float:
+        return not self.drifted
+
+    def title(self) -> str:
+        return f"{super().title()} by {self.variable}"
+
+    def rationale(self) -> Iterator[str]:
+        yield (
             "McNemar's test looks for drift in each stratum. Without drift, a changed answer can be read as "
             "an error, and latent-class models show which strata share an error rate."
-        ),
-        findings=[finding(summary) for summary in summaries],
-        body=[*(Prose(text) for summary in summaries for text in paragraphs(summary)), *shown],
-        detail=folded,
-        tables=list(stored.values()),
-        notes=[*unsuited, *notes(summaries), *left_out],
-        paper=paper(summaries, options),
-    )
+        )
+
+    def finding(self) -> Finding:
+        text = f"{self._verdict()}; error rate {_rates(self.common)}" if self.pooled else _NOBODY
+        return Finding(self.label, f"{text}.", n=max(row["n"] for row in self[POOLED].rows))
+
+    def _verdict(self) -> str:
+        if drifted := list(dict.fromkeys(row["stratum"] for row in significant(self.strata))):
+            return f"drift where {self.variable} is {listing(drifted, 5, 'or')}"
+        if self.drifted:
+            return "drift in the strata taken together, though not clearly in any one"
+        return (
+            f"no clear drift in any stratum (changes of {drift.allowed_change(self.strata)} points remain "
+            "possible)"
+        )
+
+    def paragraph(self) -> list[str]:
+        """The error rates get a paragraph of their own."""
+        return list(self.sentences(PLAIN))
+
+    def sentences(self, style: Style) -> Iterator[str]:
+        if not self.pooled:
+            yield f"{sentence_case(self.label)}: {_NOBODY}."
+            return
+        clearest, pooled = (min(rows, key=lambda row: row["p_value"]) for rows in (self.strata, self.pooled))
+        where = f" for {row_name(self.measure, pooled)}, the clearest case," if len(self.pooled) > 1 else ""
+        yield (
+            f"{sentence_case(self.label)} ({span(row['n'] for row in self.pooled)}): there was "
+            f"{self._verdict()}; smallest {adjusted_p(clearest, self.strata, style)} in a stratum. "
+            f"Over all strata, the share answering “{self.measure.categories[-1]}”{where} "
+            f"{drift.change_phrase(pooled, style)}, {adjusted_p(pooled, self.pooled, style)}."
+        )
+        yield " ".join(self._error_rates(style))
+
+    def _error_rates(self, style: Style) -> Iterator[str]:
+        tests = self[COMPARISONS].where(restricted="homogeneous", general="heterogeneous").rows
+        differing, own = significant(tests), _rates(self.strata)
+        varies = len({row["error_rate"] for row in self.common}) > 1
+        depending = f", depending on the {'item' if self.is_battery else 'occasions'}" * varies
+        yield f"If the strata share one error rate, it is {_rates(self.common)} per answer{depending}."
+        if not (tested := sum(row["p_value"] is not None for row in tests)):
+            yield "The data are too thin to test whether the rate differs between strata."
+        elif len(tests) == 1:
+            verdict = "differed" if differing else "did not clearly differ"
+            yield f"Their own rates were {own}, and {verdict}, {g2_phrase(tests[0], style)}."
+        elif differing:
+            yield (
+                "The rate differed between strata for "
+                f"{listing([row_name(self.measure, row) for row in differing], 5)}."
+            )
+        else:
+            yield f"Their own rates were {own}, with no clear difference in {counted(tested, 'test')}."
+        if len(tests) == 1:
+            yield from self._partitions(style)
+
+    def _partitions(self, style: Style) -> Iterator[str]:
+        for row in self[FIT].where(**self._focus).rows:
+            if row["model"] not in BUILT_IN:
+                yield f"Partition {row['model']} gave {g2_phrase(row, style)}."
+        best = self[CLASSES].where(**self._focus, model="best")
+        sets = [best.where(set=number).rows for number in sorted({row["set"] for row in best.rows})]
+        if len(sets) > 1:
+            told = [f"{_rates(rows)} for {listing([row['stratum'] for row in rows], 5)}" for rows in sets]
+            detail = f": {'; '.join(told)}" if len(sets) <= 4 else ""
+            yield f"The lowest AIC came with {count(len(sets))} rates{detail}."
+            yield "That grouping was chosen to suit these data, so its fit is optimistic."
+
+    def figures(self) -> Iterator[Figure]:
+        if self.pooled:
+            keys = self._focus
+            strata = [point(row["stratum"], row) for row in self[STRATA].where(**keys).rows]
+            yield Figure(
+                f"Change by {self.variable}: {self.measure.item_name(keys['item'])}",
+                f"The change in the share answering “{self.measure.categories[-1]}” from {keys['first']} "
+                f"to {keys['second']}, with its 95% interval, which is not adjusted.",
+                drift.change_axis([*strata, point("All strata", self[POOLED].one(**keys), summary=True)]),
+            )
+
+    def main_tables(self) -> Iterator[Table]:
+        for each in sorted((each for each in self.peers if each.pooled), key=type(self).priority)[:1]:
+            columns = ("n", "estimate", "ci_low", "ci_high", "p_adjusted", "error_rate")
+            table = each[STRATA].where(**each._focus).view("Change and error rate by stratum", *columns)
+            if len(table.rows) > MOST_ROWS_SHOWN:
+                clearest = sorted((row for row in table.rows if row["n"]), key=lambda row: row["p_value"])
+                caption = "The strata with the clearest evidence of drift."
+                table = replace(table, caption=caption, rows=tuple(clearest[:MOST_ROWS_SHOWN]))
+            yield table
+
+    def cautions(self) -> Iterator[Caution]:
+        text = "Answers drifted in {}. The error rates there count real change as error."
+        yield Caution(self.named(self.drifted), "drift", text, Concern.DRIFT)
+        own = self[CLASSES].where(model="heterogeneous").rows
+        yield Caution(
+            self.named(row for row in own if row["note"] in (HELD, GUESSING)),
+            "boundary",
+            "For {}, a stratum has too few people with the same answer twice for two classes, so its "
+            "class share or error rate is held at a limit.",
+        )
+        split = (row for row in self[FIT].where(model="best").rows if row["n"] and row["error_rates"] > 1)
+        yield Caution(self.named(split), "searched", f"{SEARCHED} Confirm it on new data.")
+
+    def methods(self) -> Iterator[Method]:
+        opening = f"Change was tested in each stratum of {self.variable}, and in all together,"
+        yield drift.mcnemar_method(opening, self.options.mcnemar)
+        yield drift.adjustment_method(self.options.adjust)
+        yield method(
+            "Models of two latent classes with one error rate per answer (Dayton & Macready, 1983) were "
+            "fitted by maximum likelihood, with the rate common to all strata, free in each, or shared "
+            "within sets of strata. The partition with the lowest AIC was found by an exploratory search.",
+            "dayton1983",
+        )
 
 
-def _rows(
-    panel: Panel, measure: Measure, options: StratifiedMcNemarOptions
-) -> Iterator[tuple[Table, list[Row]]]:
-    variable = panel.variables[options.strata]
-    occupied = occupied_strata(panel, variable)
-    names = [variable.categories[place] for place in occupied]
-    partitions = {name: sets[occupied] for name, sets in options.named_partitions(variable).items()}
-    for (i, first), (j, second) in combinations(enumerate(measure.occasions), 2):
-        codes = variable.values[:, :, 0], measure.values[:, :, i], measure.values[:, :, j]
-        stack = crosstab(codes, (len(variable.categories), 2, 2), panel.counts)[:, occupied]
-        for item, counts, tests in zip(
-            measure.items, stack, mcnemar_rows(stack, options.mcnemar), strict=True
-        ):
-            keys = {"measure": measure.name, "item": item, "first": first, "second": second}
-            for table, rows in item_rows(Stratified(names, counts, partitions), tests):
-                yield table, [keys | row for row in rows]
+def _rates(rows: Sequence[Row]) -> str:
+    """'4.8%', or '4.1% to 5.7%'."""
+    rates = [row["error_rate"] for row in rows]
+    return " to ".join(dict.fromkeys(f"{points(rate)}%" for rate in (min(rates), max(rates))))
+
+
+TITLE, OPTIONS, run = "Drift and error rates by stratum", StratifiedMcNemarOptions, StratifiedMcNemar.run

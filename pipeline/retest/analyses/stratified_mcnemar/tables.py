@@ -46,4 +46,3 @@ CLASSES = Table(
     (Column("set", "Set", Kind.COUNT), *_CLASSES, NOTE),
     "The strata of one set share an error rate. True events are those whose true answer is the event.",
 )
-STORED = (STRATA, POOLED, COMPARISONS, FIT, CLASSES)

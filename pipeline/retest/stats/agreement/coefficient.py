@@ -1,6 +1,6 @@
 """One coefficient from its distances and its model of chance."""
 
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from typing import Literal, Self
 
 import numpy as np
@@ -10,6 +10,7 @@ from scipy import special
 from retest.stats.agreement.interval import Contributions, Interval, PseudoPeople, confidence_limits
 from retest.stats.agreement.ratings import Ratings, proportions
 from retest.stats.arrays import Floats, divide
+from retest.stats.results import Estimate
 
 Weights = Literal["none", "linear", "quadratic"]
 
@@ -17,23 +18,16 @@ Weights = Literal["none", "linear", "quadratic"]
 EXACT_DECIMALS = 14
 
 
-@dataclass(frozen=True)
-class Coefficient:
+@dataclass(frozen=True, kw_only=True)
+class Coefficient(Estimate):
     """One value for each table or item. What does not exist is NaN, as is everything when n < 2.
 
     `observed` and `chance` are the two agreements that it compares, and `se` is the large-sample standard
     error. Where there is a test against chance, `statistic` is z and `p_value` is two-sided.
     """
 
-    n: Floats
-    estimate: Floats
-    se: Floats
-    ci_low: Floats
-    ci_high: Floats
     observed: Floats
     chance: Floats
-    statistic: Floats
-    p_value: Floats
 
     def tested(self, null_se: Floats) -> Self:
         z = divide(self.estimate, null_se)
@@ -45,7 +39,7 @@ class Coefficient:
         return replace(self, ci_low=np.maximum(self.ci_low, 0), observed=absent, chance=absent)
 
     def reshaped(self, shape: tuple[int, ...]) -> Self:
-        return replace(self, **{f.name: getattr(self, f.name).reshape(shape)[()] for f in fields(self)})
+        return replace(self, **{name: cell.reshape(shape)[()] for name, cell in self.cells().items()})
 
 
 def distance_matrix(categories: int, weights: Weights = "none", scores: ArrayLike | None = None) -> Floats:
@@ -134,5 +128,6 @@ def summarise(
     estimate = np.round(1 - divide(observed, chance), EXACT_DECIMALS) + 0.0
     se = np.where(np.isnan(estimate), np.nan, np.round(se, EXACT_DECIMALS))
     low, high = confidence_limits(estimate, se, people, pseudo, interval)
-    untested = np.full(n.shape, np.nan)
-    return Coefficient(n, estimate, se, low, high, 1 - observed, 1 - chance, untested, untested)
+    return Coefficient(
+        n=n, estimate=estimate, se=se, ci_low=low, ci_high=high, observed=1 - observed, chance=1 - chance
+    )

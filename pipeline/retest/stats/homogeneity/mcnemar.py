@@ -1,54 +1,58 @@
 """The change in a paired proportion: McNemar's test, Tango's interval and the bootstrap."""
 
-from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy.special import betainc, chdtrc, ndtr
 
 from retest.stats.arrays import Z_95, Floats, Integers, divide
-from retest.stats.homogeneity.changes import Changes
+from retest.stats.homogeneity.changes import Changes, direction_changes
+from retest.stats.results import Estimate
 
 McNemarVariant = Literal["exact", "mid_p", "asymptotic", "corrected"]
 
 
-@dataclass(frozen=True)
-class ChangeTest:
-    """The change in proportion, second minus first, with its 95% interval and a two-sided test."""
-
-    estimate: Floats
-    se: Floats
-    ci_low: Floats
-    ci_high: Floats
-    statistic: Floats
-    p_value: Floats
-
-
-def mcnemar(changes: Changes, *, variant: McNemarVariant = "exact") -> ChangeTest:
-    """McNemar's (1947) test, with Tango's (1998) score interval.
+def mcnemar(table: ArrayLike | Changes, *, variant: McNemarVariant = "exact") -> Estimate:
+    """The change in a share, second minus first, with McNemar's (1947) test and Tango's (1998) interval.
 
     `statistic` is (gained − lost)² / (gained + lost) in every variant. If nobody changed it is 0 and p
     is 1. Without people everything is NaN.
     """
+    changes = _changes_in(table)
     estimate, se = _estimate_and_se(changes)
     low, high = _score_limits(changes, estimate)
     statistic = (changes.gained - changes.lost).astype(float) ** 2 / np.maximum(changes.changers, 1)
     statistic = np.where(changes.n > 0, statistic, np.nan)
     p_value = np.where(changes.n > 0, _p_value(changes, statistic, variant), np.nan)
-    return ChangeTest(estimate, se, low, high, statistic, p_value)
+    return Estimate(
+        n=changes.n, estimate=estimate, se=se, ci_low=low, ci_high=high, statistic=statistic, p_value=p_value
+    )
 
 
-def bootstrap_change(changes: Changes) -> ChangeTest:
+def bootstrap_change(table: ArrayLike | Changes) -> Estimate:
     """The change over its bootstrap SD, as z, with the normal interval.
 
     A resampled person adds +1, −1 or 0, so the SD over all possible resamples is known and nothing is
     drawn. Where it is 0 there is no test and no interval.
     """
+    changes = _changes_in(table)
     estimate, se = _estimate_and_se(changes)
     z = divide(estimate, se)
     reach = np.where(se > 0, Z_95 * se, np.nan)
     low, high = np.clip([estimate - reach, estimate + reach], -1, 1)
-    return ChangeTest(estimate, se, low, high, z, 2 * ndtr(-np.abs(z)))
+    p_value = 2 * ndtr(-np.abs(z))
+    return Estimate(
+        n=changes.n, estimate=estimate, se=se, ci_low=low, ci_high=high, statistic=z, p_value=p_value
+    )
+
+
+def _changes_in(table: ArrayLike | Changes) -> Changes:
+    if isinstance(table, Changes):
+        return table
+    if np.shape(table)[-2:] != (2, 2):
+        raise ValueError(f"table has shape {np.shape(table)}; it must be 2 × 2. For more, use stuart_maxwell")
+    return direction_changes(table)
 
 
 def _estimate_and_se(changes: Changes) -> tuple[Floats, Floats]:

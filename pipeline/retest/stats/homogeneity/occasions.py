@@ -10,15 +10,15 @@ from retest.stats.arrays import Floats, Integers
 from retest.stats.crosstab import crosstab
 from retest.stats.homogeneity.changes import LEAST_CHANGERS
 from retest.stats.homogeneity.permutation import MOST_DRAWS
-from retest.stats.homogeneity.quadratic import ChiSquareTest, whitening
+from retest.stats.homogeneity.quadratic import chi_square_test, whitening
+from retest.stats.results import Test
 from retest.stats.simulation import simulated_p
 
 
-@dataclass(frozen=True)
-class OverallTest:
+@dataclass(frozen=True, kw_only=True)
+class OverallTest(Test):
     """`margins` is items × occasions × categories. `permutation_p` is NaN unless the item is sparse."""
 
-    test: ChiSquareTest
     margins: Integers
     permutation_p: Floats
 
@@ -51,8 +51,8 @@ def madansky(answers: ArrayLike, *, categories: int, counts: Integers | None = N
     for item in np.flatnonzero(sparse):
         changers = np.repeat(given[changed[:, item], item], counts[changed[:, item]], axis=0)
         permutation_p[item] = _shuffled_p(changers, scaling[item], statistic[item])
-    test = ChiSquareTest(n, np.where(n > 0, statistic, np.nan), rank * (len(by_occasion) - 1), sparse)
-    return OverallTest(test, margins, permutation_p)
+    test = chi_square_test(n, statistic, rank * (len(by_occasion) - 1), sparse)
+    return OverallTest(**test.cells(), margins=margins, permutation_p=permutation_p)
 
 
 def _statistic(margins: Integers, scaling: Floats) -> Floats:

@@ -2,8 +2,6 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -12,6 +10,7 @@ from scipy.special import gammaln
 from retest.stats.arrays import Floats, Integers
 from retest.stats.frequencies import square_tables
 from retest.stats.homogeneity.quadratic import whitening
+from retest.stats.results import Test
 from retest.stats.simulation import reaches, simulated_p
 
 MOST_DRAWS = 100_000
@@ -19,19 +18,12 @@ _MOST_ENUMERATED = 10_000
 _LEAST_P = float(np.finfo(float).tiny)
 
 
-@dataclass(frozen=True)
-class PermutationTest:
-    """`bound` marks a p-value too small to simulate, for which an upper bound stands."""
-
-    p_value: float
-    method: Literal["exact", "simulated", "bound"]
-
-
-def permutation_test(table: ArrayLike) -> PermutationTest:
+def permutation_test(table: ArrayLike) -> Test:
     """The chance of a Stuart-Maxwell Q at least as large, if the order of each person's answers is random.
 
     Of the m people who moved between two categories, a binomial(m, ½) number move up, and the covariance
-    in Q stays as it is. The outcomes are listed when they are few, and drawn otherwise.
+    in Q stays as it is. The outcomes are listed when they are few, and drawn otherwise. `method` is exact,
+    simulated, or bound where an upper bound stands for a p-value too small to simulate.
     """
     counts = square_tables(table)
     if counts.ndim != 2:
@@ -39,11 +31,13 @@ def permutation_test(table: ArrayLike) -> PermutationTest:
     swaps = _Swaps(counts)
     observed = float(swaps.statistic(counts[swaps.lower, swaps.higher, None])[0])
     if np.log1p(swaps.exchanged).sum() <= math.log(_MOST_ENUMERATED):
-        return PermutationTest(swaps.exact_tail(observed), "exact")
+        return Test(statistic=observed, p_value=swaps.exact_tail(observed), method="exact")
     if (bound := _tail_bound(observed, len(swaps.scaling))) < 1 / MOST_DRAWS:
-        return PermutationTest(bound, "bound")
+        return Test(statistic=observed, p_value=bound, method="bound")
     stages = [(10_000 if len(swaps.exchanged) <= 200 else 2_000, 20), (MOST_DRAWS, 0)]
-    return PermutationTest(simulated_p(observed, swaps.draw, stages, len(counts)), "simulated")
+    return Test(
+        statistic=observed, p_value=simulated_p(observed, swaps.draw, stages, len(counts)), method="simulated"
+    )
 
 
 def _tail_bound(statistic: float, df: int) -> float:

@@ -1,7 +1,5 @@
 """Chi-square tests on a whole square table, or on a stack of them."""
 
-from dataclasses import dataclass
-
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import chdtrc
@@ -9,24 +7,16 @@ from scipy.special import chdtrc
 from retest.stats.arrays import Flags, Floats, Integers, divide
 from retest.stats.frequencies import square_tables
 from retest.stats.homogeneity.changes import LEAST_CHANGERS, category_changes
+from retest.stats.results import Test
 
 
-@dataclass(frozen=True)
-class ChiSquareTest:
-    """`sparse` says that too few of the `n` people changed for the p-value to be trusted."""
-
-    n: Integers
-    statistic: Floats
-    df: Integers
-    sparse: Flags
-
-    @property
-    def p_value(self) -> Floats:
-        """1 where nobody changed, and NaN where there is no statistic."""
-        return chdtrc(np.maximum(self.df, 1), self.statistic)
+def chi_square_test(n: Integers, statistic: Floats, df: Integers, sparse: Flags) -> Test:
+    """`sparse` says that too few people changed. p is 1 where nobody did, and NaN without people."""
+    statistic = np.where(n > 0, statistic, np.nan)[()]
+    return Test(n=n, statistic=statistic, df=df, p_value=chdtrc(np.maximum(df, 1), statistic), sparse=sparse)
 
 
-def stuart_maxwell(tables: ArrayLike) -> ChiSquareTest:
+def stuart_maxwell(tables: ArrayLike) -> Test:
     """Q = dᵀV⁻d for the differences d between the margins (Stuart 1955; Maxwell 1970).
 
     V⁻ is a generalized inverse and df the rank of V, so categories that are unused, or that exchange
@@ -35,22 +25,21 @@ def stuart_maxwell(tables: ArrayLike) -> ChiSquareTest:
     counts, changes = square_tables(tables), category_changes(tables)
     n, scaling = counts.sum((-2, -1)), whitening(counts)
     statistic = (np.matvec(scaling, changes.gained - changes.lost) ** 2).sum(-1)
-    return ChiSquareTest(
-        n, np.where(n > 0, statistic, np.nan), scaling.any(-1).sum(-1), np.asarray(changes.sparse.any(-1))
-    )
+    return chi_square_test(n, statistic, scaling.any(-1).sum(-1), np.asarray(changes.sparse.any(-1)))
 
 
-def bhapkar(test: ChiSquareTest) -> ChiSquareTest:
+def bhapkar(tables: ArrayLike | Test) -> Test:
     """Bhapkar's (1966) Q / (1 − Q/n), from the Stuart-Maxwell test. NaN where Q is n.
 
     It is also the Wald statistic on the covariance of the differences over all bootstrap resamples.
     """
+    test = tables if isinstance(tables, Test) else stuart_maxwell(tables)
     unexplained = 1 - divide(test.statistic, test.n)
     statistic = test.statistic / np.where(unexplained > 1e-11, unexplained, np.nan)
-    return ChiSquareTest(test.n, statistic, test.df, test.sparse)
+    return chi_square_test(test.n, statistic, test.df, test.sparse)
 
 
-def bowker(tables: ArrayLike) -> ChiSquareTest:
+def bowker(tables: ArrayLike) -> Test:
     """Bowker's (1948) test of symmetry, Σ (nᵢⱼ − nⱼᵢ)² / (nᵢⱼ + nⱼᵢ), over the pairs that are not empty.
 
     Each gives a df. It is sparse by Cochran's rule: more than a fifth of their cells expect under 5.
@@ -63,7 +52,7 @@ def bowker(tables: ArrayLike) -> ChiSquareTest:
     statistic = ((up - down).astype(float) ** 2 / np.maximum(exchanged, 1)).sum(-1)
     df = (exchanged > 0).sum(-1)
     thin = df - (exchanged >= LEAST_CHANGERS).sum(-1)
-    return ChiSquareTest(n, np.where(n > 0, statistic, np.nan), df, 5 * thin > df)
+    return chi_square_test(n, statistic, df, 5 * thin > df)
 
 
 def whitening(counts: Integers) -> Floats:

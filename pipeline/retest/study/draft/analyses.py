@@ -1,7 +1,6 @@
 """The totals and the quick analyses that suit what was found."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import replace
 
 import numpy as np
 
@@ -25,7 +24,10 @@ def total(measure: Measure) -> Entry | None:
     values: dict[str, object] = {"sum": measure.name, "reverse": reverse}
     if measure.level == "continuous":
         values["range"] = [cell_text(float(end(measure.values))) for end in (np.nanmin, np.nanmax)]
-    return Entry(values, {"sum": f"The {items} add up to a score.", "reverse": _reversal_guess(reverse)})
+    guess = (
+        f"Answers to {listing([f'item {item}' for item in reverse])} run against the rest, and are reversed."
+    )
+    return Entry(values, {"sum": f"The {items} add up to a score.", "reverse": guess})
 
 
 def analyses(measures: Sequence[Measure], scores: Mapping[str, Entry]) -> dict[str, Entry]:
@@ -38,18 +40,9 @@ def analyses(measures: Sequence[Measure], scores: Mapping[str, Entry]) -> dict[s
         "agreement": ("kappa", categorical),
         "reliability": ("icc", amounts),
         "drift": ("marginal_homogeneity", categorical),
-        "consistency": (
-            "consistency",
-            [s.values["sum"] for s in scores.values() if "reverse" not in s.values],
-        ),
+        "consistency": ("consistency", list(scores)),
     }
-    chosen = {
-        name: Entry({"type": kind, "measures": names}) for name, (kind, names) in wanted.items() if names
-    }
-    for score in (score.values for score in scores.values() if "reverse" in score.values):
-        values = {"type": "consistency", "measures": [score["sum"]], "reverse": score["reverse"]}
-        chosen[f"{score['sum']}_consistency"] = Entry(values, {"reverse": _reversal_guess(score["reverse"])})
-    return chosen
+    return {name: Entry({"type": kind, "measures": names}) for name, (kind, names) in wanted.items() if names}
 
 
 def table_analyses(variables: Sequence[str]) -> dict[str, Entry]:
@@ -71,14 +64,10 @@ def optional_analyses(measures: Sequence[Measure], variables: Iterable[str]) -> 
     return {"predictors": Entry({"type": "gee", "measure": measure.name, "predictors": [*axes, *variables]})}
 
 
-def _reversal_guess(items: Sequence[str]) -> str:
-    return f"Answers to {listing([f'item {item}' for item in items])} run against the rest, and are reversed."
-
-
 def _reversed_items(measure: Measure) -> list[str]:
     """The minority of items that clearly run against the rest."""
     people = slice(None, None, len(measure.values) // 5_000 + 1)
-    sample = replace(measure, values=measure.values[people]).numbers()
+    sample = measure.points(people)
     answers = sample.transpose(1, 0, 2).reshape(len(measure.items), -1)
     between = correlations(answers, answers)
     signs = np.sign(between[:, [np.abs(between).sum(axis=1).argmax()]])

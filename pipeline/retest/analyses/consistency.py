@@ -1,0 +1,225 @@
+"""`consistency`: whether the items of a battery or a score can be added up."""
+
+import math
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+from pydantic import Field
+
+from retest.analyses.bibliography import method
+from retest.analyses.frame import Caution, PerMeasure, Placed
+from retest.analyses.headlines import estimate_text, estimated, lowest_rows
+from retest.analyses.options import MeasuresOptions, Needs
+from retest.analyses.rows import as_rows, first_reason, item_phrase
+from retest.analyses.verdicts import FEW_PEOPLE
+from retest.data.panel import Measure, Panel
+from retest.data.spec import Names
+from retest.errors import Problem, near_name
+from retest.results.columns import ITEM, MEASURE, NOTE, OCCASION, N, estimate
+from retest.results.figures import Figure, Intervals, Point
+from retest.results.formatting import PLAIN, Style, coefficient, count, counted, listing, sentence_case
+from retest.results.report import Concern, Finding, Method
+from retest.results.tables import Column, Kind, Row, Table
+from retest.stats.cronbach import Consistency, cronbach_alpha
+
+ALPHA = Table(
+    "alpha",
+    "Cronbach's alpha",
+    (MEASURE, OCCASION),
+    (N, Column("items", "Items", Kind.COUNT), *estimate("Alpha", Kind.COEFFICIENT), NOTE),
+    "On the people who answered every item, with Feldt's interval.",
+)
+ITEMS = Table(
+    "items",
+    "Each item and the rest",
+    (MEASURE, OCCASION, ITEM),
+    (
+        N,
+        Column("mean", "Mean", Kind.NUMBER),
+        Column("sd", "SD", Kind.NUMBER),
+        Column("item_total", "Corrected item-total r", Kind.COEFFICIENT),
+        Column("alpha_if_dropped", "Alpha if dropped", Kind.COEFFICIENT),
+        Column("reversed", "Was reversed", Kind.FLAG),
+        Column("looks_reversed", "Looks reversed", Kind.FLAG),
+        NOTE,
+    ),
+    "The correlation is with the sum of the other items. Means are of the answers as given.",
+)
+_TOO_FEW = "Fewer than two people answered every item."
+_WEAK_BELOW = 0.2
+
+
+class ConsistencyOptions(MeasuresOptions):
+    needs = Needs(
+        ("binary", "ordinal", "continuous"),
+        "Alpha is about the sum of the items, and unordered codes cannot be added. "
+        "Use kappa for their stability.",
+        occasions=1,
+        items=2,
+    )
+
+    reverse: Names = Field(default_factory=list)
+    """Items of a battery that are scored from the other end. A score brings its own."""
+
+    def measure_in(self, panel: Panel, name: str) -> Measure:
+        return panel.items_of(name)
+
+    def problems(self, panel: Panel) -> Iterator[Problem]:
+        yield from super().problems(panel)
+        items = [item for name in self.measures for item in panel.measures[name].items if item]
+        for item in self.reverse:
+            if any(panel.measures[name].key for name in self.measures) and item not in items:
+                yield Problem(f"a score has its own 'reverse'. List '{item}' there.", ("reverse",))
+            elif item not in items:
+                text = f"there is no item '{item}' in {listing(self.measures, conjunction='or')}."
+                yield Problem(text + near_name(item, items), ("reverse",))
+            elif items.count(item) > 1:
+                text = (
+                    f"more than one measure has an item '{item}'. Give each measure an analysis of its own."
+                )
+                yield Problem(text, ("reverse",))
+
+
+class InternalConsistency(PerMeasure[ConsistencyOptions]):
+    """`lead` is the first occasion that has an alpha, and `lead_items` its items that have a correlation."""
+
+    heading = "Internal consistency of {}"
+    question = "Do the items hang together well enough to be added into one score?"
+    tables = ALPHA, ITEMS
+
+    def rows(self) -> Iterator[Placed]:
+        measure = self.measure
+        reverse = measure.key.reverse if measure.key else self.options.reverse
+        # Alpha does not change with an item's origin, so a change of sign reverses it on any scale.
+        signs = np.array([-1 if item in reverse else 1 for item in measure.items])
+        for position, occasion in enumerate(measure.occasions):
+            found = cronbach_alpha(measure.points(np.s_[:, :, position]) * signs, counts=self.panel.counts)
+            cells = found.cells() | {"measure": measure.name, "occasion": occasion}
+            yield ALPHA, [cells | {"items": len(signs), "note": _alpha_note(found)}]
+            note = first_reason(
+                (found.n < 2, _TOO_FEW),
+                (found.sd == 0, "Everyone gave the same answer."),
+                (np.isnan(found.item_total), "The sum of the other items is the same for everyone."),
+                (np.isnan(found.alpha_if_dropped), "The one item left would have no alpha."),
+            )
+            cells |= {"item": np.array(measure.items, object), "mean": found.mean * signs}
+            yield ITEMS, as_rows(**cells, reversed=signs < 0, note=note)
+
+    def judge(self) -> None:
+        self.alphas = self[ALPHA].rows
+        self.lead = next((row for row in self.alphas if row["estimate"] is not None), self.alphas[0])
+        items = self[ITEMS].where(occasion=self.lead["occasion"]).rows
+        self.lead_items = [row for row in items if row["item_total"] is not None]
+
+    def analysed(self) -> Sequence[Row]:
+        return self.alphas
+
+    def lacking(self) -> str:
+        return "item"
+
+    def _at(self, alpha: Row) -> str:
+        """' at T1', or nothing if there is no other occasion."""
+        return f" at {alpha['occasion']}" if len(self.alphas) > 1 else ""
+
+    def rationale(self) -> Iterator[str]:
+        yield (
+            "Cronbach's alpha (KR-20 for binary items) estimates the reliability of the items' sum from one "
+            "sitting. Values from 0.70 are commonly accepted. It grows with the number of items, and does "
+            "not show that they measure one thing or that answers are stable over time."
+        )
+
+    def finding(self) -> Finding:
+        numbers = {name: self.lead[name] for name in ("n", "estimate", "ci_low", "ci_high")}
+        return Finding(self.label, self._alpha_sentence(), quantity="alpha", **numbers)
+
+    def _alpha_sentence(self) -> str:
+        lead = self.lead
+        if lead["estimate"] is None:
+            return f"no alpha can be given. {lead['note']}"
+        text = (
+            f"alpha for the {counted(lead['items'], 'item')} is {estimate_text(lead, PLAIN)}{self._at(lead)}"
+        )
+        others = [row for row in estimated(self.alphas) if row is not lead]
+        if len(others) > 1:
+            lowest, highest = (coefficient(row["estimate"]) for row in (others[0], others[-1]))
+            return f"{text}, and {lowest} to {highest} on the other occasions."
+        return text + "".join(f", and {coefficient(row['estimate'])}{self._at(row)}" for row in others) + "."
+
+    def sentences(self, style: Style) -> Iterator[str]:
+        if style.apa:
+            for row in self.alphas:
+                found = (
+                    "alpha could not be estimated"
+                    if row["estimate"] is None
+                    else f"α = {estimate_text(row, style)}"
+                )
+                sizes = f"{counted(row['items'], 'item')}, n = {count(row['n'])}"
+                yield f"For {self.label}{self._at(row)} ({sizes}), {found}."
+            return
+        yield f"{sentence_case(self.label)}: {self._alpha_sentence()}"
+        droppable = [row for row in self.lead_items if row["alpha_if_dropped"] is not None]
+        if droppable and (alpha := self.lead["estimate"]) is not None:
+            best = max(droppable, key=lambda row: row["alpha_if_dropped"])
+            without, at = coefficient(best["alpha_if_dropped"]), self._at(self.lead)
+            if best["alpha_if_dropped"] > alpha and without != coefficient(alpha):
+                yield f"Without {item_phrase(self.measure, best['item'])} it would be {without}{at}."
+            else:
+                yield f"Dropping an item would not raise it noticeably{at}."
+
+    def figures(self) -> Iterator[Figure]:
+        if points := [
+            Point(self.measure.item_name(row["item"]), row["item_total"]) for row in self.lead_items
+        ]:
+            yield Figure(
+                f"The items of {self.label}{self._at(self.lead)}",
+                "Each item's correlation with the sum of the others. An item near 0 adds little to the "
+                "score, and one below 0 works against it.",
+                Intervals(points, "Corrected item-total correlation", 0),
+            )
+
+    def main_tables(self) -> Iterator[Table]:
+        yield lowest_rows(ALPHA, self.stacked(ALPHA).rows)
+
+    def cautions(self) -> Iterator[Caution]:
+        items = self[ITEMS]
+        against = self.named(items.where(looks_reversed=True).rows)
+        text = (
+            "These items seem to run against the rest: {}. That lowers alpha and blurs the sum. If "
+            "the wording is reversed, list the item under 'reverse'"
+            + (" in the score." if self.measure.key else ", here and in any score.")
+        )
+        yield Caution(against, "reversed_item", text, Concern.MISLEADING)
+        weak = (
+            row for row in items.rows if row["item_total"] is not None and row["item_total"] < _WEAK_BELOW
+        )
+        text = f"The item-total correlation is below {coefficient(_WEAK_BELOW)} for {{}}."
+        # A reversed item spoils the total that the others are compared with.
+        yield Caution("" if against else self.named(weak), "weak_item", text)
+        text = "Everyone gave the same answer to {}. Such an item lowers alpha a little."
+        yield Caution(self.named(items.where(sd=0).rows), "constant_item", text)
+        text = f"Fewer than {FEW_PEOPLE} people answered every item of {{}}."
+        for row in self.alphas:
+            where = self.label + self._at(row) if row["n"] < FEW_PEOPLE else ""
+            yield Caution(where, "few_people", text, Concern.THIN_DATA)
+
+    def methods(self) -> Iterator[Method]:
+        yield method(
+            f"The internal consistency of {self.labels()} was estimated on complete cases by Cronbach's "
+            "(1951) alpha, with Feldt's (1965) 95% confidence interval and corrected item-total "
+            "correlations.",
+            "cronbach1951",
+            "feldt1965",
+        )
+        if reverse := self.named(self[ITEMS].where(reversed=True).rows):
+            yield method(f"Scoring was reversed for {reverse}.")
+
+
+def _alpha_note(found: Consistency) -> str | None:
+    if found.n < 2:
+        return _TOO_FEW
+    if math.isnan(found.estimate):
+        return "The sum of the items is the same for everyone."
+    return "Alpha is negative: on average the items run against each other." if found.estimate < 0 else None
+
+
+TITLE, OPTIONS, run = "Internal consistency", ConsistencyOptions, InternalConsistency.run

@@ -1,0 +1,223 @@
+"""The frame of the analyses that go measure by measure.
+
+An analysis says what it finds for one measure. The frame picks the measures that suit it, adjusts the
+p-values, caps and folds what is shown, counts who was left out, and joins it all into one section.
+"""
+
+from abc import ABC, abstractmethod
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import chain, islice
+from typing import ClassVar, Generic, Self, TypeVar
+
+from retest.analyses.options import MeasuresOptions
+from retest.analyses.pairs import Pair, pairs
+from retest.analyses.rows import items_named, span
+from retest.data.panel import Measure, Panel
+from retest.results.columns import P_ADJUSTED
+from retest.results.figures import Figure
+from retest.results.formatting import APA, PLAIN, Style, listing
+from retest.results.report import Block, Concern, Finding, Method, Note, Paper, Prose, Section
+from retest.results.tables import Row, Table
+from retest.stats.multiplicity import Adjustment, adjust_p_values
+
+MOST_MEASURES_TOLD = 6
+MOST_FIGURES = 4
+
+OptionsType = TypeVar("OptionsType", bound=MeasuresOptions)
+Value = TypeVar("Value", bound=Hashable)
+
+# A stored table, and some rows of it.
+Placed = tuple[Table, Iterable[Row]]
+
+
+@dataclass(frozen=True)
+class Caution:
+    """A note on the part of a measure that `where` names. It does not apply if that is empty.
+
+    Measures that give the same `text` share one note, with their names in place of the {}.
+    """
+
+    where: str
+    code: str
+    text: str
+    concern: Concern = Concern.NONE
+
+
+class PerMeasure(ABC, Generic[OptionsType]):
+    """One measure's results. `self[TABLE]` is a stored table, and `peers` are all the analysed measures."""
+
+    # With {} for the measures' labels.
+    heading: ClassVar[str]
+    question: ClassVar[str]
+    tables: ClassVar[Sequence[Table]]
+    explained: ClassVar[Sequence[Block]] = ()
+
+    def __init__(self, measure: Measure, panel: Panel, options: OptionsType, peers: Sequence[Self]) -> None:
+        self.measure, self.panel, self.options, self.peers = measure, panel, options, peers
+        self.label, self.is_battery = measure.label, len(measure.items) > 1
+        self.many_occasions = len(measure.occasions) > 2
+        rows: dict[str, list[Row]] = defaultdict(list)
+        for table, own in self.rows():
+            rows[table.name] += own
+        self._stored = {table.name: table.fill(rows[table.name]) for table in self.tables}
+        for table in self._stored.values():
+            if P_ADJUSTED in table.values:
+                adjust(table.rows, getattr(options, "adjust", "holm"))
+        self.judge()
+
+    def __getitem__(self, table: Table) -> Table:
+        return self._stored[table.name]
+
+    @abstractmethod
+    def rows(self) -> Iterator[Placed]:
+        """The numbers. All else is written from the stored tables."""
+
+    def judge(self) -> None:
+        """Adds what follows from the stored rows to them, such as verdicts."""
+
+    @abstractmethod
+    def rationale(self) -> Iterator[str]:
+        """Sentences on why the method suits the data."""
+
+    @abstractmethod
+    def finding(self) -> Finding: ...
+
+    @abstractmethod
+    def sentences(self, style: Style) -> Iterator[str]:
+        """The consultation's paragraph in PLAIN style, and the paper's Results in APA."""
+
+    @abstractmethod
+    def figures(self) -> Iterator[Figure]:
+        """The most telling first."""
+
+    @abstractmethod
+    def cautions(self) -> Iterator[Caution]: ...
+
+    @abstractmethod
+    def methods(self) -> Iterator[Method]: ...
+
+    @abstractmethod
+    def analysed(self) -> Iterable[Row]:
+        """The rows whose `n` tells how many people were left out."""
+
+    def paragraph(self) -> list[str]:
+        return [" ".join(self.sentences(PLAIN))]
+
+    def lacking(self) -> str:
+        """What those people have no value of."""
+        return "answer"
+
+    def priority(self) -> float:
+        """The figures of the measure with the lowest come first."""
+        return 0
+
+    # These speak for all the peers, and are asked of the first.
+
+    @abstractmethod
+    def main_tables(self) -> Iterator[Table]: ...
+
+    def title(self) -> str:
+        return self.heading.format(self.labels(3))
+
+    def overview(self) -> Iterator[Figure]:
+        yield from ()
+
+    def paragraphs(self, measures: Sequence[Self]) -> Iterator[str]:
+        """Of many measures, those that give most concern."""
+        if len(measures) > MOST_MEASURES_TOLD:
+            measures = sorted(
+                measures, key=lambda each: -max(c.concern * bool(c.where) for c in each.cautions())
+            )
+        return (text for each in measures[:MOST_MEASURES_TOLD] for text in each.paragraph())
+
+    @cached_property
+    def pairs(self) -> list[Pair]:
+        return list(pairs(self.measure, self.panel.counts))
+
+    def named(self, rows: Iterable[Row]) -> str:
+        return items_named(self.measure, rows)
+
+    def labels(self, limit: int = 8) -> str:
+        return listing([each.label for each in self.peers], limit)
+
+    def occasions(self) -> str:
+        return listing(list(dict.fromkeys(name for each in self.peers for name in each.measure.occasions)))
+
+    def stacked(self, table: Table) -> Table:
+        """A stored table with the rows of all the peers."""
+        return replace(table, rows=tuple(row for each in self.peers for row in each[table].rows))
+
+    @classmethod
+    def run(cls, panel: Panel, options: OptionsType) -> Section:
+        measures, unsuited = options.suitable(panel)
+        peers: list[PerMeasure[OptionsType]] = []
+        for measure in measures:
+            peers.append(cls(measure, panel, options, peers))
+        first = peers[0]
+        drawings = [each.figures() for each in sorted(peers, key=cls.priority)]
+        in_turn = chain(*(islice(own, 1) for own in drawings), *drawings)
+        figures = [*first.overview(), *islice(in_turn, MOST_FIGURES)]
+        return Section(
+            title=first.title(),
+            question=cls.question,
+            rationale=" ".join(merged(each.rationale() for each in peers)),
+            findings=[each.finding() for each in peers],
+            body=[*map(Prose, first.paragraphs(peers)), *figures[:1], *first.main_tables()],
+            detail=[*cls.explained, *figures[1:]],
+            tables=[first.stacked(table) for table in cls.tables],
+            notes=[*unsuited, *first._notes(), *first._left_out()],
+            paper=Paper(
+                merged(each.methods() for each in peers),
+                " ".join(sentence for each in peers for sentence in each.sentences(APA)),
+            ),
+        )
+
+    def _notes(self) -> Iterator[Note]:
+        places: dict[Note, list[str]] = defaultdict(list)
+        for caution in (caution for each in self.peers for caution in each.cautions()):
+            places[Note(caution.code, caution.text, caution.concern)] += filter(None, [caution.where])
+        for note, names in places.items():
+            if names:
+                yield replace(note, text=note.text.format(listing(names)))
+
+    def _left_out(self) -> Iterator[Note]:
+        labels: dict[str, list[str]] = defaultdict(list)
+        for each in self.peers:
+            if any(absent := {self.panel.people - row["n"] for row in each.analysed()}):
+                labels[span(absent)].append(each.label)
+        parts = [f"{number} for {listing(names)}" for number, names in labels.items()]
+        # Measures need no naming when the same number holds for them all.
+        if [len(names) for names in labels.values()] == [len(self.peers)]:
+            parts = list(labels)
+        if parts:
+            yield Note("left_out", f"Left out for a missing {self.lacking()}: {'; '.join(parts)}.")
+
+
+def adjust(
+    rows: Iterable[Row], method: Adjustment, alike: Sequence[str] = ("test", "restricted", "general")
+) -> None:
+    """Sets `p_adjusted`, over the tests of one kind: those that have the same cells in `alike`."""
+    families: dict[tuple[object, ...], list[Row]] = defaultdict(list)
+    for row in rows:
+        if row["p_value"] is not None:
+            families[tuple(map(row.get, alike))].append(row)
+    for family in families.values():
+        p_values = adjust_p_values([row["p_value"] for row in family], method=method)
+        for row, p_value in zip(family, p_values.tolist(), strict=True):
+            row["p_adjusted"] = p_value
+
+
+def merged(sequences: Iterable[Iterable[Value]]) -> list[Value]:
+    """Each value once. A new one stands before whatever follows it in its own sequence."""
+    order: list[Value] = []
+    for sequence in dict.fromkeys(map(tuple, sequences)):
+        position = len(order)
+        for value in reversed(sequence):
+            if value in order:
+                position = order.index(value)
+            else:
+                order.insert(position, value)
+    return order
