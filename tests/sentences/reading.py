@@ -8,10 +8,11 @@ from retest.results.report import Prose
 from support import analyse
 
 NUMBER = r"−?\d*\.\d+"
+SITE = "site: {level: nominal, categories: {0: north, 1: south}}"
 
 
 class Told:
-    """The words of a section with one measure, by where the reader meets them."""
+    """The words of a section, by where the reader meets them."""
 
     def __init__(self, section):
         self.findings = section.findings
@@ -51,18 +52,32 @@ def signed(value, form=".2f"):
     return format(value, form).replace("-", "−")
 
 
-def tell(folder, analysis, level, data, variables=""):
-    """`data` has a, b and c for occasions T1 to T3, or a1, a2, … for items, and perhaps a count n."""
+def tell(folder, analysis, level, data):
+    """`data` has a, b and c for occasions T1 to T3, or a1, a2, … for items, and perhaps site and counts n."""
     item = "{item}" * ("a1" in data)
     occasions = [name for name in "abc" if name in data or f"{name}1" in data]
     columns = ", ".join(f"T{at}: '{name}{item}'" for at, name in enumerate(occasions, 1))
     categories = ", categories: {0: never, 1: often}" * (level == "binary")
     study = f"""
     data: {{path: data.csv{", count: n" * ("n" in data)}}}
-    variables: {{{variables}}}
+    variables: {{{SITE * ("site" in data)}}}
     measures: {{mood: {{level: {level}, columns: {{{columns}}}{categories}}}}}
     analyses: {{it: {{measures: [mood], type: {analysis}}}}}
     """
+    return Told(analyse(folder, study, data)["it"])
+
+
+def tell_each(folder, analysis, **moves):
+    """Several binary measures, from the moves up and down of each."""
+    measures = ", ".join(
+        f"{name}: {{level: binary, columns: {{T1: {name}1, T2: {name}2}}}}" for name in moves
+    )
+    study = f"""
+    data: {{path: data.csv}}
+    measures: {{{measures}}}
+    analyses: {{it: {{type: {analysis}, measures: [{", ".join(moves)}]}}}}
+    """
+    data = {f"{name}{at}": switched(*move) for name in moves for at, move in [(1, (0, 0)), (2, moves[name])]}
     return Told(analyse(folder, study, data)["it"])
 
 

@@ -54,6 +54,10 @@ def test_confounding_makes_or_hides_an_association(tmp_path, table, found, effec
     says(told.notes["confounding"], f"{effect} when site is held fixed", ratios)
 
 
+def test_a_reversal_that_only_the_crude_ratio_shows_clearly(tmp_path):
+    says(tell(tmp_path, CMH, REVERSED // 5).notes["simpsons_paradox"], "only the crude one differs clearly")
+
+
 def test_opposed_strata_get_no_common_ratio(tmp_path):
     told = tell(tmp_path, CMH, OPPOSED)
     says(told.everywhere, "odds ratio differed with site")

@@ -4,12 +4,11 @@ import numpy as np
 import pytest
 from scipy.stats import multivariate_normal
 
-from sentences.reading import battery, cells, intervals_surround, says, signed, switched, tell
+from sentences.reading import battery, cells, intervals_surround, says, signed, switched, tell, tell_each
 
 BOTH_WAYS = pytest.mark.parametrize("sign", [1, -1], ids=["up", "down"])
 # Of 400 people, 90 move up a step and 30 down.
 RISING = np.array([[100, 45, 0], [15, 80, 45], [0, 15, 100]])
-SITE = "site: {level: nominal, categories: {0: north, 1: south}}"
 
 
 def turned(table, sign):
@@ -25,9 +24,7 @@ def normal_table(correlation, shift):
 
 
 def by_site(folder, north, south):
-    return tell(
-        folder, "stratified_mcnemar, strata: site", "binary", cells([north, south], ["site", *"ab"]), SITE
-    )
+    return tell(folder, "stratified_mcnemar, strata: site", "binary", cells([north, south], ["site", *"ab"]))
 
 
 @BOTH_WAYS
@@ -42,10 +39,10 @@ def test_the_sign_of_a_change_in_share(tmp_path, sign):
 
 @BOTH_WAYS
 def test_a_small_change_is_not_drift_whichever_way_it_leans(tmp_path, sign):
-    told = tell(tmp_path, "marginal_homogeneity", "binary", turned([[30, 2], [4, 24]], sign))
+    told = tell(tmp_path, "marginal_homogeneity", "binary", turned([[4750, 260], [240, 4750]], sign))
     says(told.everywhere, "no clear drift")
-    # Tango's interval for 2 and 4 of 60 is −13.2 to 5.6 points.
-    says(told.finding, "up to 13.2 points")
+    # The far limit is about (20 + 1.96 × √500) / 10,000.
+    says(told.finding, "up to 0.6 points")
     assert "drift" not in told.notes
 
 
@@ -60,6 +57,11 @@ def test_the_item_that_drifted_most(tmp_path, order, item):
     data = battery(*[(2, 42)[::order], (22, 2)[::order], (9, 9)][::order])
     told = tell(tmp_path, "marginal_homogeneity", "binary", data)
     says(told.everywhere, "2 of 3 items", f"item {item}…changed by {signed(-20 * order, '+.1f')}")
+
+
+def test_only_measures_without_drift_share_a_sentence(tmp_path):
+    told = tell_each(tmp_path, "marginal_homogeneity", mood=(9, 8), pain=(40, 2), sleep=(5, 7))
+    says(told.body, "no clear drift in mood or sleep", "pain…the answers drifted")
 
 
 def test_a_battery_without_drift(tmp_path):

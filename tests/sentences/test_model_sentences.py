@@ -81,5 +81,6 @@ def test_population_averaged_against_person_specific(tmp_path, way, higher):
     assert np.log(number_after("becomes", glmm.body)) == pytest.approx(2 * way, abs=0.4)
     assert number_after("SD between people is", glmm.body) == pytest.approx(2, abs=0.3)
     assert number_after("random intercept was", glmm.paper) == pytest.approx(2, abs=0.3)
-    # 2² / (2² + π²/3).
+    # The latent ICC is 2² / (2² + π²/3).
+    assert int(re.search(r"(\d+)% of the", glmm.body)[1]) == pytest.approx(55, abs=7)
     assert number_after("correlation was", glmm.paper) == pytest.approx(0.55, abs=0.07)

@@ -3,7 +3,17 @@
 import numpy as np
 import pytest
 
-from sentences.reading import battery, cells, intervals_surround, says, signed, switched, tell, unrelated
+from sentences.reading import (
+    battery,
+    cells,
+    intervals_surround,
+    says,
+    signed,
+    switched,
+    tell,
+    tell_each,
+    unrelated,
+)
 
 # The paragraph, the paper and the warning.
 VERDICTS = {
@@ -46,6 +56,7 @@ def test_the_verdict_on_kappa(tmp_path, same, other, band, verdict):
     kappa = (same - other) / (same + other)
     gives_verdict(told, verdict)
     says(told.everywhere, f"kappa…{kappa:.2f}", band)
+    says(told.body, f"matched for {same / (same + other):.0%}", "50% would by chance")
     says(told.paper, f"observed agreement was {same / (same + other):.0%}", f"n = {2 * (same + other)}")
     intervals_surround(told.everywhere, kappa)
 
@@ -94,6 +105,11 @@ def test_the_commonest_switch(tmp_path, axes, switch):
     says(told.body, f"from {switch} (12 people)")
 
 
+def test_only_measures_that_meet_the_criterion_share_a_sentence(tmp_path):
+    told = tell_each(tmp_path, "kappa", mood=(2, 2), pain=(40, 40), sleep=(3, 3))
+    says(told.body, "mood and sleep, the whole interval is at or above", "pain: kappa is 0.20")
+
+
 def test_a_dominant_answer_keeps_agreement_kappa_and_ac1_apart(tmp_path):
     told = tell(tmp_path, "kappa", "binary", cells([[2, 8], [8, 182]]))
     # Chance agreement is 0.905 for kappa, and 0.095 for AC1.
@@ -138,17 +154,15 @@ def test_the_item_whose_loss_would_raise_alpha(tmp_path, stray):
 
 
 @pytest.mark.parametrize(
-    ("loadings", "first", "second"), [((1, 2), "0.80", "0.94"), ((2, 1), "0.94", "0.80")]
+    ("loadings", "rest"), [((1, 2), "0.94 at T2"), ((2, 1), "0.80 at T2"), ((1, 3, 2), "0.94 to 0.97")]
 )
-def test_each_occasion_has_its_own_alpha(tmp_path, loadings, first, second):
+def test_each_occasion_has_its_own_alpha(tmp_path, loadings, rest):
     trait, *noise = unrelated(5)
-    data = {
-        f"{name}{item}": loading * trait + error
-        for name, loading in zip("ab", loadings, strict=True)
-        for item, error in enumerate(noise, 1)
-    }
+    occasions = dict(zip("abc", loadings, strict=False))
+    data = {f"{name}{at + 1}": occasions[name] * trait + noise[at] for name in occasions for at in range(4)}
     told = tell(tmp_path, "consistency", "continuous", data)
-    says([told.finding, told.body], f"{first}…at T1, and {second} at T2")
+    first, second, *_ = (f"{4 * loading**2 / (4 * loading**2 + 1):.2f}" for loading in loadings)
+    says([told.finding, told.body], f"{first}…at T1", rest)
     says(told.paper, f"T1…α = {first}", f"T2…α = {second}")
     says(told.body, "would not raise it")
     assert not told.notes

@@ -63,8 +63,7 @@ def test_where_answers_are_missing_most(tmp_path, most, fewer, gap):
 @pytest.mark.parametrize(("order", "sound", "weak"), [(1, "north", "south"), (-1, "south", "north")])
 def test_each_group_keeps_its_own_verdict(tmp_path, order, sound, weak):
     data = cells([[[190, 10], [10, 190]], [[130, 70], [70, 130]]][::order], ["site", *"ab"])
-    site = "site: {level: nominal, categories: {0: north, 1: south}}"
-    told = tell(tmp_path, "kappa, by: site", "binary", data, site)
+    told = tell(tmp_path, "kappa, by: site", "binary", data)
     assert {each.group: each.verdict for each in told.findings} == {sound: "met", weak: "not_met"}
     says(told.paper, f"{sound}…kappa = 0.90", f"{weak}…kappa = 0.30")
     says(told.notes["unstable"], f"site is {weak}:")
