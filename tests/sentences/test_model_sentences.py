@@ -79,8 +79,8 @@ def test_population_averaged_against_person_specific(tmp_path, way, higher):
     says(gee.paper, f"odds ratio…{averaged}")
     says(glmm.body, f"{averaged} becomes", "further…from 1", "GEE for statements about groups")
     assert np.log(number_after("becomes", glmm.body)) == pytest.approx(2 * way, abs=0.4)
-    assert number_after("SD between people is", glmm.body) == pytest.approx(2, abs=0.3)
-    assert number_after("random intercept was", glmm.paper) == pytest.approx(2, abs=0.3)
-    # The latent ICC is 2² / (2² + π²/3).
-    assert int(re.search(r"(\d+)% of the", glmm.body)[1]) == pytest.approx(55, abs=7)
-    assert number_after("correlation was", glmm.paper) == pytest.approx(0.55, abs=0.07)
+    sd = number_after("SD between people is", glmm.body)
+    assert sd == number_after("random intercept was", glmm.paper) == pytest.approx(2, abs=0.3)
+    share = pytest.approx(sd**2 / (sd**2 + np.pi**2 / 3), abs=0.01)
+    assert int(re.search(r"(\d+)% of the", glmm.body)[1]) / 100 == share
+    assert number_after("correlation was", glmm.paper) == share
