@@ -83,7 +83,7 @@ def sentences(section):
     yield from (each.text for each in [*section.findings, *section.notes])
     yield from (block.text for block in blocks if isinstance(block, Prose))
     yield from (block.description for block in blocks if isinstance(block, Figure))
-    yield from (section.paper.methods, section.paper.results)
+    yield from (*(method.text for method in section.paper.methods), section.paper.results)
 
 
 def check_section(section):

@@ -28,11 +28,15 @@ def test_links_lead_somewhere(page):
         assert not anchor or anchor in anchors(target), f"{path}#{anchor}"
 
 
-def test_the_public_statistics_are_documented_and_work_as_shown():
+def test_the_public_statistics_are_documented():
     page = ROOT / "docs" / "methods.md"
     assert [name for name in stats.__all__ if f"`{name}`" not in page.read_text("utf-8")] == []
     assert [name for name in stats.__all__ if not getattr(stats, name).__doc__] == []
-    outcome = doctest.testfile(str(page), module_relative=False, encoding="utf-8")
+
+
+@pytest.mark.parametrize("page", ["methods.md", "python.md"])
+def test_the_examples_work_as_shown(page):
+    outcome = doctest.testfile(str(ROOT / "docs" / page), module_relative=False, encoding="utf-8")
     assert outcome.attempted
     assert not outcome.failed
 

@@ -6,12 +6,65 @@ import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     import pandas as pd
 
     from retest.results.report import Finding, Note, Report, Status
+    from retest.study.sources import Sources
+
+    Export = pd.DataFrame | str | PathLike[str]
+
+
+def analyse(
+    data: Export | Sequence[Export], study: Mapping[str, Any] | str | PathLike[str] | None = None
+) -> StudyReport:
+    """The report of a study on this data, with nothing written.
+
+    `data` is a DataFrame or a path, or a list with one for each occasion. `study` is a mapping with the keys
+    of a study file, the path of one, or None for a draft. Raises RefusalError if either is refused.
+    """
+    from retest.in_memory import sources_of
+
+    return _analysed(sources_of(data, study))
+
+
+def draft(data: Export | Sequence[Export]) -> dict[str, Any]:
+    """The study that `retest init` would draft, ready to edit and pass to `analyse`. Check its `guesses`."""
+    from retest.in_memory import drafted
+
+    return drafted(data)
+
+
+def kappa(answers: Any, **options: Any) -> AnalysisResult:
+    """Agreement between the columns, each an occasion. Ordered categoricals get weighted kappa.
+
+    The options are those of `kappa` in a study file, and a measure's `level`, `categories` and `missing`.
+    """
+    from retest.in_memory import one_measure
+
+    return _analysed(one_measure("kappa", answers, options))["kappa"]
+
+
+def icc(scores: Any, **options: Any) -> AnalysisResult:
+    """The intraclass correlation and measurement error of the columns, each an occasion.
+
+    The options are those of `icc` in a study file, and a measure's `level`, `categories` and `missing`.
+    """
+    from retest.in_memory import one_measure
+
+    return _analysed(one_measure("icc", scores, options))["icc"]
+
+
+def _analysed(sources: Sources) -> StudyReport:
+    from retest import stages
+
+    report = stages.analyse(sources)
+    for note in (note for section in (report.data, *report.analyses.values()) for note in section.notes):
+        if note.code in ("failed", "doubt"):
+            warnings.warn(note.text, stacklevel=3)
+    return StudyReport(report, sources.templates)
 
 
 def run(
@@ -37,7 +90,7 @@ def run(
     assert outcome.report is not None
     for message in (*outcome.failures(), *outcome.publication.kept):
         warnings.warn(message, stacklevel=2)
-    return StudyReport(outcome.report, outcome.publication.files, outcome.causes)
+    return StudyReport(outcome.report, outcome.templates, outcome.publication.files, outcome.causes)
 
 
 class StudyReport(Mapping[str, "AnalysisResult"]):
@@ -46,12 +99,28 @@ class StudyReport(Mapping[str, "AnalysisResult"]):
     `files` are the paths of the outputs. `causes` say why a run was stored, and are empty if none was.
     """
 
-    def __init__(self, report: Report, files: Sequence[Path], causes: Sequence[str]) -> None:
-        self._report = report
+    def __init__(
+        self,
+        report: Report,
+        templates: Mapping[str, str],
+        files: Sequence[Path] = (),
+        causes: Sequence[str] = (),
+    ) -> None:
+        self._report, self._templates = report, templates
         self.title = report.title
         self.run = report.run
         self.files = tuple(files)
         self.causes = tuple(causes)
+
+    def save(self, path: str | PathLike[str]) -> Path:
+        """Writes the report in the format that the name's ending tells: .html, .xlsx, .docx or .json."""
+        from retest.render.formats import ENDINGS, render_file
+
+        target = Path(path).expanduser()
+        if (ending := target.suffix[1:].lower()) not in ENDINGS:
+            raise ValueError(f"path is '{path}'; it must end in .html, .xlsx, .docx or .json")
+        target.write_bytes(render_file(self._report, ending, self._templates))
+        return target
 
     def __getitem__(self, name: str) -> AnalysisResult:
         if name not in self._report.analyses:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from retest.history.causes import causes_to_run
 from retest.history.changes import with_changes
-from retest.history.disk import locked
+from retest.history.disk import locked, writing
 from retest.history.fingerprint import fingerprint
 from retest.history.outcome import Outcome
 from retest.history.owner import check_folder
@@ -51,15 +51,14 @@ def run_study(
         causes = causes_to_run(folder, runs, run, force=force)
         report = None
         if causes or always_report:
-            plan, panel = _read(sources, progress)
-            report = _analyse(sources, plan, panel, run if causes else runs[0].run, progress)
+            report = analyse(sources, run if causes else runs[0].run, progress)
             report = with_changes(report, runs)
             if causes:
-                store_run(folder, run.id, _render(sources, plan, report, progress), sources.study)
+                store_run(folder, run.id, _render(sources, folder, report, progress), sources.study)
                 runs = stored_runs(folder)
         publication = publish(folder, runs, sources.study)
         prune_runs(folder, runs_to_keep(sources.study))
-    return Outcome(causes, report, publication)
+    return Outcome(causes, report, publication, sources.templates)
 
 
 def read_study(path: Path, data: Path | None = None) -> "tuple[Plan, Panel]":
@@ -69,8 +68,7 @@ def read_study(path: Path, data: Path | None = None) -> "tuple[Plan, Panel]":
 
 def analyse_study(path: Path) -> Report:
     """The report of a study, with nothing written."""
-    sources = read_sources(path)
-    return _analyse(sources, *_read(sources), fingerprint(sources), _silent)
+    return analyse(read_sources(path))
 
 
 def _read(sources: Sources, progress: Progress = _silent) -> "tuple[Plan, Panel]":
@@ -85,7 +83,10 @@ def _read(sources: Sources, progress: Progress = _silent) -> "tuple[Plan, Panel]
     return plan, panel
 
 
-def _analyse(sources: Sources, plan: "Plan", panel: "Panel", run: Run, progress: Progress) -> Report:
+def analyse(sources: Sources, run: Run | None = None, progress: Progress = _silent) -> Report:
+    """The core, which touches no path."""
+    plan, panel = _read(sources, progress)
+
     from threadpoolctl import threadpool_limits
 
     from retest.analyses.runner import run_analyses
@@ -95,21 +96,22 @@ def _analyse(sources: Sources, plan: "Plan", panel: "Panel", run: Run, progress:
         sections = run_analyses(panel, plan.analyses, progress)
     return Report(
         title=title_of(sources.study),
-        run=run,
+        run=run or fingerprint(sources),
         study_file=shareable_text(sources.study),
-        data=describe_sample(panel, sections),
+        data=describe_sample(panel, sections, plan.study.guesses),
         analyses=sections,
         measure_labels={name: measure.label for name, measure in panel.measures.items()},
         item_labels={name: measure.item_labels for name, measure in panel.measures.items()},
         client=plan.study.report.client,
         author=plan.study.report.author,
         question=plan.study.report.question,
+        formats=plan.study.report.formats,
     )
 
 
-def _render(sources: Sources, plan: "Plan", report: Report, progress: Progress) -> dict[str, bytes]:
+def _render(sources: Sources, folder: Path, report: Report, progress: Progress) -> dict[str, bytes]:
     from retest.render.formats import render_files
 
     progress("Writing the reports")
-    with sources.study.locating():
-        return render_files(report, plan.study.report.formats, sources.templates)
+    with sources.study.locating(), writing(folder):
+        return render_files(report, report.formats, sources.templates)

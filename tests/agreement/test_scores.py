@@ -40,7 +40,7 @@ def test_the_six_forms_match_pingouin(people, occasions, monkeypatch):
 def test_the_icc_does_not_depend_on_unit_or_origin(seed, unit, origin):
     values = scores(seed, 20, 3)
     moved = iccs((values + origin) * unit)["ICC(A,1)"]
-    assert vars(moved) == pytest.approx(vars(iccs(values)["ICC(A,1)"]), abs=1e-6, rel=1e-6)
+    assert moved.cells() == pytest.approx(iccs(values)["ICC(A,1)"].cells(), abs=1e-6, rel=1e-6)
 
 
 def test_no_error_variance_is_an_icc_of_one_and_no_variance_is_none():

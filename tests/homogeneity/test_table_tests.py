@@ -113,20 +113,20 @@ def test_a_p_too_small_to_simulate_is_bounded_and_never_zero():
 def test_madansky_matches_r():
     # R coin 1.4-2, mh_test.
     counts = np.array([9, 4, 3, 5, 2, 8, 4, 1, 1, 7, 2, 1])
-    test = madansky(PATTERNS[:, None], categories=3, counts=counts).test
+    test = madansky(PATTERNS[:, None], categories=3, counts=counts)
     assert (*test.statistic, *test.df, *test.p_value) == pytest.approx((25.65, 4, 3.72253e-05), rel=1e-5)
 
 
 def test_sparse_occasions_get_the_permutation_p_of_r():
     # R coin 1.4-2, mh_test with 400,000 resamples.
     overall = madansky(PATTERNS[:, None], categories=3)
-    assert overall.test.statistic == pytest.approx([5.515152])
+    assert overall.statistic == pytest.approx([5.515152])
     assert overall.permutation_p == pytest.approx([0.2679], abs=0.03)
 
 
 def test_two_categories_give_cochrans_q_on_complete_cases():
     answers = np.random.default_rng(1).choice([-1, 0, 1], (90, 3, 4), p=[0.05, 0.5, 0.45])
-    test = madansky(answers, categories=2).test
+    test = madansky(answers, categories=2)
     for item in range(3):
         complete = answers[(answers[:, item] >= 0).all(1), item]
         assert (test.n[item], test.statistic[item]) == pytest.approx(

@@ -211,13 +211,12 @@ def adjust(
 
 
 def merged(sequences: Iterable[Iterable[Value]]) -> list[Value]:
-    """Each value once. A new one stands before whatever follows it in its own sequence."""
+    """Each value once. A new one stands after whatever it follows in its own sequence."""
     order: list[Value] = []
     for sequence in dict.fromkeys(map(tuple, sequences)):
-        position = len(order)
-        for value in reversed(sequence):
-            if value in order:
-                position = order.index(value)
-            else:
+        position = 0
+        for value in sequence:
+            if value not in order:
                 order.insert(position, value)
+            position = order.index(value) + 1
     return order

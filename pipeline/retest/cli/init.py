@@ -31,7 +31,7 @@ def init(
         draft = draft_study(data, study.parent)
         _write_new(study, draft.text)
     shown = f'"{study}"' if " " in str(study) else study
-    say(f"{draft.account}\n\nWrote {study}. Next: retest run {shown}")
+    say(f"{draft.summary}\n\nWrote {study}. Next: retest run {shown}")
 
 
 def _write_new(path: Path, text: str) -> None:

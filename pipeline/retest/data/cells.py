@@ -1,5 +1,6 @@
 """What a single cell says, whichever program wrote it."""
 
+import datetime
 import re
 import unicodedata
 
@@ -16,11 +17,30 @@ FORMULA_ERRORS = frozenset({"#n/a", "#div/0!", "#value!", "#ref!", "#name?", "#n
 EVENT_PAIRS = (("no", "yes"), ("false", "true"), ("n", "y"), ("unchecked", "checked"), ("0", "1"))
 IS_EVENT = {word: bool(position) for pair in EVENT_PAIRS for position, word in enumerate(pair)}
 
+_NON_ANSWER = re.compile(
+    r"(?:i )?(?:don ?t|do not) know|dk|dna|refus(?:ed?|al)|declined?|missing(?: value| data)?|"
+    r"no (?:answer|response)|not (?:answered|applicable|asked|done|assessed|recorded)|n ?a|skipped|"
+    r"prefer not to (?:say|answer)|does not apply|unanswered|keine angabe|weiss nicht|무응답|모름"
+)
 _WHOLE = re.compile(r"([+-]?[0-9]{1,15})(?:\.0+|,00?)?")
 _INVISIBLE = dict.fromkeys(map(ord, "\u200b\u200e\u200f\ufeff\0"))
 # East Asian keyboards type digits and Latin letters in full width.
 _PLAIN = {ord("’"): ord("'"), ord("−"): ord("-"), **{0xFEE0 + code: code for code in range(0x21, 0x7F)}}
 _DIGITS = re.compile(r"([0-9]{1,30}(?:\.[0-9]+)?)")
+
+
+def as_cell(value: object) -> Cell:
+    """A value of Python's as a reader gives it. A whole number too long for a float keeps its digits."""
+    match value:
+        case bool():
+            return str(value).upper()
+        case float():
+            return value
+        case int() if abs(value) < 10**15:
+            return float(value)
+        case datetime.datetime():
+            return value.isoformat(" ", "seconds").removesuffix(" 00:00:00")
+    return str(value)
 
 
 def cell_text(cell: Cell) -> str:
@@ -50,6 +70,12 @@ def is_blank(cell: Cell) -> bool:
 
 def means_no_answer(key: str) -> bool:
     return key in BLANKS or key in MARKERS or key in FORMULA_ERRORS
+
+
+def is_non_answer(text: str) -> bool:
+    """Words such as "don't know", or punctuation alone. But + and - may be a test's results."""
+    words = " ".join(re.findall(r"[^\W_]+", folded(text)))
+    return bool(_NON_ANSWER.fullmatch(words)) if words else text == "--" or not set(text) <= set("+-±")
 
 
 def column_key(name: Cell) -> str:

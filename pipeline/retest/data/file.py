@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from retest.data.limits import MAX_FILE_BYTES
 from retest.errors import Problem, RefusalError, near_name
@@ -9,10 +10,11 @@ from retest.errors import Problem, RefusalError, near_name
 
 @dataclass(frozen=True)
 class DataFile:
-    """`name` holds no folder: it goes into reports."""
+    """`name` holds no folder: it goes into reports. A DataFrame stands in for a file as its `frame`."""
 
     name: str
     content: bytes
+    frame: Any = None
 
 
 def load_file(path: Path) -> DataFile:

@@ -9,7 +9,7 @@ from retest.data.account import MOST_PROBLEMS_ALIKE, Account, refuse_any
 from retest.data.cells import cell_key, column_key, natural_order
 from retest.data.coding.answers import code_answers
 from retest.data.coding.missing import without_missing
-from retest.data.coding.scale import Question, refuse_many_categories
+from retest.data.coding.scale import Question, own_categories, refuse_many_categories
 from retest.data.layout.columns import Slot
 from retest.data.layout.rows import Layout, Rows
 from retest.data.limits import MAX_CATEGORIES
@@ -41,7 +41,7 @@ def build_measure(
         level=spec.level,
         columns=[slot.column.take(used[slot.table]) for slot in slots],
         items=[slot.item for slot in slots],
-        categories=spec.declared(),
+        categories=spec.declared() or own_categories([slot.column for slot in slots], spec.level),
         missing=[*study.data.missing, *spec.missing],
         valid=spec.valid,
     )

@@ -29,6 +29,7 @@ class RawColumn:
 
     `rows` are the row numbers that the user sees. `value_labels` and `missing_codes` go by `cell_key`.
     `level_hint` is the measurement level that the file claims, which is often wrong.
+    `categories` are those of a pandas categorical, which may be `ordered`.
     """
 
     file: str
@@ -41,6 +42,8 @@ class RawColumn:
     missing_codes: frozenset[str] = frozenset()
     missing_ranges: tuple[tuple[float, float], ...] = ()
     level_hint: str = ""
+    categories: tuple[str, ...] = ()
+    ordered: bool = False
     decimal: DecimalMark | None = None
 
     @cached_property

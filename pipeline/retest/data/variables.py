@@ -11,7 +11,7 @@ from retest.data.account import Account
 from retest.data.cells import cell_key, column_key, quoted
 from retest.data.coding.answers import code_answers
 from retest.data.coding.missing import without_missing
-from retest.data.coding.scale import Question, Scale
+from retest.data.coding.scale import Question, Scale, own_categories
 from retest.data.layout.columns import find_column
 from retest.data.layout.rows import Layout, Rows
 from retest.data.numbers import is_number
@@ -27,13 +27,14 @@ def build_variable(
     """`used_at` is an entry of the study file that uses the variable, if one does."""
     spec, key = _declaration(name, study, used_at or ())
     sources = [rows for rows in layout.rows if column_key(name) in rows.table.by_key] or layout.rows[:1]
+    columns = [find_column(rows.table, name, key).take(rows.person >= 0) for rows in sources]
     question = Question(
         name=name,
         key=key,
         level=spec.level or "nominal",
-        columns=[find_column(rows.table, name, key).take(rows.person >= 0) for rows in sources],
+        columns=columns,
         items=[None] * len(sources),
-        categories=spec.declared(),
+        categories=spec.declared() or own_categories(columns, spec.level or "nominal"),
         missing=[*study.data.missing, *spec.missing],
         valid=spec.valid,
     )
@@ -69,7 +70,7 @@ def _level(question: Question, *, used: bool) -> Level:
     cells = [cell for column in question.columns for cell in column.cells if cell != ""]
     bare = next((cell for cell in cells if is_number(cell) and cell_key(cell) not in labelled), None)
     if bare is None or question.categories:
-        return "nominal"
+        return "ordinal" if question.columns[0].ordered and question.categories else "nominal"
     if not used:
         return "continuous" if all(map(is_number, cells)) else "nominal"
     name = question.name

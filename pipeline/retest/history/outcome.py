@@ -1,6 +1,6 @@
 """How a run of a study ended, and what in that needs attention."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from retest.history.changes.sentences import flip_sentence
@@ -17,6 +17,7 @@ class Outcome:
     causes: Sequence[str]
     report: Report | None
     publication: Publication
+    templates: Mapping[str, str]
 
     @property
     def results(self) -> Results:

@@ -2,23 +2,29 @@
 
 from collections.abc import Mapping, Sequence
 
-from retest.render.results_json import render_json
+from retest.render.results_json import RESULTS, render_json
 from retest.results.report import Report
+
+ENDINGS = ("html", "xlsx", "docx", "json")
 
 
 def render_files(report: Report, formats: Sequence[str], templates: Mapping[str, str]) -> dict[str, bytes]:
     """File name: content. `templates` holds the text of the user's own templates, by file name."""
-    files = {"results.json": render_json(report)}
-    if "html" in formats:
+    names = {RESULTS: "json"} | {f"report.{ending}": ending for ending in ENDINGS if ending in formats}
+    return {name: render_file(report, ending, templates) for name, ending in names.items()}
+
+
+def render_file(report: Report, ending: str, templates: Mapping[str, str]) -> bytes:
+    if ending == "html":
         from retest.render.html import render_html
 
-        files["report.html"] = render_html(report, templates).encode()
-    if "xlsx" in formats:
+        return render_html(report, templates).encode()
+    if ending == "xlsx":
         from retest.render.workbook import render_workbook
 
-        files["report.xlsx"] = render_workbook(report)
-    if "docx" in formats:
+        return render_workbook(report)
+    if ending == "docx":
         from retest.render.word import render_word
 
-        files["report.docx"] = render_word(report)
-    return files
+        return render_word(report)
+    return render_json(report)

@@ -1,9 +1,12 @@
 """The report as an Excel workbook: a summary, then a sheet for the data and for each analysis."""
 
+import errno
 import re
 from collections.abc import Iterable, Sequence
+from io import BytesIO
 from typing import Any
 
+from lxml.etree import SerialisationError
 from openpyxl import Workbook
 from openpyxl.styles import Alignment, Border, Font, PatternFill, Side
 from openpyxl.utils import get_column_letter, quote_sheetname
@@ -13,7 +16,6 @@ from openpyxl.worksheet.worksheet import Worksheet
 from retest.render import outline
 from retest.render.cells import FORMATTERS, cell_reader, without_empty_columns
 from retest.render.text import display_width, printable
-from retest.render.workbook_file import workbook_bytes
 from retest.results.columns import CRITERION, NOTE, N, estimate
 from retest.results.report import Report, Section
 from retest.results.tables import Column, Kind, Table
@@ -66,7 +68,11 @@ def render_workbook(report: Report) -> bytes:
         sheet = book.create_sheet(_sheet_name(name, book.sheetnames))
         contents += _write_section(sheet, section, report)
     _write_summary(summary, report, contents)
-    return workbook_bytes(book)
+    try:
+        book.save(content := BytesIO())
+    except SerialisationError as error:  # Each sheet passes through a temporary file.
+        raise OSError(errno.ENOSPC, "the disk for temporary files is full") from error
+    return content.getvalue()
 
 
 def _sheet_name(name: str, taken: Iterable[str]) -> str:

@@ -153,3 +153,4 @@ class Report:
     client: str = ""
     author: str = ""
     question: str = ""
+    formats: Sequence[str] = ()

@@ -1,4 +1,4 @@
-"""Statistics on arrays. Nothing here knows of study files, rounding or prose.
+"""Statistics on plain data. Nothing here knows of study files, rounding or prose.
 
 The public names are imported when first used, so that a study loads only the methods that it needs.
 """
@@ -34,9 +34,16 @@ _PUBLIC = {
     "stratified.homogeneity": ("breslow_day",),
     "poisson": ("fit_poisson",),
     "models": ("Predictor", "logistic_model", "fit_gee", "fit_glmm", "predict"),
+    "results": ("Estimate", "Test"),
     "multiplicity": ("adjust_p_values",),
 }
 _HOMES = {name: module for module, names in _PUBLIC.items() for name in names}
+
+_TAKE_A_TABLE = (
+    *("agreement.two_occasions", "homogeneity.changes", "homogeneity.mcnemar", "homogeneity.quadratic"),
+    *("homogeneity.permutation", "square.family", "latent.polychoric"),
+)
+_TAKE_ANSWERS = ("agreement.many_occasions", "agreement.pooled", "homogeneity.occasions")
 
 __all__ = list(_HOMES)
 
@@ -44,7 +51,13 @@ __all__ = list(_HOMES)
 def __getattr__(name: str) -> Any:
     if name not in _HOMES:
         raise AttributeError(f"module 'retest.stats' has no attribute '{name}'")
-    return getattr(import_module(f"retest.stats.{_HOMES[name]}"), name)
+    found, plain = (
+        getattr(import_module(f"retest.stats.{_HOMES[name]}"), name),
+        import_module("retest.stats.plain"),
+    )
+    if _HOMES[name] in _TAKE_A_TABLE:
+        return plain.taking_table(found)
+    return plain.taking_answers(found) if _HOMES[name] in _TAKE_ANSWERS else found
 
 
 def __dir__() -> list[str]:

@@ -46,7 +46,8 @@ class Anova:
 
 def complete_cases(scores: ArrayLike, counts: ArrayLike | None) -> tuple[Floats, Integers]:
     """The rows of a table of scores that have no NaN, and how many people each stands for."""
-    values = np.asarray(scores, dtype=float)
+    # A DataFrame's NA is no float.
+    values = np.asarray(scores.astype(float) if hasattr(scores, "iloc") else scores, dtype=float)  # type: ignore[union-attr]
     if values.ndim != 2 or values.shape[1] < 2:
         raise ValueError(
             f"scores has shape {values.shape}; it needs a row per person and two or more columns"

@@ -60,11 +60,10 @@ class StudyFile:
     def _located(self, problem: Problem) -> Problem:
         if not problem.key:
             return problem
-        key = problem.key
-        while key not in self.lines:
-            key = key[:-1]
+        keys = (problem.key[:length] for length in range(len(problem.key), -1, -1))
+        line = next((f", line {self.lines[key]}" for key in keys if key in self.lines), "")
         entry = ".".join(part for part in problem.key if isinstance(part, str))
-        return Problem(f"{self.path.name}, line {self.lines[key]} ({entry}): {problem.text}")
+        return Problem(f"{self.path.name}{line} ({entry}): {problem.text}")
 
 
 def portable(path: str) -> str:

@@ -36,5 +36,7 @@ class Study(PanelSpec):
     """How many of the latest runs to keep. All, unless given."""
     analyses: dict[str, dict[str, Any]] = Field(min_length=1)
     """name: options, in the order of the report."""
+    guesses: list[str] = Field(default_factory=list)
+    """What a draft took for granted. The report lists each until you remove it."""
     report: ReportSpec = ReportSpec()
     """What is written, and for whom."""

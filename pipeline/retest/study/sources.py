@@ -36,7 +36,7 @@ def read_sources(path: Path, data: Path | None = None) -> Sources:
     with study.locating():
         paths = data_paths(study, data)
         files = {occasion: load_file(each) for occasion, each in paths.items()}
-        return Sources(study, files, list(paths.values()), _read_templates(study))
+        return Sources(study, files, list(paths.values()), read_templates(study))
 
 
 def data_paths(study: StudyFile, data: Path | None = None) -> dict[str | None, Path]:
@@ -68,7 +68,7 @@ def runs_to_keep(study: StudyFile) -> int | None:
     return int(float(keep)) if keep else None
 
 
-def _read_templates(study: StudyFile) -> dict[str, str]:
+def read_templates(study: StudyFile) -> dict[str, str]:
     folder = _text(study, "report", "templates")
     if not folder:
         return {}

@@ -1,6 +1,6 @@
 """The section on the data: who was read, retested and left out, and how it was coded."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from retest.analyses.sample.attendance import (
@@ -31,7 +31,7 @@ _ATTRITION_METHOD = Method(
 )
 
 
-def describe_sample(panel: Panel, sections: Mapping[str, Section]) -> Section:
+def describe_sample(panel: Panel, sections: Mapping[str, Section], guesses: Sequence[str]) -> Section:
     attended = attendance(panel)
     groups = compared_groups(panel, attended)
     people, missing, left_out = (
@@ -53,6 +53,7 @@ def describe_sample(panel: Panel, sections: Mapping[str, Section]) -> Section:
         tables=[people, measures, missing, left_out, demographics, attrition],
         notes=[
             *(Note("doubt", text, Concern.MISLEADING) for text in panel.doubts),
+            *(Note("unconfirmed", f"Guessed, and not yet confirmed, for {text}") for text in guesses),
             *_attrition_note(attrition),
             *_missing_note(missing, panel),
         ],

@@ -9,17 +9,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from retest.data.account import Account, refuse_any
-from retest.data.cells import cell_key, cell_text, quoted
+from retest.data.cells import cell_key, cell_text, is_non_answer, quoted
 from retest.data.coding.observed import Observed
 from retest.data.coding.scale import Question
 from retest.data.numbers import is_number, likely_missing_codes, plain_number
 from retest.errors import Problem, RefusalError
 from retest.results.formatting import listing
-
-_NO_ANSWER = re.compile(
-    r"(i )?(don'?t|do not) know|dk|refus(ed|al)|missing|skipped|no (answer|response)"
-    r"|not (applicable|answered|asked)|n/?a|prefer not to (say|answer)"
-)
 
 
 def without_non_answers(question: Question) -> Question:
@@ -28,7 +23,7 @@ def without_non_answers(question: Question) -> Question:
         code: label
         for column in question.columns
         for code, label in column.value_labels.items()
-        if _NO_ANSWER.fullmatch(cell_key(label))
+        if is_non_answer(label)
     }
     if not labels:
         return question

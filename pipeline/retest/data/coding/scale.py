@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from retest.data.cells import cell_key
+from retest.data.cells import IS_EVENT, cell_key
 from retest.data.limits import MAX_CATEGORIES, MAX_GROUPS
 from retest.data.panel import MISSING
 from retest.data.raw import RawColumn
@@ -54,6 +54,19 @@ class Scale:
     def unanswered(self, shape: tuple[int, ...]) -> NDArray[Any]:
         dtype = self.lookups[0].dtype
         return np.full(shape, np.nan if dtype.kind == "f" else MISSING, dtype)
+
+
+def own_categories(columns: Sequence[RawColumn], level: Level) -> dict[str, str]:
+    """Those of pandas categoricals, as if declared, where they agree and say what the level needs to know."""
+    widest = max((column.categories for column in columns), key=len)
+    agree = all(
+        c.categories and c.categories == tuple(filter(set(c.categories).__contains__, widest))
+        for c in columns
+    )
+    ordered = all(column.ordered for column in columns)
+    plain_event = any(cell_key(name) in IS_EVENT for name in widest)
+    suits = {"nominal": True, "ordinal": ordered, "binary": ordered and not plain_event, "continuous": False}
+    return dict.fromkeys(widest, "") if agree and suits[level] else {}
 
 
 def position_lookup(positions: Sequence[int], categories: int) -> NDArray[Any]:

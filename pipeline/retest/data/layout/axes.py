@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from retest.data.account import Account
+from retest.data.cells import cell_text
 from retest.data.coding.declared import declared_scale
 from retest.data.coding.missing import without_missing
 from retest.data.coding.observed import observe
@@ -39,7 +40,9 @@ class Axis:
 
 def occasion_axis(column: RawColumn, declared: list[str] | None) -> Axis:
     """Declared order; else numbers and dates ascending, and text by first appearance."""
-    question = _question([column], dict.fromkeys(declared or (), ""), MAX_CATEGORIES, "occasions")
+    held = set(map(cell_text, column.cells))
+    declared = declared or [name for name in column.categories if column.ordered and name in held]
+    question = _question([column], dict.fromkeys(declared, ""), MAX_CATEGORIES, "occasions")
     if question.categories:
         scale = declared_scale(question)
         if unused := [f"'{name}'" for p, name in enumerate(question.categories) if p not in scale.lookups[0]]:

@@ -27,7 +27,11 @@ def read_table(
     suffix = PurePath(file.name).suffix.lower()
     if not file.content:
         raise RefusalError(f"{file.name} is empty. Export the data again.")
-    if suffix in LABELLED:
+    if file.frame is not None:
+        from retest.data.readers.frame import read_frame
+
+        table = read_frame(file.frame, wanted)
+    elif suffix in LABELLED:
         from retest.data.readers.labelled import read_labelled
 
         table = read_labelled(file, suffix, wanted, encoding)

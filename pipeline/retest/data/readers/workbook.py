@@ -1,6 +1,5 @@
 """Excel and OpenDocument workbooks."""
 
-import datetime
 import io
 import re
 import zipfile
@@ -18,7 +17,7 @@ from python_calamine import (
     SheetVisibleEnum,
 )
 
-from retest.data.cells import Cell, folded
+from retest.data.cells import as_cell, folded
 from retest.data.file import DataFile
 from retest.data.limits import MAX_UNPACKED_BYTES, refuse_many_cells
 from retest.data.raw import RawTable, Wanted
@@ -100,17 +99,11 @@ def _data_sheet(file: DataFile, sheets: list[CalamineSheet], wanted: Wanted | No
 
 def _rows(sheet: CalamineSheet) -> Iterator[Row]:
     for row in sheet.iter_rows(preserve_errors=True):
-        yield [cell if isinstance(cell, (float, str)) else _as_cell(cell) for cell in row]
-
-
-def _as_cell(value: object) -> Cell:
-    match value:
-        case bool():
-            return str(value).upper()
-        case int():
-            return float(value)
-        case CellError():
-            return value.value
-        case datetime.datetime():
-            return value.isoformat(" ", "seconds").removesuffix(" 00:00:00")
-    return str(value)
+        yield [
+            cell
+            if isinstance(cell, (float, str))
+            else cell.value
+            if isinstance(cell, CellError)
+            else as_cell(cell)
+            for cell in row
+        ]

@@ -27,11 +27,14 @@ def madansky(answers: ArrayLike, *, categories: int, counts: Integers | None = N
     """Madansky's (1963) test for each item: the generalized CMH test with people as strata.
 
     It is Cochran's (1950) Q for two categories and the Stuart-Maxwell test for two occasions. `answers` is
-    people × items × occasions, coded from 0 and negative for no answer; row r stands for `counts[r]` people.
+    people × occasions or people × items × occasions, coded from 0 and negative for no answer. Row r stands
+    for `counts[r]` people.
     With T occasions Q = T (T − 1) Σₜ (mₜ − m̄)ᵀ V⁻ (mₜ − m̄), where V sums the Stuart-Maxwell covariances of
     all pairs of occasions. A sparse item also gets the p-value of shuffling each person's answers.
     """
     given = np.asarray(answers)
+    if given.ndim == 2:
+        return madansky(given[:, None], categories=categories, counts=counts).at(0)
     if given.ndim != 3 or given.shape[2] < 2 or given.dtype.kind != "i" or (given >= categories).any():
         raise ValueError(
             "answers must be people × items × two or more occasions, in integers below categories"

@@ -3,8 +3,10 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from retest.data.account import Account
+from retest.data.file import DataFile
 from retest.data.panel import Measure
 from retest.data.variables import build_variable
 from retest.errors import RefusalError
@@ -13,20 +15,21 @@ from retest.study.draft.analyses import analyses, optional_analyses, table_analy
 from retest.study.draft.entries import Entry
 from retest.study.draft.measures import Drafted, draft_measures
 from retest.study.draft.names import free_name
-from retest.study.draft.outline import WHAT_TO_WRITE, Outline, account, study_text
+from retest.study.draft.outline import WHAT_TO_WRITE, Outline, study_mapping, study_text, summary
 from retest.study.draft.source import Source, read_source
 from retest.study.draft.variables import demographics
 
 
 @dataclass(frozen=True)
 class Draft:
-    """`account` tells the user what was found and what was guessed."""
+    """`summary` tells the user what was found and what was guessed."""
 
     text: str
-    account: str
+    mapping: dict[str, Any]
+    summary: str
 
 
-def draft_study(paths: Sequence[Path], folder: Path) -> Draft:
+def draft_study(paths: Sequence[Path | DataFile], folder: Path) -> Draft:
     """`paths` are one export, or one per occasion. `folder` is where the study file will be."""
     source = read_source(paths, folder)
     drafted = draft_measures(source)
@@ -52,7 +55,7 @@ def draft_study(paths: Sequence[Path], folder: Path) -> Draft:
         optional=optional_analyses(measures, variables),
         unused=[name for name in header if name not in used],
     )
-    return Draft(study_text(outline), account(outline))
+    return Draft(study_text(outline), study_mapping(outline), summary(outline))
 
 
 def _variables(source: Source, asked: set[str]) -> dict[str, Entry]:
@@ -78,7 +81,7 @@ def _scores(drafted: Sequence[Drafted]) -> Mapping[str, Entry]:
 
 
 def _reasons_for_no_draft(
-    paths: Sequence[Path], drafted: Sequence[Drafted], header: list[str]
+    paths: Sequence[Path | DataFile], drafted: Sequence[Drafted], header: list[str]
 ) -> Iterator[str]:
     if refusals := [each.coded for each in drafted if isinstance(each.coded, RefusalError)]:
         yield from map(str, refusals)

@@ -10,13 +10,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from retest.data.account import Account
-from retest.data.cells import IS_EVENT, cell_key, cell_text
+from retest.data.cells import IS_EVENT, cell_key, cell_text, is_non_answer
 from retest.data.coding.missing import without_missing
 from retest.data.coding.scale import Question
 from retest.data.limits import MAX_CATEGORIES
 from retest.data.numbers import likely_missing_codes, read_numbers
 from retest.data.raw import RawColumn
-from retest.study.draft.wordings import in_natural_order, is_no_answer
+from retest.study.draft.wordings import in_natural_order
 
 # Whole numbers up to here are the points of a rating scale.
 HIGHEST_POINT = 10
@@ -26,7 +26,7 @@ HIGHEST_POINT = 10
 class Answers:
     """`numbers` are distinct and ascending, and `times` counts each. `words` and `labels` go by `cell_key`.
 
-    The file's missing codes are left out, and so are `evasions`: words and labels such as "don't know".
+    The file's missing codes are left out, and so are `non_answers`: words and labels such as "don't know".
     """
 
     numbers: NDArray[np.float64]
@@ -34,7 +34,7 @@ class Answers:
     words: Counter[str]
     spellings: Mapping[str, str]
     labels: Mapping[str, str]
-    evasions: frozenset[str]
+    non_answers: frozenset[str]
 
     @classmethod
     def pooled(cls, parts: Iterable[Self]) -> Self:
@@ -46,7 +46,7 @@ class Answers:
             sum((part.words for part in parts), Counter()),
             {key: text for part in reversed(parts) for key, text in part.spellings.items()},
             {key: label for part in parts for key, label in part.labels.items()},
-            frozenset().union(*(part.evasions for part in parts)),
+            frozenset().union(*(part.non_answers for part in parts)),
         )
 
     @property
@@ -118,8 +118,8 @@ def read_answers(raw: RawColumn, counts: NDArray[np.int64] | None) -> tuple[Answ
     """Also gives a number for each cell by which columns can be correlated: NaN if it is no answer."""
     question = Question(name=raw.name, key=("data",), level="nominal", columns=[raw], items=[None])
     (column,) = without_missing(question, Account()).columns
-    labels = {code: label for code, label in column.value_labels.items() if not is_no_answer(label)}
-    evasions = set(column.value_labels.keys() - labels.keys())
+    labels = {code: label for code, label in column.value_labels.items() if not is_non_answer(label)}
+    non_answers = set(column.value_labels.keys() - labels.keys())
     numbers, _ = column.readings
     tally = np.bincount(column.index, counts, len(numbers))
     code_of = {cell_key(label): code for code, label in column.value_labels.items()}
@@ -129,17 +129,19 @@ def read_answers(raw: RawColumn, counts: NDArray[np.int64] | None) -> tuple[Answ
     for position in np.flatnonzero(np.isnan(numbers))[: 2 * MAX_CATEGORIES].tolist():
         text = cell_text(column.cells[position])
         key = code_of.get(cell_key(text), cell_key(text))
-        if text and is_no_answer(text):
-            evasions.add(text)
-        elif text and key not in evasions:
+        if text and is_non_answer(text):
+            non_answers.add(text)
+        elif text and key not in non_answers:
             words[key] += int(tally[position])
             spellings.setdefault(key, text)
             places[position] = IS_EVENT.get(key, sum(map(ord, key)) % 7)
-    evaded = np.isin(numbers, read_numbers(sorted(evasions))[0])
-    kept = ~np.isnan(numbers) & ~evaded
-    found = Answers(numbers[kept], tally[kept].astype(float), words, spellings, labels, frozenset(evasions))
+    unanswered = np.isin(numbers, read_numbers(sorted(non_answers))[0])
+    kept = ~np.isnan(numbers) & ~unanswered
+    found = Answers(
+        numbers[kept], tally[kept].astype(float), words, spellings, labels, frozenset(non_answers)
+    )
     answers = Answers.pooled([found])
-    return answers, np.where(evaded | np.isin(numbers, answers.odd_codes), np.nan, places)
+    return answers, np.where(unanswered | np.isin(numbers, answers.odd_codes), np.nan, places)
 
 
 def _are_points(numbers: NDArray[np.float64]) -> bool:

@@ -1,8 +1,9 @@
-"""A draft as the text of a study file, and as an account for the terminal."""
+"""A draft as the text of a study file, and as a mapping, and as a summary for the terminal."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from retest.data.panel import Measure
 from retest.render.text import printable
@@ -45,6 +46,11 @@ class Outline:
     unused: Sequence[str]
 
     @property
+    def title(self) -> str:
+        title = f"{'Reliability' if self.measures else 'Associations'} in {self.name}"
+        return " ".join(printable(title).split())
+
+    @property
     def coded(self) -> list[Measure]:
         return [each.coded for each in self.measures if isinstance(each.coded, Measure)]
 
@@ -58,10 +64,9 @@ class Outline:
 
 
 def study_text(outline: Outline) -> str:
-    title = f"{'Reliability' if outline.measures else 'Associations'} in {outline.name}"
     lines = [
         "# Drafted by retest init. It runs as it stands, but check each GUESS before you publish a number.",
-        f"title: {flow(' '.join(printable(title).split()))}",
+        f"title: {flow(outline.title)}",
         "",
         *block("data", outline.data),
         *section(
@@ -90,7 +95,27 @@ def study_text(outline: Outline) -> str:
     return "\n".join([*lines, ""])
 
 
-def account(outline: Outline) -> str:
+def study_mapping(outline: Outline) -> dict[str, Any]:
+    """A mapping has no comments, so it names its guesses and what it left out under `guesses`."""
+    parts = {
+        "variables": outline.variables,
+        "measures": outline.readable,
+        "scores": outline.scores,
+        "analyses": outline.analyses,
+    }
+    unread = [each.name for each in outline.measures if each.name not in outline.readable]
+    return {
+        "title": outline.title,
+        "data": dict(outline.data.values),
+        **{key: {name: dict(entry.values) for name, entry in own.items()} for key, own in parts.items()},
+        "guesses": [
+            *_guesses(outline),
+            *(f"{name}: Left out, as some cells cannot be read." for name in unread),
+        ],
+    }
+
+
+def summary(outline: Outline) -> str:
     lines = [
         f"Found {counted(outline.people)}.",
         *(f"  {measure_line(measure)}" for measure in outline.coded),
@@ -99,7 +124,7 @@ def account(outline: Outline) -> str:
         lines.append(f"  Variables: {listing(list(outline.variables), 12)}")
     if outline.unused:
         lines.append(f"  Not used: {listing(outline.unused, 20)}")
-    if guesses := list(_guesses(outline)):
+    if guesses := [f"  {guess}" for guess in _guesses(outline)]:
         lines += ["", "Please check these guesses, each marked GUESS in the draft:", *guesses]
     for each in outline.measures:
         if not isinstance(each.coded, Measure):
@@ -131,4 +156,4 @@ def _guesses(outline: Outline) -> Iterator[str]:
         for name, entry in entries.items():
             for guess in entry.guesses.values():
                 holders[guess].append(name)
-    return (f"  {listing(names)}: {guess}" for guess, names in holders.items())
+    return (f"{listing(names)}: {guess}" for guess, names in holders.items())

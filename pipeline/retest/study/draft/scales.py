@@ -23,6 +23,9 @@ def measure_scale(battery: Battery) -> Entry:
     answers = battery.answers
     if answers.are_events:
         level = Entry({"level": "binary"})
+    elif (first := battery.repeats[0].first.raw).ordered:
+        order = [name for name in first.categories if name not in answers.non_answers]
+        level = _binary(order) if len(order) == 2 else Entry({"level": "ordinal"})
     elif answers.are_labelled:
         level = _labelled(battery)
     else:
@@ -36,7 +39,7 @@ def missing_codes(answers: Answers, columns: Sequence[RawColumn]) -> Entry:
     """Those that the file declares on any occasion need no mention."""
     declared = {code for column in columns for code in column.missing_codes}
     by_key = {
-        cell_key(code): code for code in (*map(cell_text, answers.odd_codes), *sorted(answers.evasions))
+        cell_key(code): code for code in (*map(cell_text, answers.odd_codes), *sorted(answers.non_answers))
     }
     codes = [code for key, code in by_key.items() if key not in declared]
     if not codes:

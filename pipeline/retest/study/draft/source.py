@@ -41,7 +41,7 @@ class Source:
         return PanelSpec.model_validate({"data": self.data.values, section: {name: entry.values}})
 
 
-def read_source(paths: Sequence[Path], folder: Path) -> Source:
+def read_source(paths: Sequence[Path | DataFile], folder: Path) -> Source:
     """`folder` is where the study file will be."""
     data, tables = _several_files(paths, folder) if len(paths) > 1 else _one_file(paths[0], folder)
     account = Account()
@@ -58,8 +58,8 @@ def _key_names(data: Entry) -> list[str]:
     return [data.values[key] for key in ("id", "occasion", "item", "count") if key in data.values]
 
 
-def _one_file(path: Path, folder: Path) -> tuple[Entry, Tables]:
-    file, relative = load_file(path), _relative(path, folder)
+def _one_file(path: Path | DataFile, folder: Path) -> tuple[Entry, Tables]:
+    file, relative = _loaded(path), _relative(path, folder)
     table = read_table(file)
     data = Entry({"path": relative})
     if not table.other_sheets:
@@ -72,9 +72,9 @@ def _one_file(path: Path, folder: Path) -> tuple[Entry, Tables]:
     return data | Entry({"sheet": table.sheet}, {"sheet": guess}) | find_rows(table), {None: table}
 
 
-def _several_files(paths: Sequence[Path], folder: Path) -> tuple[Entry, Tables]:
+def _several_files(paths: Sequence[Path | DataFile], folder: Path) -> tuple[Entry, Tables]:
     by_name = {f"T{number}": path for number, path in enumerate(paths, start=1)}
-    tables = {name: read_table(load_file(path)) for name, path in by_name.items()}
+    tables = {name: read_table(_loaded(path)) for name, path in by_name.items()}
     person = _shared_id(tables)
     if person is None:
         raise RefusalError(
@@ -114,8 +114,14 @@ def _matched(what: str, tables: Mapping[str, RawTable], person: str) -> Entry:
     return Entry({"id": person}, {"path": f"Each {what} is an occasion, in the order {files}."})
 
 
-def _relative(path: Path, folder: Path) -> str:
+def _loaded(path: Path | DataFile) -> DataFile:
+    return load_file(path) if isinstance(path, Path) else path
+
+
+def _relative(path: Path | DataFile, folder: Path) -> str:
     """Links among the folders are followed, since '..' leads out of the real one."""
+    if isinstance(path, DataFile):
+        return path.name
     real = path.parent.resolve() / path.name
     same_drive = real.anchor == folder.resolve().anchor
     return Path(os.path.relpath(real, folder.resolve()) if same_drive else real).as_posix()

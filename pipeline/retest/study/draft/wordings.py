@@ -1,15 +1,10 @@
-"""Answers in English words whose order everyone knows, and words that are no answer."""
+"""Answers in English words whose order everyone knows."""
 
 import re
 from collections.abc import Iterable
 
 from retest.study.draft.names import spaced
 
-_NO_ANSWER = re.compile(
-    r"(?:i )?(?:don ?t|do not) know|dk|dna|refused?|declined?|missing(?: value| data)?|"
-    r"no (?:answer|response)|not (?:answered|applicable|asked|done|assessed|recorded)|n ?a|skipped|"
-    r"prefer not to (?:say|answer)|does not apply|unanswered|keine angabe|weiss nicht|무응답|모름|"
-)
 _STRONG = "(?:strongly|very|extremely|completely|totally|definitely)"
 _WEAK = "(?:somewhat|slightly|mildly|fairly|a little|tend to)"
 _MIDDLE = "neutral|undecided|uncertain|unsure|not sure|mixed|neither.*"
@@ -69,13 +64,6 @@ _SCALES = (
     ),
     _steps("nein|non|nee|não|아니오|아니요 < ja|oui|sí|si|sim|예|네"),
 )
-
-
-def is_no_answer(text: str) -> bool:
-    """A cell of punctuation alone, such as ? or --, is one too; + and - may be a test's results."""
-    return bool(_NO_ANSWER.fullmatch(spaced(text))) and (
-        bool(spaced(text)) or not set(text) <= set("+-±") or text == "--"
-    )
 
 
 def in_natural_order(answers: Iterable[str]) -> list[str]:
