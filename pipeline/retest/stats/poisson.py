@@ -1,6 +1,5 @@
 """Poisson log-linear models by maximum likelihood, also when some fitted counts are exactly 0."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -10,8 +9,10 @@ from scipy.linalg import lapack
 from scipy.sparse import csr_array
 
 from retest.stats.arrays import Z_95, Flags, Floats, Integers
-from retest.stats.design import (
-    Design,
+from retest.stats.frequencies import checked_counts
+from retest.stats.goodness import Goodness, deviance, goodness_of_fit
+from retest.stats.model_matrix import (
+    ModelMatrix,
     columns_of,
     compact,
     cross_product,
@@ -19,10 +20,8 @@ from retest.stats.design import (
     independent_columns,
     null_space,
 )
-from retest.stats.frequencies import checked_counts
-from retest.stats.goodness import Goodness, deviance, goodness_of_fit
+from retest.stats.newton import Surface, maximise
 
-_MOST_STEPS = 200
 _NEGLIGIBLE = 1e-7
 
 
@@ -52,7 +51,7 @@ class PoissonFit:
     counts: Floats
     fitted: Floats
     support: Flags
-    design: Design
+    design: ModelMatrix
     basis: Integers
     coefficients: Floats
 
@@ -100,7 +99,7 @@ class PoissonFit:
         return share
 
 
-def fit_poisson(counts: ArrayLike, design: Design, *, possible: Flags | None = None) -> PoissonFit:
+def fit_poisson(counts: ArrayLike, design: ModelMatrix, *, possible: Flags | None = None) -> PoissonFit:
     """Fits log m = design @ β to a flat array of counts. The design's columns may be redundant.
 
     Cells that are not `possible` are structural zeros. Where the likelihood has no maximum at finite β,
@@ -132,33 +131,12 @@ def standardize(counts: Floats, fitted: Floats, free_share: Floats) -> Floats:
     return (counts - fitted) / np.sqrt(np.where(free, fitted * free_share, np.nan))
 
 
-def newton(
-    loss: Callable[[Floats], float], derivatives: Callable[[Floats], tuple[Floats, Floats]], start: Floats
-) -> Floats:
-    """Minimises a strictly convex deviance. `derivatives` gives the score and the information."""
-    point, current = start, loss(start)
-    for _ in range(_MOST_STEPS):
-        score, information = derivatives(point)
-        step = np.linalg.solve(information, score)
-        gain = step @ score
-        if gain < 1e-12:
-            return point + step
-        # Close to the minimum, rounding error hides the fall in the loss.
-        while not (trial := loss(point + step)) <= current and step @ score > 1e-4:
-            step = step / 2
-        point, current = point + step, trial
-    raise ArithmeticError("the log-linear fit did not converge")
-
-
-def _maximise(counts: Floats, design: Design) -> Floats:
-    def loss(coefficients: Floats) -> float:
-        return float(deviance(counts, np.exp(np.clip(design @ coefficients, -700, 200))))
-
-    def derivatives(coefficients: Floats) -> tuple[Floats, Floats]:
-        fitted = np.exp(design @ coefficients)
-        return design.T @ (counts - fitted), cross_product(design, fitted)
+def _maximise(counts: Floats, design: ModelMatrix) -> Floats:
+    def likelihood(coefficients: Floats) -> Surface:
+        fitted = np.exp(np.clip(design @ coefficients, -700, 200))
+        value = -float(deviance(counts, fitted)) / 2
+        return Surface(coefficients, value, design.T @ (counts - fitted), cross_product(design, fitted))
 
     guess = np.where(counts > 0, counts, min(counts.mean(), 1) / 2)
-    return newton(
-        loss, derivatives, np.linalg.solve(cross_product(design, guess), design.T @ (guess * np.log(guess)))
-    )
+    start = np.linalg.solve(cross_product(design, guess), design.T @ (guess * np.log(guess)))
+    return maximise(likelihood, start).point

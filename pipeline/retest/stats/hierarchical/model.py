@@ -10,7 +10,7 @@ from typing import Self
 import numpy as np
 from scipy.sparse import csr_array
 
-from retest.stats.design import indicator_design
+from retest.stats.model_matrix import indicator_design
 
 Term = tuple[int, ...]
 

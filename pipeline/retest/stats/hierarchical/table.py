@@ -7,10 +7,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from retest.stats.arrays import Flags, Floats, Integers
-from retest.stats.design import independent_columns
 from retest.stats.frequencies import checked_counts
 from retest.stats.goodness import Comparison, Goodness, compare_fits, deviance, goodness_of_fit, too_sparse
 from retest.stats.hierarchical.model import Model, Term
+from retest.stats.model_matrix import independent_columns
 from retest.stats.poisson import PoissonFit, fit_poisson
 from retest.stats.random_tables import conditional_p_value, tables_with_margins
 

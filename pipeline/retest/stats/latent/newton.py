@@ -5,8 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from retest.stats.arrays import Z_95, Flags, Floats, divide
+from retest.stats.arrays import Flags, Floats, Integers
 from retest.stats.latent.likelihood import cell_logs, derivatives, log_likelihood
+from retest.stats.newton import profile_distance
 
 _MOST_STEPS = 200
 _MOST_HALVINGS = 30
@@ -80,35 +81,23 @@ def profile_limit(
     side: ArrayLike,
     reach: ArrayLike,
 ) -> Floats:
-    """Where the profile log-likelihood of value `index` falls 1.92 below `top`; NaN if the search fails.
+    """The limit of value `index` on one `side` (±1) of the `best` values, where the log-likelihood is `top`.
 
-    The search starts `reach` away from the `best` values, on one `side` (±1). It is Newton's method on the
-    root of the deviance, which is nearly straight, kept between the points found inside and outside.
+    The search starts `reach` away, and gives NaN if it fails.
     """
-    values, limit, sign = best.copy(), np.full(len(tables), np.nan), np.full(len(tables), side, float)
-    inner, outer = sign * best[:, index], np.full(len(tables), np.inf)
-    values[:, index] += sign * reach
-    active = np.flatnonzero(~np.isnan(values[:, index]))
-    for _ in range(_MOST_STEPS):
-        if not len(active):
-            break
-        if index != -1:
-            # The likelihood is flat near ρ = ±1, so a fit that started there could not come back.
-            values[:, -1] = np.clip(values[:, -1], -2, 2)
+    values, sign = best.copy(), np.full(len(tables), side, float)
+
+    def profile(active: Integers, distance: Floats) -> tuple[Floats, Floats]:
+        # The likelihood is flat near ρ = ±1, so a fit that started there could not come back.
+        values[:, -1] = np.clip(values[:, -1], -2, 2)
+        values[active, index] = best[active, index] + sign[active] * distance
         fit = maximise(tables[active], design, values[active], held=index)
-        root = np.sqrt(2 * np.maximum(top[active] - fit.log_likelihood, 0))
-        here = sign[active] * fit.values[:, index]
-        inner[active] = np.where(root < Z_95, here, inner[active])
-        outer[active] = np.where(root < Z_95, outer[active], here)
-        step = np.clip(divide((root - Z_95) * root, sign[active] * fit.gradient[:, index]), -1, 1)
-        within = (inner[active] < here + step) & (here + step < outer[active])
-        fallback = np.minimum((inner[active] + outer[active]) / 2, inner[active] + 1)
-        found = np.abs(root - Z_95) < 1e-4
         values[active] = fit.values
-        values[active, index] = sign[active] * np.where(within | found, here + step, fallback)
-        limit[active[found & fit.converged]] = values[active[found & fit.converged], index]
-        active = active[~found & fit.converged]
-    return limit
+        fall = np.where(fit.converged, top[active] - fit.log_likelihood, np.nan)
+        return fall, -sign[active] * fit.gradient[:, index]
+
+    start = np.where(np.isnan(best[:, index]), np.nan, reach)
+    return best[:, index] + sign * profile_distance(profile, start, tolerance=5e-5, longest_move=1)
 
 
 def _ascent(gradient: Floats, information: Floats) -> Floats:

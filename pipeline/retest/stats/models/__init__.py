@@ -4,8 +4,8 @@ from retest.stats.models.coding import Predictor
 from retest.stats.models.gee import GeeFit, fit_gee
 from retest.stats.models.glmm import GlmmFit, fit_glmm
 from retest.stats.models.model import Model, logistic_model
-from retest.stats.models.newton import ConvergenceError
 from retest.stats.models.predictions import Prediction, predict
+from retest.stats.newton import ConvergenceError
 
 __all__ = [
     "ConvergenceError",

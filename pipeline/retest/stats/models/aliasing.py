@@ -6,7 +6,7 @@ import numpy as np
 
 from retest.stats.arrays import Floats
 from retest.stats.models.coding import Coding, Key, Term
-from retest.stats.models.subspaces import dependencies, unit_rows
+from retest.stats.subspaces import dependencies, unit_rows
 
 
 def redundant_columns(coding: Coding, gram: Floats) -> dict[Key, Floats]:

@@ -127,6 +127,8 @@ class Autoregressive(Unstructured):
 
     def estimated(self, products: Floats, pairs: Floats, coefficients: int) -> Self:
         """Least squares on the products of all pairs, as in geepack, so that gaps lose nothing."""
+        from scipy.optimize import brentq
+
         scaled = products * np.trace(pairs) / np.trace(products)
         sums, numbers = (np.bincount(self.lags.ravel(), each.ravel())[1:] for each in (scaled, pairs))
         lags = np.arange(1, len(sums) + 1)
@@ -135,12 +137,13 @@ class Autoregressive(Unstructured):
         powers = grid[:, None] ** lags
         best = float(grid[np.argmin((powers**2 @ numbers - 2 * powers @ sums).round(8))])
         low, high = max(best - 0.01, -LARGEST_CORRELATION), min(best + 0.01, LARGEST_CORRELATION)
-        while high - low > 1e-13:
-            value = (low + high) / 2
-            rising = (lags * value ** (lags - 1)) @ (numbers * value**lags - sums) > 0
-            low, high = (low, value) if rising else (value, high)
-        bounded = abs(low) > LARGEST_CORRELATION - 1e-9
-        return replace(self, value=low, bounded=bounded, matrix=np.asarray(low**self.lags, np.float64))
+
+        def slope(value: float) -> float:
+            return float((lags * value ** (lags - 1)) @ (numbers * value**lags - sums))
+
+        value = low if slope(low) > 0 else high if slope(high) <= 0 else brentq(slope, low, high, xtol=1e-13)
+        bounded = abs(value) > LARGEST_CORRELATION - 1e-9
+        return replace(self, value=value, bounded=bounded, matrix=np.asarray(value**self.lags, np.float64))
 
 
 def working_correlation(structure: Structure, used: Flags, counts: Floats, times: Integers) -> Independence:

@@ -19,10 +19,6 @@ _CHUNK_VALUES = 2**16
 # Beyond this many columns, the indicators of items multiply faster as a sparse matrix.
 _WIDEST_DENSE = 100
 
-# Once glibc has freed one large block, it reuses smaller ones and stops handing them back to the system.
-# Page faults on each chunk's arrays would otherwise nearly double the time of a fit.
-np.empty(2**24, np.uint8)
-
 
 @dataclass(frozen=True)
 class Block:

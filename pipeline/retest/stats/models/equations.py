@@ -8,8 +8,8 @@ import numpy as np
 from retest.stats.arrays import Floats
 from retest.stats.models.correlation import Independence, Precision
 from retest.stats.models.design import Chunk, Design, outer_sum
-from retest.stats.models.newton import ConvergenceError
-from retest.stats.models.subspaces import solve_along
+from retest.stats.newton import ConvergenceError
+from retest.stats.subspaces import solve_along
 
 _MOST_STEPS = 300
 _TOLERANCE = 1e-9

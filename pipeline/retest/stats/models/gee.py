@@ -23,9 +23,9 @@ from retest.stats.models.inference import (
 )
 from retest.stats.models.logistic import logistic_surface
 from retest.stats.models.model import Gap, Model
-from retest.stats.models.newton import ConvergenceError, maximise
 from retest.stats.models.sandwich import Sandwich
-from retest.stats.models.subspaces import perpendicular
+from retest.stats.newton import ConvergenceError, maximise
+from retest.stats.subspaces import perpendicular
 
 Covariance = Literal["small_sample", "robust"]
 

@@ -19,11 +19,11 @@ from retest.stats.models.inference import (
 from retest.stats.models.laplace import Laplace
 from retest.stats.models.logistic import fitted
 from retest.stats.models.model import Gap, Model
-from retest.stats.models.newton import ConvergenceError, Surface, newton_step
 from retest.stats.models.quadrature import Quadrature, UnboundedSpreadError
 from retest.stats.models.spread import LOGISTIC_VARIANCE, MixedLikelihood, Spread, holding, profile_spread
 from retest.stats.models.strata import Strata, error_strata
-from retest.stats.models.subspaces import along, inverse, perpendicular
+from retest.stats.newton import ConvergenceError, Surface, newton_step
+from retest.stats.subspaces import along, inverse, perpendicular
 
 Tests = Literal["wald", "likelihood_ratio"]
 

@@ -14,9 +14,9 @@ import numpy as np
 from retest.stats.arrays import Floats
 from retest.stats.models.design import Block, Chunk, Design, outer_sum
 from retest.stats.models.logistic import fitted, odds
-from retest.stats.models.newton import Surface, maximise
 from retest.stats.models.quadrature import LARGEST_SD, UnboundedSpreadError, person_modes
-from retest.stats.models.subspaces import along
+from retest.stats.newton import Surface, maximise
+from retest.stats.subspaces import along
 
 _CHEAP_STEPS = 20
 
@@ -49,9 +49,7 @@ class Laplace:
     def __call__(self, point: Floats) -> Surface:
         if np.abs(point[-2:]).max() > LARGEST_SD:
             raise UnboundedSpreadError(f"an SD passed {LARGEST_SD}")
-        items = maximise(
-            partial(self._item_surface, point), self.item_modes.copy(), np.eye(self._items), 1e-13
-        )
+        items = maximise(partial(self._item_surface, point), self.item_modes.copy(), tolerance=1e-13)
         self.item_modes[:] = items.point
         return self._surface(point, items)
 

@@ -7,8 +7,8 @@ import numpy as np
 
 from retest.stats.arrays import Flags, Floats
 from retest.stats.models.design import Chunk, Design
-from retest.stats.models.newton import Surface, climb
-from retest.stats.models.subspaces import dependencies
+from retest.stats.newton import Surface, climb
+from retest.stats.subspaces import dependencies
 
 # The product of two such odds is still finite.
 _LARGEST_LOGIT = 300.0

@@ -15,7 +15,7 @@ from retest.stats.models.coding import Coding, Factor, Key, Predictor, Term, hie
 from retest.stats.models.design import Design
 from retest.stats.models.levels import code_predictors, known, people_last
 from retest.stats.models.logistic import Separation, largest_logit, solve_or_separate
-from retest.stats.models.subspaces import dependencies, inverse, perpendicular, touches
+from retest.stats.subspaces import dependencies, inverse, perpendicular, touches
 
 MOST_COEFFICIENTS = 3000
 MOST_PERSON_VALUES = 250_000_000
@@ -140,6 +140,9 @@ def logistic_model(
         if name not in chosen or not 0 <= level < max(chosen[name].levels or 1, 1):
             raise ValueError(f"references gives {name!r} the level {level}, which the model does not have")
 
+    # Once glibc has freed one large block, it reuses smaller ones and stops handing them back to the system.
+    # Page faults on each chunk's arrays would otherwise nearly double the time of a fit.
+    np.empty(2**24, np.uint8)
     events, answered = people_last(answers == 1), people_last(answers >= 0) & (weights > 0)
     complete = answered.copy()
     for predictor in chosen.values():

@@ -14,7 +14,7 @@ from retest.stats.models.design import Block, Design
 from retest.stats.models.glmm import GlmmFit
 from retest.stats.models.inference import Estimates, Fit
 from retest.stats.models.model import Gap, Model
-from retest.stats.models.subspaces import touches
+from retest.stats.subspaces import touches
 
 
 @dataclass(frozen=True)

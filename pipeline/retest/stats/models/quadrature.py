@@ -12,7 +12,7 @@ from scipy import special
 from retest.stats.arrays import Floats
 from retest.stats.models.design import Chunk, Design
 from retest.stats.models.logistic import logistic_surface, odds
-from retest.stats.models.newton import ConvergenceError, Surface, maximise
+from retest.stats.newton import ConvergenceError, Surface, maximise
 
 LARGEST_SD = 30.0
 _NODES = (7, 11, 17, 27, 43, 69, 111, 179, 289)

@@ -9,7 +9,7 @@ import numpy as np
 from retest.stats.arrays import Floats
 from retest.stats.models.design import outer_sum
 from retest.stats.models.equations import Equations
-from retest.stats.models.subspaces import along, unit_rows
+from retest.stats.subspaces import along, unit_rows
 
 # With more people than this, the covariances of their residuals are bounded and not added pair by pair.
 _MOST_PEOPLE_PAIRED = 1000

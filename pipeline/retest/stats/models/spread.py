@@ -5,16 +5,15 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import special
 
-from retest.stats.arrays import Z_95, Floats
+from retest.stats.arrays import Z_95, Floats, Integers
 from retest.stats.models.laplace import Laplace
-from retest.stats.models.newton import ConvergenceError, Surface, maximise
 from retest.stats.models.quadrature import Quadrature
-from retest.stats.models.subspaces import solve_along
+from retest.stats.newton import ConvergenceError, Surface, maximise, profile_distance
+from retest.stats.subspaces import inverse, solve_along
 
 MixedLikelihood = Quadrature | Laplace
 
 LOGISTIC_VARIANCE = np.pi**2 / 3
-_MOST_STEPS = 30
 
 
 @dataclass(frozen=True)
@@ -47,32 +46,26 @@ def profile_spread(
 
 
 def _limit(likelihood: MixedLikelihood, top: Surface, basis: Floats, index: int, side: int) -> float:
-    """Where the root of the profile deviance reaches z, by Newton's method inside a bracket."""
-    estimate, others = float(top.point[index]), holding(basis, index)
-    se = (
-        float(np.sqrt(solve_along(top.information, basis, np.eye(len(top.point))[index])[index]))
-        if estimate
-        else 0.2
-    )
-    inside, outside = 0.0, estimate if side < 0 else np.inf
-    distance, last = min(Z_95 * se, max(estimate / 2, 0.4), outside / 2), top
-    for _ in range(_MOST_STEPS):
-        sd = estimate + side * distance
+    estimate, others, last = float(top.point[index]), holding(basis, index), top
+    # This close to the estimate, the nodes that served for it serve too.
+    reach = 0.2 * estimate
+
+    def profile(_: Integers, distance: Floats) -> tuple[float, float]:
+        nonlocal last
+        sd, near = estimate + side * distance.item(), distance.item() < reach
         drift = solve_along(last.information, others, last.information[index])
         start = last.point - drift * (sd - last.point[index])
         start[index] = sd
         try:
-            # Close to the estimate, the nodes that served for it serve here too.
-            near = distance < 0.2 * estimate
             last = maximise(likelihood, start, others, 1e-2) if near else likelihood.maximum(start, others)[0]
         except ConvergenceError:
-            break
-        root = float(np.sqrt(max(2 * (top.value - last.value), 1e-12)))
-        inside, outside = (distance, outside) if root < Z_95 else (inside, distance)
-        move = (Z_95 - root) * root / max(-side * float(last.gradient[index]), 1e-12)
-        if abs(move) < (0.05 if near else 0.005) * distance:
-            return sd + side * move
-        distance = min(distance + move, 1.5 * distance)
-        if not inside < distance < outside:
-            distance = (inside + outside) / 2
-    return np.nan
+            return np.nan, np.nan
+        return top.value - last.value, -side * last.gradient[index]
+
+    se = np.sqrt(inverse(top.information, basis)[index, index]) if estimate else 0.2
+    farthest = estimate if side < 0 else np.inf
+    first = min(Z_95 * se, max(estimate / 2, 0.4), farthest / 2)
+    distance = profile_distance(
+        profile, [first], tolerance=0.05 if first < reach else 0.005, farthest=farthest
+    )
+    return estimate + side * float(distance[0])

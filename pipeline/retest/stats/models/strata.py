@@ -12,7 +12,7 @@ import numpy as np
 from retest.stats.arrays import Floats, divide
 from retest.stats.models.design import Design, outer_sum
 from retest.stats.models.logistic import fitted
-from retest.stats.models.subspaces import inverse
+from retest.stats.subspaces import inverse
 
 # With this many df, t and the normal distribution agree to three digits.
 _AS_GOOD_AS_NORMAL = 2000

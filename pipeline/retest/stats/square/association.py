@@ -7,8 +7,8 @@ from numpy.typing import ArrayLike
 from scipy.sparse import csr_array, hstack
 
 from retest.stats.arrays import Floats
-from retest.stats.design import Design, compact, indicator_design
 from retest.stats.goodness import deviance, goodness_of_fit
+from retest.stats.model_matrix import ModelMatrix, compact, indicator_design
 from retest.stats.poisson import fit_poisson, standardize
 from retest.stats.random_tables import conditional_p_value, tables_with_margins
 from retest.stats.square.fit import SquareFit, checked_scores, checked_square
@@ -70,7 +70,7 @@ def _fit_with_terms(counts: Floats, **terms: Floats) -> SquareFit:
     return _fit(counts, design, dict(zip(terms, weights, strict=True)))
 
 
-def _fit(counts: Floats, design: Design, parameters: dict[str, Floats]) -> SquareFit:
+def _fit(counts: Floats, design: ModelMatrix, parameters: dict[str, Floats]) -> SquareFit:
     fit, size = fit_poisson(counts.ravel(), design), len(counts)
     odds = None
     if "agreement" in parameters:

@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from retest.stats.arrays import Floats
-from retest.stats.design import independent_columns
 from retest.stats.goodness import Goodness, goodness_of_fit, too_sparse
+from retest.stats.model_matrix import independent_columns
 from retest.stats.poisson import Estimates, standardize
 from retest.stats.square.constrained import (
     Linearized,

@@ -11,9 +11,10 @@ from numpy.typing import ArrayLike
 from scipy.special import bdtr, expit
 
 from retest.stats.arrays import Flags, Floats, Integers
-from retest.stats.design import cross_product, independent_columns
 from retest.stats.goodness import Goodness, deviance, goodness_of_fit
-from retest.stats.poisson import Estimates, newton, standardize
+from retest.stats.model_matrix import cross_product, independent_columns
+from retest.stats.newton import Surface, maximise
+from retest.stats.poisson import Estimates, standardize
 from retest.stats.random_tables import conditional_p_value
 from retest.stats.square.fit import UNDETERMINED, SquareFit, changes, checked_scores, checked_square
 
@@ -95,14 +96,13 @@ def _fit_directions(counts: Floats, i: Integers, j: Integers, design: Floats) ->
     def expected(coefficients: Floats) -> Floats:
         return np.asarray(totals * expit(np.outer([1, -1], design @ coefficients)))
 
-    def derivatives(coefficients: Floats) -> tuple[Floats, Floats]:
-        forth, back = expected(coefficients)
-        return design.T @ (observed[0] - forth), cross_product(design, forth * back / totals)
+    def likelihood(coefficients: Floats) -> Surface:
+        forth, back = means = expected(coefficients)
+        score, information = design.T @ (observed[0] - forth), cross_product(design, forth * back / totals)
+        return Surface(coefficients, -float(deviance(observed, means)) / 2, score, information)
 
-    coefficients = newton(
-        lambda b: float(deviance(observed, expected(b))), derivatives, np.zeros(design.shape[1])
-    )
-    covariance = np.linalg.inv(derivatives(coefficients)[1])
+    coefficients = maximise(likelihood, np.zeros(design.shape[1])).point
+    covariance = np.linalg.inv(likelihood(coefficients).information)
     fitted, free_share, variance = counts.copy(), np.zeros(counts.shape), np.zeros(counts.shape)
     df = len(totals) - design.shape[1]
     if df:

@@ -95,11 +95,11 @@ def _exact_lower_limit(counts: Floats) -> float:
     factors = np.maximum(a - step + 1, 0) * np.maximum(d - step + 1, 0) / ((b + step) * (c + step))
     log_weights = np.log(factors, out=np.full(factors.shape, -np.inf), where=factors > 0).cumsum(1)
 
-    def too_low(ratio: float) -> bool:
+    def excess(ratio: float) -> float:
         surprise = np.logaddexp(0, np.logaddexp.reduce(log_weights - step * math.log(ratio), axis=1))
-        return bool(repeats @ surprise > -math.log(ALPHA / 2))
+        return float(repeats @ surprise + math.log(ALPHA / 2))
 
-    return _boundary(too_low)
+    return _root(excess)
 
 
 def _score_lower_limit(counts: Floats) -> float:
@@ -107,22 +107,21 @@ def _score_lower_limit(counts: Floats) -> float:
     d, c, b, a = distinct.T
     exposed, unexposed, n = a + b, c + d, a + b + c + d
 
-    def too_low(ratio: float) -> bool:
+    def excess(ratio: float) -> float:
         # The risk of the unexposed, by maximum likelihood under this ratio.
         linear = ratio * (exposed + c) + a + unexposed
         risk = 2 * (a + c) / (linear + np.sqrt(np.maximum(linear**2 - 4 * ratio * n * (a + c), 0)))
         variance = (1 - ratio * risk) / (exposed * ratio * risk) + (1 - risk) / (unexposed * risk)
         weights = repeats / np.maximum(variance, 1e-30)
         difference = a / (exposed * ratio * risk) - c / (unexposed * risk)
-        return bool(weights @ difference > Z_95 * math.sqrt(weights.sum()))
+        return float(weights @ difference / math.sqrt(weights.sum()) - Z_95)
 
-    return _boundary(too_low)
+    return _root(excess)
 
 
-def _boundary(too_low: Callable[[float], bool]) -> float:
-    """By bisection on the log scale."""
-    low, high = -50.0, 50.0
-    while high - low > 1e-10:
-        middle = (low + high) / 2
-        low, high = (middle, high) if too_low(math.exp(middle)) else (low, middle)
-    return math.exp(low)
+def _root(excess: Callable[[float], float]) -> float:
+    """The ratio at which `excess` is 0. Only empty cells need it, so other runs are spared the import."""
+    from scipy.optimize import bisect
+
+    # Where everyone has the event, rounding makes false roots next to 1, which faster methods fall into.
+    return math.exp(bisect(lambda log: excess(math.exp(log)), -50, 50, xtol=1e-10))

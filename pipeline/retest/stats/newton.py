@@ -4,10 +4,11 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy.linalg import cho_solve
 
-from retest.stats.arrays import Floats
-from retest.stats.models.subspaces import along
+from retest.stats.arrays import Z_95, Floats, Integers
+from retest.stats.subspaces import along
 
 _MOST_STEPS = 80
 _MOST_HALVINGS = 12
@@ -63,12 +64,48 @@ def climb(likelihood: Likelihood, start: Floats, basis: Floats) -> Iterator[Step
     raise ConvergenceError("the likelihood kept rising")
 
 
-def maximise(likelihood: Likelihood, start: Floats, basis: Floats, tolerance: float = 1e-9) -> Surface:
-    """The maximum along the rows of `basis`. A last step that gains less than `tolerance` is extrapolated."""
+def maximise(
+    likelihood: Likelihood, start: Floats, basis: Floats | None = None, tolerance: float = 1e-12
+) -> Surface:
+    """The maximum, along any `basis` of rows. A last step that gains under `tolerance` is extrapolated."""
+    basis = np.eye(len(start)) if basis is None else basis
     last = next(step for step in climb(likelihood, start, basis) if step.concave and step.gain < tolerance)
     before = last.surface
     gradient = before.gradient - before.information @ last.move
     return Surface(before.point + last.move, before.value + last.gain, gradient, before.information)
+
+
+def profile_distance(
+    profile: Callable[[Integers, Floats], tuple[ArrayLike, ArrayLike]],
+    start: ArrayLike,
+    *,
+    tolerance: float,
+    farthest: float = np.inf,
+    longest_move: float = np.inf,
+) -> Floats:
+    """How far each estimate lies from a 95% profile-likelihood limit; NaN if the search fails.
+
+    For some of the estimates and their distances, `profile` gives the fall in the log-likelihood, NaN if the
+    fit failed, and its slope. This is Newton's method on the root of the deviance, which is nearly straight,
+    kept between the points found inside and outside. `tolerance` is a share of the distance.
+    """
+    distance = np.array(start, float)
+    inside, outside, limit = (np.full(len(distance), value) for value in (0.0, farthest, np.nan))
+    active = np.flatnonzero(~np.isnan(distance))
+    for _ in range(_MOST_STEPS):
+        if not len(active):
+            break
+        here = distance[active]
+        fall, slope = profile(active, here)
+        root = np.sqrt(2 * np.maximum(fall, 1e-12))
+        low = inside[active] = np.where(root < Z_95, here, inside[active])
+        high = outside[active] = np.where(root < Z_95, outside[active], here)
+        move = np.clip((Z_95 - root) * root / np.maximum(slope, 1e-12), -longest_move, longest_move)
+        found, target = np.abs(move) < tolerance * here, np.minimum(here + move, 1.5 * here)
+        limit[active[found]] = target[found]
+        distance[active] = np.where((low < target) & (target < high), target, (low + high) / 2)
+        active = active[~found & ~np.isnan(move)]
+    return limit
 
 
 def _ascend(likelihood: Likelihood, step: Step) -> Surface:

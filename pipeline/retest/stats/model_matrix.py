@@ -1,4 +1,4 @@
-"""Design matrices of log-linear models: their rank, and the cells that they can fit."""
+"""Model matrices of log-linear models: their rank, and the cells that they can fit."""
 
 from collections.abc import Sequence
 from typing import cast
@@ -10,7 +10,7 @@ from scipy.sparse import csr_array, hstack
 
 from retest.stats.arrays import Flags, Floats, Integers
 
-Design = Floats | csr_array
+ModelMatrix = Floats | csr_array
 # Below this many entries, dense arithmetic is the quicker.
 _SMALL = 50_000
 
@@ -24,22 +24,25 @@ def indicator_design(factors: Sequence[tuple[Integers, int]]) -> csr_array:
     return csr_array((np.ones(ends[-1]), (codes + starts[:-1])[held], ends), (len(codes), starts[-1]))
 
 
-def compact(design: csr_array) -> Design:
+def compact(design: csr_array) -> ModelMatrix:
     return design.toarray() if design.shape[0] * design.shape[1] < _SMALL else design
 
 
-def columns_of(design: Design, chosen: Integers) -> Design:
-    return cast(Design, design[:, chosen])
+def columns_of(design: ModelMatrix, chosen: Integers) -> ModelMatrix:
+    return cast(ModelMatrix, design[:, chosen])
 
 
-def cross_product(design: Design, weights: Floats | None = None) -> Floats:
+def cross_product(design: ModelMatrix, weights: Floats | None = None) -> Floats:
     """XᵀWX, dense."""
     product = design.T @ (design if weights is None else design * weights[:, None])
     return product if isinstance(product, np.ndarray) else product.toarray()
 
 
-def independent_columns(design: Design) -> Integers:
-    """Columns that span the design, by Cholesky's method with pivoting."""
+def independent_columns(design: ModelMatrix) -> Integers:
+    """Columns that span the design, by Cholesky's method with pivoting.
+
+    Where it matters which columns are kept, `subspaces.dependencies` takes them in order, far more slowly.
+    """
     gram = cross_product(design)
     used = np.flatnonzero(gram.diagonal())
     if not len(used):
@@ -49,7 +52,7 @@ def independent_columns(design: Design) -> Integers:
     return np.sort(used[order[:rank] - 1])
 
 
-def null_space(design: Design, basis: Integers) -> Floats:
+def null_space(design: ModelMatrix, basis: Integers) -> Floats:
     """Columns that span the changes in β which leave design @ β as it is."""
     gram = cross_product(design)
     directions = np.delete(np.eye(len(gram)), basis, axis=1)
@@ -57,7 +60,7 @@ def null_space(design: Design, basis: Integers) -> Floats:
     return directions
 
 
-def facial_set(design: Design, occupied: Flags, possible: Flags) -> Flags:
+def facial_set(design: ModelMatrix, occupied: Flags, possible: Flags) -> Flags:
     """The cells whose maximum-likelihood count is above 0 (Fienberg and Rinaldo 2012).
 
     An empty cell is fitted at 0 when some change in β lowers it, raises no cell, and leaves every occupied
