@@ -58,7 +58,7 @@ def sparse_fit(fit: Callable[[Floats], Goodness], logs: Floats) -> Callable[[int
 
 def normal_trait(people: int) -> float:
     traits = RANDOM.multivariate_normal([0, 0], [[1, 0.8], [0.8, 1]], people)
-    (found,) = polychoric(np.histogram2d(*traits.T, [-9, -1, -0.2, 0.6, 1.3, 9])[0].astype(int))
+    found = polychoric(np.histogram2d(*traits.T, [-9, -1, -0.2, 0.6, 1.3, 9])[0].astype(int))
     return found.fit.p_value if found.fit else np.nan
 
 
@@ -69,7 +69,7 @@ def homogeneous_association(people: int) -> float:
 
 def tarone(people: int) -> float:
     _, test = breslow_day(sample_from(Model.of_order(2, 3), (6, 2, 2), people))
-    return test.simulated_p or (np.nan if test.sparse else test.p_value)
+    return test.p_simulated or (np.nan if test.sparse else test.p_value)
 
 
 def difference(people: int) -> float:
@@ -79,7 +79,7 @@ def difference(people: int) -> float:
 
 def cmh(people: int) -> float:
     test = cochran_mantel_haenszel(sample_from(CONDITIONAL_INDEPENDENCE, (6, 2, 2), people))
-    return test.simulated_p or test.p_value
+    return test.p_simulated or test.p_value
 
 
 TESTS: dict[str, Callable[[int], float]] = {

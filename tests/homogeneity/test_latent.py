@@ -1,3 +1,5 @@
+from operator import attrgetter
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -65,16 +67,14 @@ def test_derivatives_match_finite_differences(z):
 
 def test_estimates_and_standard_errors_match_r():
     # R polycor 0.8-1, polychor(ML = TRUE, std.err = TRUE), whose Hessian is numerical.
-    (fit,) = polychoric(CRITICS)
-    assert (fit.correlation.estimate, fit.correlation.se) == pytest.approx((0.6084387, 0.0767747), abs=1e-5)
+    fit = polychoric(CRITICS)
+    assert (fit.estimate, fit.se) == pytest.approx((0.6084387, 0.0767747), abs=1e-5)
     cuts = [-0.5819842, -0.0546980, np.nan, -0.6366496, -0.1317282, np.nan]
     errors = [0.1048068, 0.0990042, np.nan, 0.1062288, 0.0991326, np.nan]
     assert fit.thresholds == pytest.approx(cuts, abs=1e-5, nan_ok=True)
     assert np.sqrt(fit.covariance.diagonal()) == pytest.approx(errors, abs=1e-5, nan_ok=True)
-    (binary,) = polychoric([[40, 10], [20, 30]])
-    assert (binary.correlation.estimate, binary.correlation.se) == pytest.approx(
-        (0.607073, 0.115231), abs=1e-5
-    )
+    binary = polychoric([[40, 10], [20, 30]])
+    assert (binary.estimate, binary.se) == pytest.approx((0.607073, 0.115231), abs=1e-5)
 
 
 @pytest.mark.parametrize(
@@ -82,10 +82,10 @@ def test_estimates_and_standard_errors_match_r():
     [([[40, 10], [20, 30]], None), ([[30, 0], [5, 25]], 1), ([[30, 0], [0, 25]], 1), ([[57, 2], [1, 0]], -1)],
 )
 def test_profile_limits_lie_where_the_deviance_reaches_chi_square(table, limit):
-    (fit,) = polychoric(table)
-    limits = {fit.correlation.ci_low, fit.correlation.ci_high}
+    fit = polychoric(table)
+    limits = {fit.ci_low, fit.ci_high}
     if limit:
-        assert (fit.correlation.estimate, np.isnan(fit.correlation.se), limit in limits) == (
+        assert (fit.estimate, np.isnan(fit.se), limit in limits) == (
             limit,
             True,
             True,
@@ -121,23 +121,25 @@ def test_equal_thresholds_on_two_categories_is_the_symmetry_model(table):
 @settings(max_examples=25)
 @given(arrays(np.int64, (3, 3), elements=st.integers(0, 9)))
 def test_models_are_nested_and_reversing_a_scale_reverses_the_sign(table):
-    (free, mirrored), (tied,) = polychoric([table, table[::-1]]), tied_thresholds(table)
-    assert free.correlation.estimate == pytest.approx(-mirrored.correlation.estimate, abs=1e-4, nan_ok=True)
-    assert free.correlation.ci_low == pytest.approx(-mirrored.correlation.ci_high, abs=1e-4, nan_ok=True)
+    both, (tied,) = polychoric([table, table[::-1]]), tied_thresholds(table)
+    free, mirrored = both.at(0), both.at(1)
+    assert free.estimate == pytest.approx(-mirrored.estimate, abs=1e-4, nan_ok=True)
+    assert free.ci_low == pytest.approx(-mirrored.ci_high, abs=1e-4, nan_ok=True)
     shifted = free.fit if tied.apart else tied.shifted
     assert free.fit.g2 - 1e-4 <= shifted.g2 <= tied.equal.g2 + 1e-4
 
 
 def test_an_unused_category_changes_nothing():
     padded = np.insert(np.insert(CRITICS, 1, 0, 0), 1, 0, 1)
-    assert polychoric(padded)[0].correlation == polychoric(CRITICS)[0].correlation
+    numbers = attrgetter("estimate", "se", "ci_low", "ci_high")
+    assert numbers(polychoric(padded)) == numbers(polychoric(CRITICS))
     assert tied_thresholds(padded)[0].equal == tied_thresholds(CRITICS)[0].equal
 
 
 def test_one_slip_among_thousands_still_has_a_maximum():
     table = np.diag([50_000.0, 80_000, 90_000, 40_000]) + np.eye(4, k=3)
-    (fit,) = polychoric(table)
-    assert 0.999 < fit.correlation.ci_low < fit.correlation.estimate < fit.correlation.ci_high < 1
+    fit = polychoric(table)
+    assert 0.999 < fit.ci_low < fit.estimate < fit.ci_high < 1
 
 
 def test_common_trait_matches_a_direct_maximisation():

@@ -75,7 +75,8 @@ def test_the_simulated_p_value_of_conditional_independence_is_the_exact_one():
     counts = np.array([[[2, 0], [0, 2]]] * 2).transpose(1, 0, 2)
     table = MultiwayTable(counts)
     fit = table.with_simulated_p(table.fit(Model.of([(0, 1), (1, 2)])))
-    assert fit.goodness.simulated_p == pytest.approx(1 / 9, abs=0.02)
+    assert fit.goodness.method == "simulated"
+    assert fit.goodness.p_value == pytest.approx(1 / 9, abs=0.02)
 
 
 def test_matched_pairs_get_no_chi_square_for_a_difference_that_is_twice_too_large():

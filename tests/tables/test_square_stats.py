@@ -154,10 +154,13 @@ def test_the_standard_errors_of_constrained_fits_equal_the_delta_method():
 
 
 def test_sparse_tables_get_exact_or_simulated_p_values():
-    assert symmetry([[9, 6], [0, 9]]).goodness.exact_p == pytest.approx(binomtest(0, 6).pvalue)
-    assert symmetry([[9, 3, 0], [0, 9, 2], [0, 0, 9]]).goodness.simulated_p == pytest.approx(1 / 8, abs=0.025)
+    fit = symmetry([[9, 6], [0, 9]]).goodness
+    assert (fit.method, fit.p_value) == ("exact", pytest.approx(binomtest(0, 6).pvalue))
+    fit = symmetry([[9, 3, 0], [0, 9, 2], [0, 0, 9]]).goodness
+    assert (fit.method, fit.p_value) == ("simulated", pytest.approx(1 / 8, abs=0.025))
     table = [[4, 1], [1, 4]]
-    assert independence(table).goodness.simulated_p == pytest.approx(fisher_exact(table).pvalue, abs=0.025)
+    fit = independence(table).goodness
+    assert (fit.method, fit.p_value) == ("simulated", pytest.approx(fisher_exact(table).pvalue, abs=0.025))
 
 
 def test_changes_in_one_direction_give_no_shift_but_the_right_df():

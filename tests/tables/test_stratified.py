@@ -4,6 +4,7 @@ import math
 from itertools import product
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -27,7 +28,7 @@ RABBITS = np.array([[[0, 6], [0, 5]], [[3, 3], [0, 6]], [[6, 0], [2, 4]], [[5, 1
 
 
 def interval(ratio):
-    return ratio.estimate, ratio.low, ratio.high
+    return ratio.estimate, ratio.ci_low, ratio.ci_high
 
 
 @given(arrays(int, (3, 2, 2), elements=st.integers(1, 60), fill=st.nothing()))
@@ -61,7 +62,7 @@ def test_larger_tables_equal_coin():
 def test_sparse_strata_with_empty_margins_equal_r():
     test = cochran_mantel_haenszel(RABBITS)
     assert (test.statistic, test.p_value) == pytest.approx((5.6571428571, 0.0173844204))
-    assert test.simulated_p == pytest.approx(0.0399449036, abs=0.012)
+    assert test.p_simulated == pytest.approx(0.0399449036, abs=0.012)
     assert interval(odds_ratio(RABBITS)) == pytest.approx((7, 1.0267126885, 47.7251333802))
     assert interval(odds_ratio(RABBITS[:3])) == pytest.approx((math.inf, 2.07867986, math.inf), rel=1e-4)
 
@@ -71,7 +72,7 @@ def test_sparse_strata_with_empty_margins_equal_r():
 )
 def test_an_empty_cell_gets_the_exact_interval(table):
     ratio = odds_ratio([table])
-    assert (ratio.low, ratio.high) == pytest.approx(
+    assert (ratio.ci_low, ratio.ci_high) == pytest.approx(
         tuple(contingency.odds_ratio(table).confidence_interval())
     )
     assert ratio.estimate in (0, math.inf)
@@ -81,7 +82,7 @@ def test_an_empty_cell_gets_the_exact_interval(table):
 def test_a_relative_risk_with_an_empty_cell_inverts_the_score_test(table):
     (d, c), (b, a) = table
     ratio = relative_risk([table])
-    limits = [limit for limit in (ratio.low, ratio.high) if 0 < limit < math.inf]
+    limits = [limit for limit in (ratio.ci_low, ratio.ci_high) if 0 < limit < math.inf]
     p_values = [
         score_test_proportions_2indep(a, a + b, c, c + d, limit, "ratio", correction=False).pvalue
         for limit in limits
@@ -130,4 +131,12 @@ def test_simulated_breslow_day_matches_the_listed_conditional_distribution():
             chances[steps] = statistic, 1 / math.prod(map(math.factorial, other.ravel().tolist()))
     extreme = sum(chance for statistic, chance in chances.values() if statistic >= chances[0, 0][0] - 1e-9)
     exact = extreme / sum(chance for _, chance in chances.values())
-    assert breslow_day(tables)[0].simulated_p == pytest.approx(exact, abs=3 * math.sqrt(exact / 2000))
+    assert breslow_day(tables)[0].p_simulated == pytest.approx(exact, abs=3 * math.sqrt(exact / 2000))
+
+
+@pytest.mark.parametrize("method", [odds_ratio, relative_risk, cochran_mantel_haenszel])
+def test_a_single_table_is_one_stratum(method):
+    table = [[12, 5], [7, 16]]
+    assert method(table) == method(pd.DataFrame(table)) == method([table])
+    with pytest.raises(ValueError, match=r"tables has shape \(2,\)"):
+        method(table[0])

@@ -1,13 +1,14 @@
 """The columns and rows that report a log-linear model's cells and estimates."""
 
 import math
-from collections.abc import Iterator
 
 import numpy as np
 
+from retest.analyses.rows import as_rows, first_reason
 from retest.results.columns import NOTE
 from retest.results.tables import Column, Kind, Row
-from retest.stats.poisson import Estimates
+from retest.stats.large_sample import rescaled
+from retest.stats.results import Estimate
 
 OBSERVED = Column("observed", "Observed", Kind.COUNT)
 CELL_COLUMNS = (
@@ -25,24 +26,12 @@ def cell_row(observed: float, fitted: float, residual: float) -> Row:
     return {"observed": observed, "fitted": fitted, "residual": residual, "note": note}
 
 
-def estimate_rows(estimates: Estimates, undetermined: str = UNDETERMINED) -> Iterator[Row]:
+def estimate_rows(estimates: Estimate, undetermined: str = UNDETERMINED) -> list[Row]:
     """A row for each estimate, in C order."""
-    columns = (
-        np.ravel(each).tolist() for each in (estimates.estimate, estimates.se, estimates.low, estimates.high)
-    )
-    for estimate, se, low, high in zip(*columns, strict=True):
-        note = undetermined if math.isnan(se) else None
-        yield {"estimate": estimate, "se": se, "ci_low": low, "ci_high": high, "note": note}
+    return as_rows(**estimates.cells(), note=first_reason((np.isnan(estimates.se), undetermined)))
 
 
-def ratio_rows(logs: Estimates) -> Iterator[Row]:
+def ratio_rows(logs: Estimate) -> list[Row]:
     """A row for each ratio whose log was estimated, in C order."""
-    with np.errstate(over="ignore"):
-        columns = [np.exp(np.ravel(each)).tolist() for each in (logs.estimate, logs.low, logs.high)]
-    for estimate, low, high in zip(*columns, strict=True):
-        yield {
-            "estimate": estimate,
-            "ci_low": low,
-            "ci_high": high,
-            "note": None if math.isfinite(high) else UNDETERMINED,
-        }
+    ratios = rescaled(logs, np.exp)
+    return as_rows(**ratios.cells(), note=first_reason((~np.isfinite(ratios.ci_high), UNDETERMINED)))

@@ -3,7 +3,8 @@
 from retest.results.columns import DF, METHOD, NOTE, P_ADJUSTED, P_VALUE, STATISTIC, N
 from retest.results.formatting import PLAIN, Style, degrees, fixed
 from retest.results.tables import Column, Kind, Row
-from retest.stats.goodness import Comparison, Goodness
+from retest.stats.goodness import Goodness
+from retest.stats.results import Test
 
 MODEL = Column("model", "Model")
 RESTRICTED = Column("restricted", "Restricted model")
@@ -29,15 +30,14 @@ _SPARSE = "The counts are too small for the chi-square approximation, so"
 
 def fit_row(fit: Goodness) -> Row:
     """The cells of FIT_COLUMNS."""
-    numbers = {"g2": fit.g2, "x2": fit.x2, "aic": fit.aic, "bic": fit.bic}
-    row = numbers | _test_cells(fit, "The model reproduces the table, so its fit cannot be tested.")
-    return row | {"method": "pearson", "note": _BY_PEARSON} if fit.by_pearson else row
+    note = _note(fit, "The model reproduces the table, so its fit cannot be tested.")
+    return fit.cells() | {"g2": fit.g2, "aic": fit.aic, "bic": fit.bic, "note": note}
 
 
-def comparison_row(comparison: Comparison) -> Row:
+def comparison_row(comparison: Test) -> Row:
     """The cells of COMPARISON_COLUMNS before adjustment, and a note."""
-    untestable = "The two models are the same on this table, so there is nothing to test."
-    return {"statistic": comparison.statistic} | _test_cells(comparison, untestable)
+    note = _note(comparison, "The two models are the same on this table, so there is nothing to test.")
+    return comparison.cells() | {"note": note}
 
 
 def g2_phrase(row: Row, style: Style = PLAIN) -> str:
@@ -52,11 +52,9 @@ def g2_phrase(row: Row, style: Style = PLAIN) -> str:
     return f"{phrase}, {method}{style.p(row['p_value'])}"
 
 
-def _test_cells(test: Goodness | Comparison, untestable: str) -> Row:
-    cells = {"n": test.n, "df": test.df, "p_value": test.p_value}
-    for method, p_value in (("exact", test.exact_p), ("simulated", test.simulated_p)):
-        if p_value is not None:
-            return cells | {"method": method, "note": f"{_SPARSE} the p-value is {method}."}
-    if test.df <= 0:
-        return cells | {"note": untestable}
-    return cells | ({"note": f"{_SPARSE} there is no p-value."} if test.sparse else {"method": "chi_square"})
+def _note(test: Test, untestable: str) -> str | None:
+    if test.method in ("exact", "simulated"):
+        return f"{_SPARSE} the p-value is {test.method}."
+    if test.method is None:
+        return untestable if test.df <= 0 else f"{_SPARSE} there is no p-value."
+    return _BY_PEARSON if test.method == "pearson" else None

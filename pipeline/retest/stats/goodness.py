@@ -1,13 +1,15 @@
 """How well fitted counts match observed ones, and the comparison of nested models."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import chdtrc, rel_entr
 
 from retest.stats.arrays import ALPHA, Flags, Floats
+from retest.stats.large_sample import chi_square_test
+from retest.stats.results import Test
 
 LEAST_MEAN_COUNT = 5
 # X² has no bias to speak of, so it follows chi-square on smaller counts than G² does.
@@ -17,66 +19,34 @@ LARGEST_BIAS = 0.2
 CLEAR_AIC_GAP = 10
 
 
-@dataclass(frozen=True)
-class Goodness:
-    """A model against the saturated one.
+@dataclass(frozen=True, kw_only=True)
+class Goodness(Test):
+    """A model against the saturated one. The statistic is G², and `sparse` says that it is not chi-square.
 
-    `sparse` says that G² does not follow chi-square, and `pearson_holds` that X² does.
+    The p-value's `method` is then `pearson` if it is that of X², or else `exact`, `simulated` or None.
     """
 
-    n: int
-    g2: float
     x2: float
-    df: int
-    sparse: bool
-    simulated_p: float | None = None
-    exact_p: float | None = None
-    pearson_holds: bool = False
 
     @property
-    def by_pearson(self) -> bool:
-        """Whether the p-value is that of X², for want of one for G²."""
-        return self.pearson_holds and self.df > 0 and math.isnan(self.as_comparison().p_value)
-
-    @property
-    def p_value(self) -> float:
-        return float(chdtrc(self.df, self.x2)) if self.by_pearson else self.as_comparison().p_value
+    def g2(self) -> float:
+        return float(self.statistic)
 
     @property
     def rejected(self) -> bool:
         return rejects(self.p_value, self.g2, self.df)
 
-    def as_comparison(self) -> "Comparison":
-        """The same test, as one against the saturated model."""
-        return Comparison(self.n, self.g2, self.df, self.sparse, self.simulated_p, self.exact_p)
+    def as_comparison(self) -> Test:
+        """The test as a difference in G², for which X² cannot stand in."""
+        return replace(self, p_value=math.nan, method=None) if self.method == "pearson" else self
 
     @property
     def aic(self) -> float:
-        return self.g2 - 2 * self.df
+        return float(self.g2 - 2 * self.df)
 
     @property
     def bic(self) -> float:
-        return self.g2 - self.df * math.log(max(self.n, 1))
-
-
-@dataclass(frozen=True)
-class Comparison:
-    """The difference in G² between a restricted model and a general one that contains it."""
-
-    n: int
-    statistic: float
-    df: int
-    sparse: bool
-    simulated_p: float | None = None
-    exact_p: float | None = None
-
-    @property
-    def p_value(self) -> float:
-        """Exact or simulated if there is such a one, else from chi-square; NaN if `sparse` or without df."""
-        for p_value in (self.exact_p, self.simulated_p):
-            if p_value is not None:
-                return p_value
-        return math.nan if self.sparse or self.df <= 0 else float(chdtrc(self.df, self.statistic))
+        return float(self.g2 - self.df * math.log(max(self.n, 1)))
 
 
 def deviance(observed: ArrayLike, fitted: ArrayLike, axis: int | tuple[int, ...] | None = None) -> Floats:
@@ -94,22 +64,31 @@ def pearson(observed: ArrayLike, fitted: ArrayLike, axis: int | tuple[int, ...] 
 
 
 def goodness_of_fit(
-    observed: ArrayLike, fitted: ArrayLike, *, df: int, tested: Flags | None = None
+    observed: ArrayLike,
+    fitted: ArrayLike,
+    *,
+    df: int,
+    tested: Flags | None = None,
+    g2: float | None = None,
+    sparse: bool | None = None,
 ) -> Goodness:
     """G² and X² of one table of any shape.
 
     `tested` marks the cells that the model does not reproduce by construction. Only they, and only
-    those fitted above 0, decide whether the table is too sparse for chi-square.
+    those fitted above 0, decide whether the table is too sparse for chi-square. A model with a rule of
+    its own gives `sparse`, and then X² does not stand in for G². Give `g2` if it is known more exactly.
     """
     counts, means = np.asarray(observed, float), np.asarray(fitted, float)
     if counts.shape != means.shape:
         raise ValueError(f"fitted has shape {means.shape}; it must have that of observed, {counts.shape}")
-    cells = means > 0 if tested is None else (means > 0) & tested
-    g2, x2 = float(deviance(counts, means)), float(pearson(counts, means))
-    pearson_holds = bool(means[cells].sum() >= LEAST_PEARSON_MEAN_COUNT * cells.sum() - 1e-6)
-    return Goodness(
-        round(counts.sum()), g2, x2, df, too_sparse(means[cells], df), pearson_holds=pearson_holds
+    cells = means[means > 0 if tested is None else (means > 0) & tested]
+    g2, x2 = float(deviance(counts, means)) if g2 is None else g2, float(pearson(counts, means))
+    test = chi_square_test(
+        g2, df, n=round(counts.sum()), sparse=too_sparse(cells, df) if sparse is None else sparse
     )
+    if sparse is None and test.sparse and cells.sum() >= LEAST_PEARSON_MEAN_COUNT * cells.size - 1e-6:
+        test = replace(test, p_value=float(chdtrc(df, x2)), method="pearson")
+    return Goodness(**vars(test), x2=x2)
 
 
 def too_sparse(fitted: Floats, df: int) -> bool:
@@ -126,18 +105,23 @@ def too_sparse(fitted: Floats, df: int) -> bool:
 
 
 def compare_fits(
-    restricted: Goodness, general: Goodness, *, df: int | None = None, informative: float | None = None
-) -> Comparison:
+    restricted: Goodness,
+    general: Goodness,
+    *,
+    df: int | None = None,
+    informative: float | None = None,
+    sparse: bool | None = None,
+) -> Test:
     """The likelihood-ratio test of `restricted`, given that `general` holds.
 
     The difference rests on margins and not on cells, so it follows chi-square in tables too sparse for
-    either G². It needs 5 (df + 1) people, out of the `informative` ones if only some
-    bear on it. Give `df` when the two models fit different cells at 0.
+    either G². Unless the caller rules on `sparse`, it needs 5 (df + 1) people, out of the `informative` ones
+    if only some bear on it. Give `df` when the two models fit different cells at 0.
     """
     df = restricted.df - general.df if df is None else df
     people = restricted.n if informative is None else informative
-    sparse = df > 0 and people < LEAST_MEAN_COUNT * (df + 1)
-    return Comparison(restricted.n, max(restricted.g2 - general.g2, 0.0), df, sparse)
+    sparse = df > 0 and people < LEAST_MEAN_COUNT * (df + 1) if sparse is None else sparse
+    return chi_square_test(max(restricted.g2 - general.g2, 0.0), df, n=restricted.n, sparse=sparse)
 
 
 def rejects(p_value: float, g2: float, df: int, alpha: float = ALPHA) -> bool:

@@ -8,9 +8,10 @@ from numpy.typing import ArrayLike
 from scipy.linalg import lapack
 from scipy.sparse import csr_array
 
-from retest.stats.arrays import Z_95, Flags, Floats, Integers
+from retest.stats.arrays import Flags, Floats, Integers
 from retest.stats.frequencies import checked_counts
 from retest.stats.goodness import Goodness, deviance, goodness_of_fit
+from retest.stats.large_sample import wald_estimate
 from retest.stats.model_matrix import (
     ModelMatrix,
     columns_of,
@@ -21,24 +22,9 @@ from retest.stats.model_matrix import (
     null_space,
 )
 from retest.stats.newton import Surface, maximise
+from retest.stats.results import Estimate
 
 _NEGLIGIBLE = 1e-7
-
-
-@dataclass(frozen=True)
-class Estimates:
-    """Estimates with their standard errors. Both are NaN where the data does not determine one."""
-
-    estimate: Floats
-    se: Floats
-
-    @property
-    def low(self) -> Floats:
-        return self.estimate - Z_95 * self.se
-
-    @property
-    def high(self) -> Floats:
-        return self.estimate + Z_95 * self.se
 
 
 @dataclass(frozen=True)
@@ -66,16 +52,17 @@ class PoissonFit:
         """Haberman's (n − m) / √(m (1 − h)); NaN in a cell that is fitted at 0 or by construction."""
         return standardize(self.counts, self.fitted, self._free_share)
 
-    def contrasts(self, weights: Floats) -> Estimates:
-        """Linear functions of the coefficients, with the design's columns along the last axis."""
+    def contrasts(self, weights: Floats) -> Estimate:
+        """Linear functions of the coefficients, with the design's columns along the last axis.
+
+        One that the data does not determine is NaN.
+        """
         estimable = (
             np.abs(weights @ self._null_space) <= _NEGLIGIBLE * np.abs(weights).max(-1, keepdims=True)
         ).all(-1)
-        own = weights[..., self.basis]
+        own, known = weights[..., self.basis], np.where(estimable, 1.0, np.nan)
         se = np.linalg.norm(own @ self._covariance_root, axis=-1)
-        return Estimates(
-            np.where(estimable, own @ self.coefficients, np.nan), np.where(estimable, se, np.nan)
-        )
+        return wald_estimate(known * (own @ self.coefficients), known * se)
 
     @cached_property
     def _null_space(self) -> Floats:
@@ -99,7 +86,9 @@ class PoissonFit:
         return share
 
 
-def fit_poisson(counts: ArrayLike, design: ModelMatrix, *, possible: Flags | None = None) -> PoissonFit:
+def fit_poisson(
+    counts: ArrayLike, design: ArrayLike | csr_array, *, possible: ArrayLike | None = None
+) -> PoissonFit:
     """Fits log m = design @ β to a flat array of counts. The design's columns may be redundant.
 
     Cells that are not `possible` are structural zeros. Where the likelihood has no maximum at finite β,
@@ -107,22 +96,27 @@ def fit_poisson(counts: ArrayLike, design: ModelMatrix, *, possible: Flags | Non
     fitted at 0, and count neither in the df nor in the estimates.
     """
     observed = checked_counts(counts, "counts")
-    if observed.shape != design.shape[:1]:
+    matrix = compact(design) if isinstance(design, csr_array) else np.asarray(design, float)
+    if matrix.ndim != 2 or observed.shape != matrix.shape[:1]:
         raise ValueError(
-            f"design has {design.shape[0]} rows; it needs one for each of counts, {observed.shape}"
+            f"design has shape {matrix.shape}; it needs a row for each of counts, {observed.shape}"
         )
-    possible = np.ones(len(observed), bool) if possible is None else possible
-    if observed[~possible].any():
-        raise ValueError("counts is positive in a cell that possible rules out")
-    design = compact(design) if isinstance(design, csr_array) else np.asarray(design, float)
-    support = facial_set(design, observed > 0, possible)
-    design = design[support]
-    basis = independent_columns(design)
-    columns, fitted = columns_of(design, basis), observed.copy()
+    support = facial_set(matrix, observed > 0, possible_cells(observed, possible))
+    matrix = matrix[support]
+    basis = independent_columns(matrix)
+    columns, fitted = columns_of(matrix, basis), observed.copy()
     coefficients = _maximise(observed[support], columns) if len(basis) else np.zeros(0)
     if len(basis) < support.sum():
         fitted[support] = np.exp(columns @ coefficients)
-    return PoissonFit(observed, fitted, support, design, basis, coefficients)
+    return PoissonFit(observed, fitted, support, matrix, basis, coefficients)
+
+
+def possible_cells(counts: Floats, possible: ArrayLike | None) -> Flags:
+    """The cells that are not structural zeros: all, unless `possible` is given."""
+    flags = np.full(counts.shape, True if possible is None else possible, bool)
+    if counts[~flags].any():
+        raise ValueError("counts is positive in a cell that possible rules out")
+    return flags
 
 
 def standardize(counts: Floats, fitted: Floats, free_share: Floats) -> Floats:

@@ -10,9 +10,15 @@ from retest.analyses.cmh.strata import COMMON, CRUDE, Strata
 from retest.results.columns import DF, METHOD, NOTE, P_VALUE, STATISTIC, STRATUM, N, estimate
 from retest.results.tables import Column, Kind, Row, Table
 from retest.stats.arrays import Floats
-from retest.stats.stratified.association import ChiSquare, cochran_mantel_haenszel, informative, pearson_test
+from retest.stats.results import Estimate
+from retest.stats.stratified.association import (
+    StratifiedTest,
+    cochran_mantel_haenszel,
+    informative,
+    pearson_test,
+)
 from retest.stats.stratified.homogeneity import breslow_day
-from retest.stats.stratified.ratios import Ratio, odds_ratio, relative_risk
+from retest.stats.stratified.ratios import odds_ratio, relative_risk
 
 NO_INFORMATION = "The exposure or the outcome does not vary, so there is nothing to compare."
 _SPARSE = "The counts are too small for the chi-square approximation"
@@ -71,20 +77,15 @@ def stored_tables(strata: Strata) -> dict[str, Table]:
     return {table.name: table for table in tables}
 
 
-def _ratio_rows(strata: Strata, ratio_of: Callable[[Floats], Ratio]) -> Iterator[Row]:
+def _ratio_rows(strata: Strata, ratio_of: Callable[[Floats], Estimate]) -> Iterator[Row]:
     for name, tables in (*strata.each(), (COMMON, strata.tables)):
         ratio, note = ratio_of(tables), None
         if math.isnan(ratio.estimate):
             note = NO_INFORMATION
         elif math.isinf(ratio.estimate):
             note = "An empty cell makes the estimate and its upper limit infinite."
-        numbers = {
-            "n": ratio.n if name == COMMON else tables.sum(),
-            "estimate": ratio.estimate,
-            "ci_low": ratio.low,
-            "ci_high": ratio.high,
-        }
-        yield {"stratum": name, "method": ratio.method, "note": note} | numbers
+        n = ratio.n if name == COMMON else tables.sum()
+        yield ratio.cells() | {"stratum": name, "n": n, "note": note}
 
 
 def _test_rows(strata: Strata) -> Iterator[Row]:
@@ -119,16 +120,13 @@ def _pearson_rows(strata: Strata) -> Iterator[Row]:
         yield {"stratum": name, "n": tables.sum()} | _chi_square_row(pearson_test(tables[0]), NO_INFORMATION)
 
 
-def _chi_square_row(test: ChiSquare, untestable: str) -> Row:
+def _chi_square_row(test: StratifiedTest, untestable: str) -> Row:
     if not test.df:
         return {"note": untestable}
-    row = {"statistic": test.statistic, "df": test.df}
-    if test.simulated_p is not None:
-        note = f"{_SPARSE}. Use the simulated p-value."
-        return row | {"p_value": test.p_value, "p_simulated": test.simulated_p, "note": note}
-    return row | (
-        {"note": f"{_SPARSE}, so there is no p-value."} if test.sparse else {"p_value": test.p_value}
-    )
+    if test.p_simulated is not None:
+        return test.cells() | {"note": f"{_SPARSE}. Use the simulated p-value."}
+    withheld = {"p_value": None, "note": f"{_SPARSE}, so there is no p-value."} if test.sparse else {}
+    return test.cells() | withheld
 
 
 def _count_rows(strata: Strata) -> Iterator[Row]:

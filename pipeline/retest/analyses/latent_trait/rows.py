@@ -14,8 +14,8 @@ from retest.analyses.rows import NOBODY, as_rows, first_reason, join_notes
 from retest.data.panel import Measure
 from retest.results.formatting import count
 from retest.results.tables import Row, Table
-from retest.stats.arrays import Z_95, Integers
-from retest.stats.goodness import Comparison, Goodness, compare_fits
+from retest.stats.arrays import Integers
+from retest.stats.goodness import Goodness, compare_fits
 from retest.stats.homogeneity.changes import (
     LEAST_CHANGERS,
     direction_changes,
@@ -23,10 +23,11 @@ from retest.stats.homogeneity.changes import (
     too_few_changers,
 )
 from retest.stats.homogeneity.mcnemar import mcnemar
+from retest.stats.large_sample import wald_estimate
 from retest.stats.latent.common_trait import MOST_PATTERNS, common_trait_test
 from retest.stats.latent.polychoric import Polychoric, polychoric
-from retest.stats.latent.stacks import Estimate
 from retest.stats.latent.tied import TiedThresholds, tied_thresholds
+from retest.stats.results import Estimate
 
 _NO_LIMIT = "The search for a limit of the interval did not converge."
 _CONSTANT = "Everyone gave the same answer on one of the occasions."
@@ -37,14 +38,13 @@ _APART = "The occasions share one category at most, so the size of the shift can
 def pair_rows(pair: Pair) -> Iterator[tuple[Table, Row]]:
     # On a 2 × 2 table every comparison asks what McNemar's exact test answers.
     exact = mcnemar(direction_changes(pair.tables)).p_value.tolist()
-    fits = zip(pair.each_item(), polychoric(pair.tables), tied_thresholds(pair.tables), exact, strict=True)
-    for (keys, table), free, tied, exact_p in fits:
-        keys |= {"n": table.sum()}
-        kind = "tetrachoric" if pair.measure.level == "binary" else "polychoric"
-        yield (
-            tables.CORRELATION,
-            keys | vars(free.correlation) | {"method": kind, "note": _correlation_note(free)},
-        )
+    correlations = polychoric(pair.tables)
+    kind = "tetrachoric" if pair.measure.level == "binary" else "polychoric"
+    fits = zip(pair.each_item(), tied_thresholds(pair.tables), exact, strict=True)
+    for position, ((keys, table), tied, exact_p) in enumerate(fits):
+        free = correlations.at(position)
+        keys |= {"n": free.n}
+        yield tables.CORRELATION, keys | free.cells() | {"method": kind, "note": _correlation_note(free)}
         if not table.any():
             continue
         models = {"free": free.fit, "shifted": free.fit if tied.apart else tied.shifted, "equal": tied.equal}
@@ -67,16 +67,16 @@ def overall_rows(measure: Measure, counts: Integers) -> Iterator[tuple[Table, Ro
         elif math.isnan(test.statistic):
             row["note"] = NOT_CONVERGED
         else:
-            row |= comparison_row(Comparison(test.n, test.statistic, test.df, test.sparse))
+            row |= comparison_row(test)
         yield tables.OVERALL, row
 
 
 def _correlation_note(free: Polychoric) -> str | None:
     if free.fit is None:
         return NOT_CONVERGED
-    if math.isnan(free.correlation.estimate):
+    if math.isnan(free.estimate):
         return _CONSTANT if free.fit.n else NOBODY
-    return _limit_note(free.correlation) or (_AT_LIMIT if abs(free.correlation.estimate) == 1 else None)
+    return _limit_note(free) or (_AT_LIMIT if abs(free.estimate) == 1 else None)
 
 
 def _limit_note(value: Estimate) -> str | None:
@@ -97,13 +97,13 @@ def _comparisons(
         if narrow is None or wide is None:
             yield row | {"note": NOT_CONVERGED}
             continue
-        comparison = replace(compare_fits(narrow, wide, df=df), sparse=too_few_changers(changers, df))
+        comparison = compare_fits(narrow, wide, df=df, sparse=too_few_changers(changers, df))
         if comparison.sparse and (cuts == 1 or not changers):
-            comparison = replace(comparison, exact_p=exact_p)
+            comparison = replace(comparison, p_value=exact_p, method="exact")
         row |= comparison_row(comparison)
         if general == "shifted" and df:
-            row |= {name: getattr(tied.shift, name) for name in ("estimate", "ci_low", "ci_high")}
-            row["note"] = join_notes(row.get("note"), _APART if tied.apart else _limit_note(tied.shift))
+            row |= tied.shift.cells()
+            row["note"] = join_notes(row["note"], _APART if tied.apart else _limit_note(tied.shift))
         yield row
 
 
@@ -124,10 +124,7 @@ def _thresholds(table: Integers, free: Polychoric, measure: Measure) -> list[Row
         se_first=np.sqrt(first_variance),
         threshold_second=second,
         se_second=np.sqrt(second_variance),
-        estimate=difference,
-        se=se,
-        ci_low=difference - Z_95 * se,
-        ci_high=difference + Z_95 * se,
+        **wald_estimate(difference, se).cells(),
         statistic=difference / se,
         p_value=2 * ndtr(-np.abs(difference / se)),
         note=note,

@@ -113,9 +113,7 @@ def _comparison_rows(layout: Layout, selection: Selection) -> Iterator[Row]:
 def _step_rows(layout: Layout, selection: Selection, comparisons: list[Row]) -> Iterator[Row]:
     for step, (each, row) in enumerate(zip(selection.comparisons, comparisons, strict=True), start=1):
         (dropped,) = set(each.general.terms) - set(each.restricted.terms)
-        yield {"step": step, "dropped": layout.term_name(dropped)} | {
-            column.name: row.get(column.name) for column in COMPARISONS.values
-        }
+        yield row | {"step": step, "dropped": layout.term_name(dropped)}
 
 
 def _parameter_rows(layout: Layout, details: ModelDetails) -> Iterator[Row]:

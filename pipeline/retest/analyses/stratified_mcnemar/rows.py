@@ -1,7 +1,7 @@
 """The rows of each table, for one pair of occasions."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -103,6 +103,6 @@ def _comparisons(fits: Mapping[str, ErrorRateFit], named: list[str], changers: i
     nested = [("homogeneous", "heterogeneous")]
     nested += [pair for name in named for pair in (("homogeneous", name), (name, "heterogeneous"))]
     for restricted, general in nested:
-        comparison = compare_fits(fits[restricted].fit, fits[general].fit)
-        comparison = replace(comparison, sparse=too_few_changers(changers, comparison.df))
+        narrow, wide = fits[restricted].fit, fits[general].fit
+        comparison = compare_fits(narrow, wide, sparse=too_few_changers(changers, narrow.df - wide.df))
         yield {"restricted": restricted, "general": general} | comparison_row(comparison)

@@ -1,6 +1,6 @@
 """The fit of one partition of the strata."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -51,9 +51,7 @@ def fit_error_rates(tables: ArrayLike, groups: ArrayLike) -> ErrorRateFit:
     share = np.clip(divide(both - rate**2, 1 - 2 * rate), 0, 1)
     boundary = (rate > strata.critical + 1e-9) | (rate == 0.5)
 
+    at_limit, df = bool(boundary.any() or (rate == 0).any()), 2 * len(counts) - len(rates)
     # The misfit is in the discordant cells, so large concordant counts must not vouch for chi-square.
-    fit = goodness_of_fit(counts, fitted, df=2 * len(counts) - len(rates), tested=~np.eye(2, dtype=bool))
-    at_limit = bool(boundary.any() or (rate == 0).any())
-    if at_limit:
-        fit = replace(fit, sparse=True, pearson_holds=False)
+    fit = goodness_of_fit(counts, fitted, df=df, tested=~np.eye(2, dtype=bool), sparse=at_limit or None)
     return ErrorRateFit(rate, share, boundary, at_limit, fitted, fit)

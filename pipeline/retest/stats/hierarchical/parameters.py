@@ -8,7 +8,7 @@ import numpy as np
 from retest.stats.arrays import Floats
 from retest.stats.hierarchical.model import Term
 from retest.stats.hierarchical.table import ModelFit, MultiwayTable
-from retest.stats.poisson import Estimates
+from retest.stats.results import Estimate
 
 
 @dataclass(frozen=True)
@@ -20,7 +20,7 @@ class ConditionalOdds:
 
     pair: Term
     given: Term
-    log_odds_ratios: Estimates
+    log_odds_ratios: Estimate
 
 
 @dataclass(frozen=True)
@@ -30,8 +30,8 @@ class ModelDetails:
     Reference coding is 0 at each reference level; effect coding sums to 0 along each axis.
     """
 
-    reference_coding: dict[Term, Estimates]
-    effect_coding: dict[Term, Estimates]
+    reference_coding: dict[Term, Estimate]
+    effect_coding: dict[Term, Estimate]
     odds: list[ConditionalOdds]
     residuals: Floats
 
@@ -46,7 +46,7 @@ def model_details(
     at_reference = [np.eye(size)[level] for size, level in zip(table.shape, references, strict=True)]
     on_average = [np.full(size, 1 / size) for size in table.shape]
 
-    def contrasts(baselines: list[Floats], term: Term, given: Term = ()) -> Estimates:
+    def contrasts(baselines: list[Floats], term: Term, given: Term = ()) -> Estimate:
         return poisson.contrasts(_differences(rows, baselines, term, given))
 
     odds = []

@@ -8,10 +8,11 @@ from itertools import pairwise
 import numpy as np
 from scipy.special import chdtrc
 
-from retest.stats.goodness import Comparison, deviance, rejects
+from retest.stats.goodness import deviance, rejects
 from retest.stats.hierarchical.model import Model, Term
 from retest.stats.hierarchical.table import ModelFit, MultiwayTable, rank_on
 from retest.stats.multiplicity import adjust_p_values
+from retest.stats.results import Test
 
 # All the interactions of six variables number 57.
 MOST_STEPS = 60
@@ -28,7 +29,7 @@ class Nested:
 
     restricted: Model
     general: Model
-    comparison: Comparison
+    comparison: Test
     p_adjusted: float
 
     @property

@@ -8,11 +8,12 @@ from numpy.typing import ArrayLike
 
 from retest.stats.arrays import Flags, Floats, Integers
 from retest.stats.frequencies import checked_counts
-from retest.stats.goodness import Comparison, Goodness, compare_fits, deviance, goodness_of_fit, too_sparse
+from retest.stats.goodness import Goodness, compare_fits, deviance, goodness_of_fit, too_sparse
 from retest.stats.hierarchical.model import Model, Term
 from retest.stats.model_matrix import independent_columns
-from retest.stats.poisson import PoissonFit, fit_poisson
+from retest.stats.poisson import PoissonFit, fit_poisson, possible_cells
 from retest.stats.random_tables import conditional_p_value, tables_with_margins
+from retest.stats.results import Test
 
 _MOST_CYCLES = 200
 
@@ -30,13 +31,9 @@ class MultiwayTable:
     def __init__(self, counts: ArrayLike, *, possible: Flags | None = None) -> None:
         self.counts = checked_counts(counts, "counts")
         self.shape = self.counts.shape
-        self.possible = (
-            np.ones(self.shape, bool) if possible is None else np.broadcast_to(possible, self.shape)
-        )
+        self.possible = possible_cells(self.counts, possible)
         if not self.counts.any():
             raise ValueError("counts must hold at least one person")
-        if self.counts[~self.possible].any():
-            raise ValueError("counts is positive in a cell that possible rules out")
         self._margin_cells: dict[Term, tuple[Integers, Floats]] = {}
         self._ranks: dict[tuple[Model, bytes], int] = {}
 
@@ -74,7 +71,7 @@ class MultiwayTable:
         sums = np.bincount(self._margin(term)[0], values.ravel())
         return np.asarray(sums, float).reshape([self.shape[axis] for axis in term])
 
-    def compare(self, restricted: ModelFit, general: ModelFit) -> Comparison:
+    def compare(self, restricted: ModelFit, general: ModelFit) -> Test:
         """The difference in G², with the df that `general` adds on the cells that `restricted` can fit.
 
         It follows chi-square if the margins that bear on the added terms are well filled, whatever the cells.
@@ -86,8 +83,8 @@ class MultiwayTable:
         added = set().union(*(set(general.model.terms) - set(restricted.model.terms)))
         bearing = [term for term in general.model.generators if added.intersection(term)]
         margins = np.concatenate([[], *(self.margin(restricted.fitted, term).ravel() for term in bearing)])
-        comparison = compare_fits(restricted.goodness, general.goodness, df=df)
-        return replace(comparison, sparse=too_sparse(margins[margins > 0], df))
+        sparse = too_sparse(margins[margins > 0], df)
+        return compare_fits(restricted.goodness, general.goodness, df=df, sparse=sparse)
 
     def with_simulated_p(self, fit: ModelFit) -> ModelFit:
         """Where chi-square cannot be trusted, adds the p-value among random tables with the same margins.
@@ -104,7 +101,7 @@ class MultiwayTable:
             )
 
         p_value = conditional_p_value(fit.goodness.g2, draw, self.counts.size)
-        return replace(fit, goodness=replace(fit.goodness, simulated_p=p_value))
+        return replace(fit, goodness=replace(fit.goodness, p_value=p_value, method="simulated"))
 
     def _random_tables(self, order: list[Term], random: np.random.Generator, draws: int) -> Floats:
         """Each margin joins the earlier ones at random, within the levels of the variables they share."""

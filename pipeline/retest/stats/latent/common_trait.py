@@ -9,30 +9,25 @@ from scipy.optimize import minimize
 
 from retest.stats.arrays import Floats, Integers
 from retest.stats.homogeneity.changes import too_few_changers
+from retest.stats.large_sample import chi_square_test
 from retest.stats.latent.normal import log_between, log_density, with_ends
 from retest.stats.latent.stacks import marginal_thresholds
+from retest.stats.results import Test
 
 MOST_PATTERNS = 20_000
 # A loading is the sine of an angle, and at most 0.9998: the integration needs some error on each occasion.
 _LARGEST_ANGLE = math.acos(0.02)
 
 
-@dataclass(frozen=True)
-class CommonTraitTest:
+@dataclass(frozen=True, kw_only=True)
+class CommonTraitTest(Test):
     """The difference in G² between equal and free thresholds. `changers` gave more than one answer.
 
     `statistic` is NaN without people, with more than MOST_PATTERNS patterns, or if a fit did not converge.
     """
 
-    n: int
     changers: int
     patterns: int
-    statistic: float
-    df: int
-
-    @property
-    def sparse(self) -> bool:
-        return too_few_changers(self.changers, self.df)
 
 
 def common_trait_test(answers: ArrayLike, *, counts: Integers | None = None) -> CommonTraitTest:
@@ -51,7 +46,8 @@ def common_trait_test(answers: ArrayLike, *, counts: Integers | None = None) -> 
         statistic = math.nan
     else:
         statistic = _likelihood_ratio(patterns, people) if changers else 0.0
-    return CommonTraitTest(int(people.sum()), changers, len(patterns), statistic, df)
+    test = chi_square_test(statistic, df, n=int(people.sum()), sparse=too_few_changers(changers, df))
+    return CommonTraitTest(**vars(test), changers=changers, patterns=len(patterns))
 
 
 def _patterns(answers: Integers, counts: Integers) -> tuple[Integers, Floats]:
@@ -70,8 +66,8 @@ def _patterns(answers: Integers, counts: Integers) -> tuple[Integers, Floats]:
 
 
 def _likelihood_ratio(patterns: Integers, people: Floats) -> float:
-    equal, angles = _Model(patterns, people, equal=True).maximise(_starting_angles(patterns, people))
-    free, _ = _Model(patterns, people, equal=False).maximise(np.clip(angles, -1.3, 1.3))
+    equal, angles = _Likelihood(patterns, people, equal=True).maximise(_starting_angles(patterns, people))
+    free, _ = _Likelihood(patterns, people, equal=False).maximise(np.clip(angles, -1.3, 1.3))
     return 2 * max(free - equal, 0.0) if free > equal - 0.01 else math.nan
 
 
@@ -82,8 +78,8 @@ def _starting_angles(patterns: Integers, people: Floats) -> Floats:
     return np.where(axes[:, -1] < 0, -1.0, 1.0)
 
 
-class _Model:
-    """The values are each occasion's angle, then for each scale its first threshold and its log gaps.
+class _Likelihood:
+    """The values are each occasion's angle, then each scale's first threshold and the logs of its steps.
 
     An occasion with its own thresholds has a scale of just the categories that it used.
     """

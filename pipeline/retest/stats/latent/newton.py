@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 from retest.stats.arrays import Flags, Floats, Integers
 from retest.stats.latent.likelihood import cell_logs, derivatives, log_likelihood
 from retest.stats.newton import profile_distance
+from retest.stats.results import Estimate
 
 _MOST_STEPS = 200
 _MOST_HALVINGS = 30
@@ -97,7 +98,18 @@ def profile_limit(
         return fall, -sign[active] * fit.gradient[:, index]
 
     start = np.where(np.isnan(best[:, index]), np.nan, reach)
-    return best[:, index] + sign * profile_distance(profile, start, tolerance=5e-5, longest_move=1)
+    limit: Floats = best[:, index] + sign * profile_distance(profile, start, tolerance=5e-5, longest_move=1)
+    return limit
+
+
+def profile_interval(tables: Floats, design: Floats, fit: Maximum, *, index: int, reach: Floats) -> Estimate:
+    """Value `index` with both its limits. All are NaN where the fit did not converge."""
+    best = np.where(fit.converged[:, None], fit.values, np.nan)
+    low, high = (
+        profile_limit(tables, design, fit.log_likelihood, best, index=index, side=side, reach=reach)
+        for side in (-1, 1)
+    )
+    return Estimate(estimate=best[:, index], ci_low=low, ci_high=high)
 
 
 def _ascent(gradient: Floats, information: Floats) -> Floats:

@@ -1,6 +1,7 @@
 """The tetrachoric and polychoric correlation, with thresholds that are free on each occasion."""
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -8,11 +9,11 @@ from numpy.typing import ArrayLike
 from retest.stats.arrays import Z_95, Floats, Integers
 from retest.stats.frequencies import square_tables
 from retest.stats.goodness import Goodness
+from retest.stats.large_sample import rescaled
 from retest.stats.latent.likelihood import log_likelihood
-from retest.stats.latent.newton import covariance, maximise, profile_limit
+from retest.stats.latent.newton import covariance, maximise, profile_interval, profile_limit
 from retest.stats.latent.normal import log_density
 from retest.stats.latent.stacks import (
-    Estimate,
     by_shape,
     concordance,
     goodness,
@@ -20,35 +21,40 @@ from retest.stats.latent.stacks import (
     reproduced,
     starting_z,
 )
+from retest.stats.results import Estimate
 
 # tanh of it is 1 in floating point.
 _PERFECT_Z = 20.0
 
 
-@dataclass(frozen=True)
-class Polychoric:
-    """`thresholds` are the upper limits of the categories: all the first occasion's, then all the second's.
+@dataclass(frozen=True, kw_only=True)
+class Polychoric(Estimate):
+    """The correlation, with its profile-likelihood interval.
 
+    `thresholds` are the upper limits of the categories: all the first occasion's, then all the second's.
     A threshold with everyone on one side is NaN. `covariance` is theirs. `fit` is None, and the rest NaN,
     if the maximum was not found.
     """
 
-    correlation: Estimate
     thresholds: Floats
     covariance: Floats
     fit: Goodness | None
 
 
-def polychoric(tables: ArrayLike) -> list[Polychoric]:
-    """The correlation of the traits behind each square table, by full maximum likelihood (Olsson 1979).
+def polychoric(tables: ArrayLike) -> Polychoric:
+    """The correlation of the traits behind a square table, by full maximum likelihood (Olsson 1979).
 
     Empty rows and columns are left out. Where no two people change order the estimate is ±1 and the
-    interval is one-sided. With a single row or column there is no correlation.
+    interval is one-sided. With a single row or column there is no correlation. A stack gives arrays.
     """
     counts = square_tables(tables)
     stack = counts.reshape(-1, *counts.shape[-2:])
     fits = by_shape([table[np.ix_(table.any(1), table.any(0))] for table in stack], _fit)
-    return [_on_all_categories(fit, table) for fit, table in zip(fits, stack, strict=True)]
+    fits = [_on_all_categories(fit, table) for fit, table in zip(fits, stack, strict=True)]
+    names = ("estimate", "se", "ci_low", "ci_high", "thresholds", "covariance", "fit")
+    fields: dict[str, Any] = {name: np.array([getattr(fit, name) for fit in fits]) for name in names}
+    places = np.arange(len(stack)).reshape(counts.shape[:-2])
+    return Polychoric(n=stack.sum((1, 2)), **fields).at(places)
 
 
 def _fit(tables: Floats) -> list[Polychoric]:
@@ -69,17 +75,14 @@ def _interior(tables: Floats) -> list[Polychoric]:
     design = np.eye(start.shape[1])
     fit = maximise(tables, design, start)
     variances = np.where(fit.converged[:, None, None], covariance(fit.information), np.nan)
-    values = np.where(fit.converged[:, None], fit.values, np.nan)
-    z, se = values[:, -1], np.sqrt(variances[:, -1, -1])
-    limits = [
-        profile_limit(
-            tables, design, fit.log_likelihood, values, index=-1, side=side, reach=np.minimum(Z_95 * se, 1)
-        )
-        for side in (-1, 1)
-    ]
-    correlations = np.vstack([np.tanh([z, *limits]), se / np.cosh(z) ** 2]).T.tolist()
+    thresholds = np.where(fit.converged[:, None], fit.values[:, :-1], np.nan)
+    se = np.sqrt(variances[:, -1, -1])
+    z = profile_interval(tables, design, fit, index=-1, reach=np.minimum(Z_95 * se, 1))
+    rho = replace(rescaled(z, np.tanh), se=se / np.cosh(z.estimate) ** 2)
     return [
-        Polychoric(Estimate(*correlations[i]), values[i, :-1], variances[i, :-1, :-1], quality)
+        Polychoric(
+            **rho.at(i).cells(), thresholds=thresholds[i], covariance=variances[i, :-1, :-1], fit=quality
+        )
         for i, quality in enumerate(goodness(tables, fit))
     ]
 
@@ -93,10 +96,8 @@ def _perfect(tables: Floats, sign: Floats) -> list[Estimate]:
     limit = profile_limit(
         tables, np.eye(values.shape[1]), top, values, index=-1, side=-sign, reach=_PERFECT_Z - 1
     )
-    return [
-        Estimate(one, *((other, one) if one > 0 else (one, other)))
-        for one, other in zip(sign.tolist(), np.tanh(limit).tolist(), strict=True)
-    ]
+    low, high = np.where(sign > 0, [np.tanh(limit), sign], [sign, np.tanh(limit)])
+    return [Estimate(estimate=sign[i], ci_low=low[i], ci_high=high[i]) for i in range(len(tables))]
 
 
 def _thresholds(tables: Floats) -> Floats:
@@ -112,8 +113,9 @@ def _from_margins(table: Floats, correlation: Estimate) -> Polychoric:
     )
     shares = table.ravel() / max(table.sum(), 1)
     influence = (below - (below @ shares)[:, None]) / np.exp(log_density(thresholds))[:, None]
+    variances = influence * shares @ influence.T / max(table.sum(), 1)
     return Polychoric(
-        correlation, thresholds, influence * shares @ influence.T / max(table.sum(), 1), reproduced(table)
+        **correlation.cells(), thresholds=thresholds, covariance=variances, fit=reproduced(table)
     )
 
 

@@ -1,7 +1,6 @@
 """What the models of two occasions share: stacks of tables of one shape, starting values and results."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
 from typing import TypeVar
 
 import numpy as np
@@ -11,24 +10,14 @@ from retest.stats.arrays import Floats, Integers, divide
 from retest.stats.goodness import Goodness, goodness_of_fit
 from retest.stats.latent.newton import Maximum
 
-Result = TypeVar("Result")
+Fitted = TypeVar("Fitted")
 
 MOST_CATEGORIES = 101
 
 
-@dataclass(frozen=True)
-class Estimate:
-    """With its 95% profile-likelihood interval. NaN for what does not exist."""
-
-    estimate: float = np.nan
-    ci_low: float = np.nan
-    ci_high: float = np.nan
-    se: float = np.nan
-
-
-def by_shape(tables: Sequence[Integers], fit: Callable[[Floats], Sequence[Result]]) -> list[Result]:
+def by_shape(tables: Sequence[Integers], fit: Callable[[Floats], Sequence[Fitted]]) -> list[Fitted]:
     """Each table's result, from fitting those of one shape together."""
-    results: dict[int, Result] = {}
+    results: dict[int, Fitted] = {}
     for shape in dict.fromkeys(table.shape for table in tables):
         if max(shape) > MOST_CATEGORIES:
             raise ValueError(f"tables use {max(shape)} categories; the limit is {MOST_CATEGORIES}")
@@ -66,9 +55,7 @@ def goodness(tables: Floats, fit: Maximum) -> list[Goodness | None]:
     # G² comes from the logarithms, because a fitted count can be too small for a float.
     g2 = np.maximum(2 * (saturated - fit.log_likelihood), 0)
     return [
-        replace(goodness_of_fit(table, np.maximum(counts, 1e-250), df=df), g2=float(deviance))
-        if converged
-        else None
+        goodness_of_fit(table, np.maximum(counts, 1e-250), df=df, g2=float(deviance)) if converged else None
         for table, counts, deviance, converged in zip(tables, fitted, g2, fit.converged, strict=True)
     ]
 

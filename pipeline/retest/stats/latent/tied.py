@@ -8,15 +8,9 @@ from numpy.typing import ArrayLike
 from retest.stats.arrays import Z_95, Floats, Integers
 from retest.stats.frequencies import square_tables
 from retest.stats.goodness import Goodness
-from retest.stats.latent.newton import covariance, maximise, profile_limit
-from retest.stats.latent.stacks import (
-    Estimate,
-    by_shape,
-    goodness,
-    marginal_thresholds,
-    reproduced,
-    starting_z,
-)
+from retest.stats.latent.newton import covariance, maximise, profile_interval
+from retest.stats.latent.stacks import by_shape, goodness, marginal_thresholds, reproduced, starting_z
+from retest.stats.results import Estimate
 
 
 @dataclass(frozen=True)
@@ -76,14 +70,9 @@ def _shifted(tables: Floats, design: Floats, start: Floats) -> list[tuple[Goodne
     if not len(tables):
         return []
     fit = maximise(tables, design, start)
-    values = np.where(fit.converged[:, None], fit.values, np.nan)
     reach = np.clip(Z_95 * np.sqrt(covariance(fit.information)[:, -2, -2]), 5 / tables.sum((1, 2)), 1)
-    limits = [
-        profile_limit(tables, design, fit.log_likelihood, values, index=-2, side=side, reach=reach)
-        for side in (-1, 1)
-    ]
-    shifts = [Estimate(*row) for row in np.column_stack([values[:, -2], *limits]).tolist()]
-    return list(zip(goodness(tables, fit), shifts, strict=True))
+    shifts = profile_interval(tables, design, fit, index=-2, reach=reach)
+    return [(quality, shifts.at(i)) for i, quality in enumerate(goodness(tables, fit))]
 
 
 def _unchanged(fit: TiedThresholds, table: Floats) -> TiedThresholds:

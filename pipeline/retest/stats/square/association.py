@@ -23,7 +23,7 @@ def independence(table: ArrayLike) -> SquareFit:
     goodness = goodness_of_fit(counts, fitted, df=df)
     if goodness.sparse:
         p_value = _shuffled_p_value(goodness.g2, rows[rows > 0], columns[columns > 0])
-        goodness = replace(goodness, simulated_p=p_value)
+        goodness = replace(goodness, p_value=p_value, method="simulated")
     return SquareFit(goodness, fitted, standardize(counts, fitted, np.outer(1 - rows / n, 1 - columns / n)))
 
 

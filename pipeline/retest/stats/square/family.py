@@ -7,7 +7,8 @@ from dataclasses import dataclass
 from numpy.typing import ArrayLike
 
 from retest.stats.arrays import ALPHA
-from retest.stats.goodness import Comparison, compare_fits, rejects
+from retest.stats.goodness import compare_fits, rejects
+from retest.stats.results import Test
 from retest.stats.square.association import (
     agreement_and_association,
     independence,
@@ -43,7 +44,7 @@ class MarginTest:
 
     restricted: str
     general: str
-    comparison: Comparison
+    comparison: Test
     general_fits: bool
 
 
@@ -67,12 +68,7 @@ def square_family(table: ArrayLike, *, scores: ArrayLike | None = None) -> Squar
         comparison = compare_fits(narrow, wide, df=df, informative=changed)
         fails = rejects(wide.p_value, wide.g2, wide.df, alpha) or math.isnan(wide.g2)
         own = wide.df == 0 and narrow.df == df
-        return MarginTest(
-            restricted,
-            general,
-            narrow.as_comparison() if own else comparison,
-            not fails,
-        )
+        return MarginTest(restricted, general, narrow.as_comparison() if own else comparison, not fails)
 
     nominal = test("symmetry", "quasi_symmetry", homogeneity.df)
     marginal = MarginTest("marginal_homogeneity", "saturated", homogeneity.as_comparison(), True)

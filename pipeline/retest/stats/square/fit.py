@@ -10,9 +10,10 @@ from numpy.typing import ArrayLike
 from retest.stats.arrays import Floats
 from retest.stats.frequencies import checked_counts
 from retest.stats.goodness import Goodness
-from retest.stats.poisson import Estimates
+from retest.stats.large_sample import wald_estimate
+from retest.stats.results import Estimate
 
-UNDETERMINED = Estimates(np.array(math.nan), np.array(math.nan))
+UNDETERMINED = wald_estimate(math.nan, math.nan)
 
 
 @dataclass(frozen=True)
@@ -27,8 +28,8 @@ class SquareFit:
     goodness: Goodness
     fitted: Floats
     residuals: Floats
-    parameters: Mapping[str, Estimates] = field(default_factory=dict)
-    agreement_odds: Estimates | None = None
+    parameters: Mapping[str, Estimate] = field(default_factory=dict)
+    agreement_odds: Estimate | None = None
 
 
 def checked_square(table: ArrayLike) -> Floats:

@@ -8,8 +8,9 @@ from numpy.typing import ArrayLike
 
 from retest.stats.arrays import Floats
 from retest.stats.goodness import Goodness, goodness_of_fit, too_sparse
+from retest.stats.large_sample import wald_estimate
 from retest.stats.model_matrix import independent_columns
-from retest.stats.poisson import Estimates, standardize
+from retest.stats.poisson import standardize
 from retest.stats.square.constrained import (
     Linearized,
     fit_constrained,
@@ -77,7 +78,7 @@ def cumulative_logit(table: ArrayLike) -> SquareFit:
     shifts, cleaned = _shifts(margins_of(fitted), np.zeros(size - 1)), without_barrier(counts, fitted)
     result = _result(counts, fitted, steps @ shifts.jacobian, size - 2, _crossings(cleaned).ravel())
     se = _shift_se(shifts.jacobian @ margin_covariance(cleaned) @ shifts.jacobian.T, counts.sum())
-    return replace(result, parameters={"shift": Estimates(np.array(shifts.values.mean()), np.array(se))})
+    return replace(result, parameters={"shift": wald_estimate(shifts.values.mean(), se)})
 
 
 def _shift_se(covariance: Floats, n: float) -> float:
@@ -108,9 +109,7 @@ def _crossings(table: Floats) -> Floats:
 
 def _result(counts: Floats, fitted: Floats, jacobian: Floats, df: int, flows: Floats) -> SquareFit:
     """`flows` are the fitted numbers of changes that the constraints rest on."""
-    goodness = replace(
-        goodness_of_fit(counts, fitted, df=df), sparse=too_sparse(flows, df), pearson_holds=False
-    )
+    goodness = goodness_of_fit(counts, fitted, df=df, sparse=too_sparse(flows, df))
     if np.isnan(fitted).any():
         return SquareFit(replace(goodness, x2=np.nan), fitted, fitted)
     size, fitted = len(counts), without_barrier(counts, fitted)

@@ -12,10 +12,12 @@ from scipy.special import bdtr, expit
 
 from retest.stats.arrays import Flags, Floats, Integers
 from retest.stats.goodness import Goodness, deviance, goodness_of_fit
+from retest.stats.large_sample import wald_estimate
 from retest.stats.model_matrix import cross_product, independent_columns
 from retest.stats.newton import Surface, maximise
-from retest.stats.poisson import Estimates, standardize
+from retest.stats.poisson import standardize
 from retest.stats.random_tables import conditional_p_value
+from retest.stats.results import Estimate
 from retest.stats.square.fit import UNDETERMINED, SquareFit, changes, checked_scores, checked_square
 
 
@@ -24,7 +26,7 @@ class _Directions:
     """A logit fit. `logit_variance` is that of log(m_ij / m_ji), in every cell."""
 
     fit: SquareFit
-    coefficients: Estimates
+    coefficients: Estimate
     logit_variance: Floats
 
 
@@ -67,20 +69,20 @@ def ordinal_quasi_symmetry(table: ArrayLike, *, scores: ArrayLike | None = None)
             _fit_directions(counts, i, j, np.zeros((len(i), 0))).fit, parameters={"shift": UNDETERMINED}
         )
     directions = _fit_directions(counts, i, j, rise[i, j, None])
-    shift = Estimates(directions.coefficients.estimate.reshape(()), directions.coefficients.se.reshape(()))
-    return replace(directions.fit, parameters={"shift": shift})
+    return replace(directions.fit, parameters={"shift": directions.coefficients.at(0)})
 
 
 def _with_sign_test(goodness: Goodness, forth: Integers, back: Integers) -> Goodness:
     totals = forth + back
     if len(totals) == 1:
-        return replace(goodness, exact_p=min(1.0, 2 * float(bdtr(min(forth[0], back[0]), totals[0], 0.5))))
+        tail = float(bdtr(min(forth[0], back[0]), totals[0], 0.5))
+        return replace(goodness, p_value=min(1.0, 2 * tail), method="exact")
 
     def draw(random: np.random.Generator, draws: int) -> Floats:
         drawn = random.binomial(totals, 0.5, (draws, len(totals)))
         return deviance([drawn, totals - drawn], totals / 2, (0, 2))
 
-    return replace(goodness, simulated_p=conditional_p_value(goodness.g2, draw, len(totals)))
+    return replace(goodness, p_value=conditional_p_value(goodness.g2, draw, len(totals)), method="simulated")
 
 
 def _mutually_reachable(counts: Floats) -> Flags:
@@ -112,14 +114,14 @@ def _fit_directions(counts: Floats, i: Integers, j: Integers, design: Floats) ->
     free_share[i, j], free_share[j, i] = unexplained * np.array([fitted[j, i], fitted[i, j]]) / totals
     residuals = standardize(counts, fitted, free_share)
     fit = SquareFit(goodness_of_fit(counts, fitted, df=df, tested=~np.isnan(residuals)), fitted, residuals)
-    return _Directions(fit, Estimates(coefficients, np.sqrt(covariance.diagonal())), variance)
+    return _Directions(fit, wald_estimate(coefficients, np.sqrt(covariance.diagonal())), variance)
 
 
-def _agreement_odds(directions: _Directions) -> Estimates:
+def _agreement_odds(directions: _Directions) -> Estimate:
     """The diagonal, the sum of a pair and its logit are independent, so their variances add."""
     fitted = np.where(directions.fit.fitted > 0, directions.fit.fitted, np.nan)
     a, b = np.triu_indices(len(fitted), 1)
     same_a, same_b, forth, back = fitted[a, a], fitted[b, b], fitted[a, b], fitted[b, a]
     tilt = (forth - back) / (forth + back)
     variance = 1 / same_a + 1 / same_b + 4 / (forth + back) + tilt**2 * directions.logit_variance[a, b]
-    return Estimates(np.log(same_a * same_b / (forth * back)), np.sqrt(variance))
+    return wald_estimate(np.log(same_a * same_b / (forth * back)), np.sqrt(variance))

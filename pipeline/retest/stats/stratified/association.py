@@ -11,32 +11,36 @@ from retest.stats.arrays import Flags, Floats
 from retest.stats.frequencies import checked_counts
 from retest.stats.goodness import LEAST_MEAN_COUNT, pearson, too_sparse
 from retest.stats.random_tables import conditional_p_value, tables_with_margins
+from retest.stats.results import Test
 
 MOST_CELLS_SIMULATED = 100_000
 
 
-@dataclass(frozen=True)
-class ChiSquare:
-    """The statistic is NaN where there is nothing to test. `sparse` says that chi-square is in doubt."""
+@dataclass(frozen=True, kw_only=True)
+class StratifiedTest(Test):
+    """`p_value` is from chi-square even if `sparse`. Where that is in doubt there may be a `p_simulated`."""
 
-    statistic: float
-    df: int
-    sparse: bool = False
-    simulated_p: float | None = None
-
-    @property
-    def p_value(self) -> float:
-        return float(chdtrc(self.df, self.statistic)) if self.df else math.nan
+    p_simulated: float | None = None
 
 
-UNTESTABLE = ChiSquare(math.nan, 0)
+UNTESTABLE = StratifiedTest(df=0)
+
+
+def stratified_test(
+    statistic: float, df: int, sparse: bool, p_simulated: float | None = None
+) -> StratifiedTest:
+    p_value = float(chdtrc(df, statistic)) if df else math.nan
+    return StratifiedTest(statistic=statistic, df=df, p_value=p_value, sparse=sparse, p_simulated=p_simulated)
 
 
 def checked_strata(tables: ArrayLike) -> Floats:
+    """A single table is one stratum."""
     counts = checked_counts(tables, "tables")
-    if counts.ndim != 3:
-        raise ValueError(f"tables has shape {counts.shape}; it must be strata × exposures × outcomes")
-    return counts
+    if counts.ndim not in (2, 3):
+        raise ValueError(
+            f"tables has shape {counts.shape}; it must be exposures × outcomes, or strata of such"
+        )
+    return counts if counts.ndim == 3 else counts[None]
 
 
 def informative(tables: Floats) -> Flags:
@@ -54,19 +58,19 @@ def expected_counts(tables: Floats) -> Floats:
     return expected
 
 
-def pearson_test(table: ArrayLike) -> ChiSquare:
+def pearson_test(table: ArrayLike) -> StratifiedTest:
     """Pearson's test of one table, on the categories that occur in it, with no continuity correction."""
     counts = checked_strata(np.asarray(table)[None])
     if not informative(counts).all():
         return UNTESTABLE
     expected = expected_counts(counts)
     df = int((np.count_nonzero(counts.sum(2)) - 1) * (np.count_nonzero(counts.sum(1)) - 1))
-    return ChiSquare(float(pearson(counts, expected)), df, too_sparse(expected[expected > 0], df))
+    return stratified_test(float(pearson(counts, expected)), df, too_sparse(expected[expected > 0], df))
 
 
 def cochran_mantel_haenszel(
     tables: ArrayLike, *, exposure_scores: ArrayLike | None = None, outcome_scores: ArrayLike | None = None
-) -> ChiSquare:
+) -> StratifiedTest:
     """The generalized test of Landis, Heyman and Koch (1978), with no continuity correction.
 
     Without scores it tests general association, with one side's the mean scores, and with both the
@@ -96,7 +100,7 @@ def cochran_mantel_haenszel(
         return statistics(tables_with_margins(np.tile(rows, (draws, 1, 1)), columns, random).sum(1))
 
     simulate = sparse and counts.size <= MOST_CELLS_SIMULATED
-    return ChiSquare(
+    return stratified_test(
         observed, df, sparse, conditional_p_value(observed, draw, counts.size) if simulate else None
     )
 

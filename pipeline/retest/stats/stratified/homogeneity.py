@@ -11,7 +11,7 @@ from scipy.special import gammaln, softmax
 from retest.stats.arrays import Floats, Integers
 from retest.stats.goodness import LARGEST_BIAS, LEAST_MEAN_COUNT
 from retest.stats.random_tables import conditional_p_value
-from retest.stats.stratified.association import UNTESTABLE, ChiSquare, informative
+from retest.stats.stratified.association import UNTESTABLE, StratifiedTest, informative, stratified_test
 from retest.stats.stratified.ratios import checked_two_by_two, odds_ratio
 
 # Over all strata, of the tables that their margins allow and that have a chance worth counting.
@@ -20,7 +20,7 @@ MOST_TABLES_SIMULATED = 5_000
 _MOVE = np.array([1, -1, -1, 1])
 
 
-def breslow_day(tables: ArrayLike) -> tuple[ChiSquare, ChiSquare]:
+def breslow_day(tables: ArrayLike) -> tuple[StratifiedTest, StratifiedTest]:
     """Breslow and Day's (1980) test that the strata share one odds ratio, and Tarone's (1985) correction.
 
     A stratum of n people adds about 1 / (n − 1) too much, so many small strata make the test `sparse`.
@@ -37,12 +37,12 @@ def breslow_day(tables: ArrayLike) -> tuple[ChiSquare, ChiSquare]:
     moves = _likely_moves(cells, common) if in_doubt and len(cells) <= MOST_TABLES_SIMULATED / 2 else []
     size = sum(len(steps) for steps, _ in moves)
 
-    def test(statistic: Callable[[Floats], Floats]) -> ChiSquare:
+    def test(statistic: Callable[[Floats], Floats]) -> StratifiedTest:
         def draw(random: np.random.Generator, draws: int) -> Floats:
             return statistic(cells + _random_moves(moves, random, draws)[..., None] * _MOVE)
 
         observed, simulate = float(statistic(cells)), 0 < size <= MOST_TABLES_SIMULATED
-        return ChiSquare(
+        return stratified_test(
             observed, df, sparse, conditional_p_value(observed, draw, size) if simulate else None
         )
 

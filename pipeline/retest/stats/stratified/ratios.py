@@ -1,40 +1,25 @@
 """Odds ratios and relative risks of 2 × 2 tables, each alone and pooled over strata.
 
 The second row is exposed and the second column is the event, so a table reads [[d, c], [b, a]].
+A ratio may be 0 or infinite, and is NaN without information. Its `method` names the interval: `wald` on the
+log scale, or with an empty cell `exact` or `score`.
 """
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from retest.stats.arrays import ALPHA, Z_95, Floats
+from retest.stats.results import Estimate
 from retest.stats.stratified.association import checked_strata, informative
 
 # At an exact limit, a table lies 3.7 steps from its extreme on average, and as good as never 50.
 _STEPS = 50
 
 
-@dataclass(frozen=True)
-class Ratio:
-    """The estimate may be 0 or infinite, and is NaN without information. `n` people bear on it.
-
-    `method` names the interval: `wald` on the log scale, or with an empty cell `exact` or `score`.
-    """
-
-    n: int
-    estimate: float
-    low: float
-    high: float
-    method: str | None = None
-
-
-UNDEFINED = Ratio(0, math.nan, math.nan, math.nan)
-
-
-def odds_ratio(tables: ArrayLike) -> Ratio:
+def odds_ratio(tables: ArrayLike) -> Estimate:
     """Mantel and Haenszel's (1959), with the variance of Robins, Breslow and Greenland (1986).
 
     For one stratum these are ad / bc and Woolf's interval. An estimate of 0 or infinity gets the exact
@@ -43,19 +28,17 @@ def odds_ratio(tables: ArrayLike) -> Ratio:
     counts = checked_two_by_two(tables)
     counts = counts[informative(counts)]
     if not len(counts):
-        return UNDEFINED
+        return Estimate(n=0)
     d, c, b, a = counts.reshape(-1, 4).T
     n = a + b + c + d
     r, s, p = a * d / n, b * c / n, (a + d) / n
-    if not s.any():
-        return Ratio(int(n.sum()), math.inf, _exact_lower_limit(counts), math.inf, "exact")
-    if not r.any():
-        return Ratio(int(n.sum()), 0.0, 0.0, 1 / _exact_lower_limit(counts[:, ::-1]), "exact")
+    if not (r.any() and s.any()):
+        return _at_empty_cell(counts, r.sum(), s.sum(), _exact_lower_limit, "exact")
     shares = r / r.sum() + s / s.sum()
     return _wald(n.sum(), r.sum() / s.sum(), (p @ shares / r.sum() + (1 - p) @ shares / s.sum()) / 2)
 
 
-def relative_risk(tables: ArrayLike) -> Ratio:
+def relative_risk(tables: ArrayLike) -> Estimate:
     """Mantel and Haenszel's, with the variance of Greenland and Robins (1985); Katz's for one stratum.
 
     Where that interval does not exist, and for a single table with an empty cell, the interval inverts the
@@ -64,27 +47,35 @@ def relative_risk(tables: ArrayLike) -> Ratio:
     counts = checked_two_by_two(tables)
     counts = counts[counts.sum(2).all(1) & counts[:, :, 1].any(1)]
     if not len(counts):
-        return UNDEFINED
+        return Estimate(n=0)
     d, c, b, a = counts.reshape(-1, 4).T
     exposed, unexposed, n = a + b, c + d, a + b + c + d
     r, s = (a * unexposed / n).sum(), (c * exposed / n).sum()
     if a.any() and c.any() and (counts.all() if len(counts) == 1 else (b + d).any()):
         return _wald(n.sum(), r / s, ((exposed * unexposed * (a + c) - a * c * n) / n**2).sum() / (r * s))
-    low = _score_lower_limit(counts) if r else 0.0
-    high = 1 / _score_lower_limit(counts[:, ::-1]) if s else math.inf
-    return Ratio(int(n.sum()), float(r / s) if s else math.inf, low, high, "score")
+    return _at_empty_cell(counts, r, s, _score_lower_limit, "score")
 
 
 def checked_two_by_two(tables: ArrayLike) -> Floats:
     counts = checked_strata(tables)
     if counts.shape[1:] != (2, 2):
-        raise ValueError(f"tables has shape {counts.shape}; it must be strata × 2 × 2")
+        raise ValueError(f"tables has shape {np.shape(tables)}; each table must be 2 × 2")
     return counts
 
 
-def _wald(n: float, estimate: float, log_variance: float) -> Ratio:
+def _wald(n: float, estimate: float, log_variance: float) -> Estimate:
     factor = math.exp(Z_95 * math.sqrt(log_variance))
-    return Ratio(int(n), float(estimate), float(estimate / factor), float(estimate * factor), "wald")
+    low, high = float(estimate / factor), float(estimate * factor)
+    return Estimate(n=int(n), estimate=float(estimate), ci_low=low, ci_high=high, method="wald")
+
+
+def _at_empty_cell(
+    counts: Floats, r: float, s: float, lower: Callable[[Floats], float], method: str
+) -> Estimate:
+    """The ratio r / s. Its upper limit is 1 over the `lower` one with the exposures swapped."""
+    low = lower(counts) if r else 0.0
+    estimate, high = (float(r / s), 1 / lower(counts[:, ::-1])) if s else (math.inf, math.inf)
+    return Estimate(n=int(counts.sum()), estimate=estimate, ci_low=low, ci_high=high, method=method)
 
 
 def _exact_lower_limit(counts: Floats) -> float:
