@@ -115,7 +115,7 @@ def simulate(scenario: Scenario, runs: int, fitter: str, size: float) -> dict[tu
             if test.gap is None:
                 outcomes["rejected", term].append(test.p_value < 0.05)
         keys, estimates = fit.coefficients()
-        for key, low, high in zip(keys, *estimates.limits, strict=True):
+        for key, low, high in zip(keys, estimates.ci_low, estimates.ci_high, strict=True):
             if key and np.isfinite(low):
                 ((term, level),) = key
                 values = size * effects(scenario)[term]

@@ -12,17 +12,17 @@ from statsmodels.tools.numdiff import approx_fprime
 
 from models.long_form import long_form, study
 from retest.stats.models import Predictor, fit_gee, fit_glmm, logistic_model, predict
-from retest.stats.models.model import Gap
+from retest.stats.models.model import Reason
 
 both = pytest.mark.parametrize("fitter", [fit_gee, fit_glmm])
 
 
 def coefficients(fitter, answers, terms, predictors, **options):
-    """Estimate, SE and p-value of each coefficient that has them, and the gap of each other."""
+    """Estimate, SE and p-value of each coefficient that has them, and the reason of each other."""
     keys, each = fitter(logistic_model(answers, terms, predictors, **options)).coefficients()
     numbers = np.column_stack([each.estimate, each.se, each.p_value])
-    return numbers[[gap is None for gap in each.gaps]], {
-        k: g for k, g in zip(keys, each.gaps, strict=True) if g
+    return numbers[[reason is None for reason in each.reasons]], {
+        k: g for k, g in zip(keys, each.reasons, strict=True) if g
     }
 
 
@@ -31,9 +31,9 @@ def coefficients(fitter, answers, terms, predictors, **options):
 def test_an_item_that_everyone_endorses_is_set_aside(fitter, item):
     answers, predictors = study()
     answers[:, item] = 1
-    numbers, gaps = coefficients(fitter, answers, ["item", "sex"], predictors)
+    numbers, reasons = coefficients(fitter, answers, ["item", "sex"], predictors)
     expected, _ = coefficients(fitter, np.delete(answers, item, axis=1), ["item", "sex"], predictors)
-    assert gaps == {(("item", item),): Gap.SEPARATED}
+    assert reasons == {(("item", item),): Reason.SEPARATED}
     assert numbers == pytest.approx(expected, abs=1e-6)
 
 
@@ -41,8 +41,8 @@ def test_an_item_that_everyone_endorses_is_set_aside(fitter, item):
 def test_a_combination_spoils_only_the_coefficients_that_it_touches(fitter):
     answers, predictors = study(60)
     answers[predictors["sex"].values.ravel() == 1, 3] = 1
-    numbers, gaps = coefficients(fitter, answers, [("item", "sex")], predictors)
-    assert gaps == {(("item", 3), ("sex", 1)): Gap.COMBINATION}
+    numbers, reasons = coefficients(fitter, answers, [("item", "sex")], predictors)
+    assert reasons == {(("item", 3), ("sex", 1)): Reason.COMBINATION}
     assert np.abs(numbers[:, 0]).max() < 4
 
 
@@ -81,8 +81,8 @@ def test_aliased_and_constant_predictors_change_nothing_else(fitter):
         "born": Predictor(2020 - predictors["age"].values),
         "site": Predictor(np.full((40, 1, 1), 0.1)),
     }
-    numbers, gaps = coefficients(fitter, answers, ["age", "born", "site", "job"], predictors)
-    assert gaps == {(("born", None),): Gap.ALIASED, (("site", None),): Gap.CONSTANT}
+    numbers, reasons = coefficients(fitter, answers, ["age", "born", "site", "job"], predictors)
+    assert reasons == {(("born", None),): Reason.ALIASED, (("site", None),): Reason.CONSTANT}
     assert numbers == pytest.approx(coefficients(fitter, answers, ["age", "job"], predictors)[0], abs=1e-6)
 
 
@@ -91,8 +91,8 @@ def test_the_interactions_of_an_aliased_predictor_are_still_estimated():
     predictors["sex"] = Predictor((predictors["job"].values == 2).astype(int), 2)
     terms = ["item", "job", "sex", "age", ("item", "sex"), ("sex", "age")]
     y, x, _ = long_form(answers, terms, predictors)
-    numbers, gaps = coefficients(partial(fit_gee, correlation="independence"), answers, terms, predictors)
-    assert gaps == {(("sex", 1),): Gap.ALIASED}
+    numbers, reasons = coefficients(partial(fit_gee, correlation="independence"), answers, terms, predictors)
+    assert reasons == {(("sex", 1),): Reason.ALIASED}
     assert numbers[:, 0] == pytest.approx(
         sm.Logit(y, np.delete(x, 5, axis=1)).fit(disp=False).params, abs=1e-6
     )
@@ -101,8 +101,8 @@ def test_the_interactions_of_an_aliased_predictor_are_still_estimated():
 def test_an_empty_reference_cell_does_not_change_what_a_coefficient_means():
     answers, predictors = study(60)
     answers[(predictors["sex"].values == 0).ravel() & (predictors["job"].values == 2).ravel()] = -1
-    _, gaps = coefficients(fit_gee, answers, [("sex", "job")], predictors)
-    assert gaps == dict.fromkeys([(("job", 2),), (("sex", 1), ("job", 2))], Gap.EMPTY_CELL)
+    _, reasons = coefficients(fit_gee, answers, [("sex", "job")], predictors)
+    assert reasons == dict.fromkeys([(("job", 2),), (("sex", 1), ("job", 2))], Reason.EMPTY_CELL)
 
 
 @pytest.mark.parametrize("fitter", [fit_gee, partial(fit_gee, covariance="robust"), fit_glmm])
@@ -111,7 +111,7 @@ def test_a_level_held_by_one_person_gets_no_test(fitter, level):
     answers, _ = study(items=8)
     answers[0, :2, 0] = 0, 1
     job = {"job": Predictor(np.r_[level, np.delete([0, 1, 2], level)[np.arange(39) % 2]][:, None, None], 3)}
-    assert coefficients(fitter, answers, ["job"], job)[1] == {(("job", level),): Gap.ONE_PERSON}
+    assert coefficients(fitter, answers, ["job"], job)[1] == {(("job", level),): Reason.ONE_PERSON}
     assert fitter(logistic_model(answers, ["job"], job)).tests["job",].df == 1
 
 
@@ -120,8 +120,8 @@ def test_the_unit_and_origin_of_a_predictor_do_not_matter(fitter):
     answers, predictors = study()
     plain, _ = coefficients(fitter, answers, [("sex", "age")], predictors)
     won = predictors | {"age": Predictor(predictors["age"].values * 1e7 + 4e10)}
-    scaled, gaps = coefficients(fitter, answers, [("sex", "age")], won)
-    assert not gaps
+    scaled, reasons = coefficients(fitter, answers, [("sex", "age")], won)
+    assert not reasons
     assert scaled[2:] * [1e7, 1e7, 1] == pytest.approx(plain[2:], rel=1e-5)
 
 
@@ -141,7 +141,7 @@ def test_counts_give_what_their_rows_give_in_any_order(fitter):
         np.r_[
             fit.coefficients()[1].p_value,
             [test.p_value for test in fit.tests.values()],
-            *predict(fit)["job"].probabilities,
+            *predict(fit)["job"].probabilities.cells().values(),
         ]
         for fit in fits
     )
@@ -163,7 +163,9 @@ def test_predictions_average_over_the_sample_and_the_random_intercept(fitter):
 
     gradient = approx_fprime(fit.parameters, lambda at: mean(at, 1) - mean(at, 0), centered=True)
     sex = predict(fit, compare=["sex"])["sex"]
-    assert sex.probabilities[0] == pytest.approx([mean(fit.parameters, 0), mean(fit.parameters, 1)], abs=1e-6)
+    assert sex.probabilities.estimate == pytest.approx(
+        [mean(fit.parameters, 0), mean(fit.parameters, 1)], abs=1e-6
+    )
     assert sex.differences.se == pytest.approx([np.sqrt(gradient @ fit.covariance @ gradient)], rel=1e-3)
 
 
@@ -172,20 +174,22 @@ def test_predictions_keep_the_certain_cells_of_an_interaction():
     women = predictors["sex"].values.ravel() == 1
     answers[women, 3] = 1
     predictions = predict(fit_gee(logistic_model(answers, [("item", "sex")], predictors)))
-    assert predictions["sex"].probabilities[0] == pytest.approx(
+    assert predictions["sex"].probabilities.estimate == pytest.approx(
         [answers[~women].mean(), answers[women].mean()]
     )
-    assert predictions["item"].probabilities[0] == pytest.approx(answers.mean((0, 2)))
+    assert predictions["item"].probabilities.estimate == pytest.approx(answers.mean((0, 2)))
 
 
 def test_random_items_are_predicted_near_their_observed_shares():
     answers, predictors = study(400, 8)
     shares = answers.mean((0, 2))
-    estimate, low, high = predict(fit_glmm(logistic_model(answers, [], predictors), random_items=True))[
+    found = predict(fit_glmm(logistic_model(answers, [], predictors), random_items=True))[
         "item"
     ].probabilities
-    assert estimate == pytest.approx(shares, abs=0.02)
-    assert high - low == pytest.approx(2 * 1.96 * np.sqrt(shares * (1 - shares) / 400), rel=0.15)
+    assert found.estimate == pytest.approx(shares, abs=0.02)
+    assert found.ci_high - found.ci_low == pytest.approx(
+        2 * 1.96 * np.sqrt(shares * (1 - shares) / 400), rel=0.15
+    )
 
 
 @pytest.mark.parametrize(

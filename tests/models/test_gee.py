@@ -6,7 +6,7 @@ from scipy import linalg, special
 from models.long_form import long_form, respiratory, study
 from retest.stats.models import ConvergenceError, Predictor, fit_gee, logistic_model
 from retest.stats.models.correlation import UnsupportedCorrelationError
-from retest.stats.models.model import Gap
+from retest.stats.models.model import Reason
 
 EVERY_KIND = [
     "item",
@@ -52,7 +52,7 @@ def test_a_battery_too_wide_for_dense_indicators_matches_statsmodels():
     model = logistic_model(answers, ["item", "age"], predictors)
     fit = fit_gee(model, correlation="independence", covariance="robust")
     assert fit.coefficients()[1].se == pytest.approx(expected.bse, rel=1e-5)
-    assert fit.tests["item",].gap is Gap.TOO_FEW_PEOPLE
+    assert fit.tests["item",].reason is Reason.TOO_FEW_PEOPLE
     assert 0 < fit_gee(model).tests["item",].p_value < 1
 
 

@@ -108,7 +108,7 @@ def test_no_fit_gives_nulls_with_reasons(tmp_path, data, source, code):
     assert all(row["estimate"] is None and row["note"] for row in section.table("coefficients").rows)
 
 
-def test_an_occasion_that_is_left_out_is_still_a_gap(tmp_path):
+def test_an_occasion_that_is_left_out_is_still_a_reason(tmp_path):
     text = """
 data: {path: data.csv, id: id, occasion: visit}
 measures: {status: {level: binary, columns: outcome}}

@@ -4,12 +4,12 @@ from collections.abc import Iterator, Mapping
 
 import numpy as np
 
-from retest.analyses.models.reasons import reason
+from retest.analyses.models.reasons import explain
 from retest.analyses.models.setting import Setting
 from retest.results.formatting import counted, listing, sentence_case
 from retest.results.report import Concern, Note
 from retest.results.tables import Row, Table
-from retest.stats.models.model import Gap
+from retest.stats.models.model import Reason
 
 # Fewer people than this at a level give an interval too wide to say much.
 _FEW_PEOPLE = 5
@@ -59,9 +59,8 @@ def _aliasing(setting: Setting, terms: Table) -> Iterator[Note]:
             f"{listing(list(others))}, which may carry the effect of both. Take one of them out."
         )
         yield Note("aliased", sentence_case(text), Concern.MISLEADING)
-    constant = [
-        row["term"] for row in terms.where(note=reason(Gap.CONSTANT)).rows if row["term"] in setting.labels
-    ]
+    unvarying = terms.where(note=explain(Reason.CONSTANT)).rows
+    constant = [row["term"] for row in unvarying if row["term"] in setting.labels]
     if constant and setting.model.design.people:
         names = listing([setting.labels[name] for name in constant])
         yield Note(

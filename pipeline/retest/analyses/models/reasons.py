@@ -3,39 +3,41 @@
 from retest.analyses.models.setting import Setting
 from retest.results.formatting import listing
 from retest.stats.models.coding import Key, Term
-from retest.stats.models.model import Gap
+from retest.stats.models.model import Reason
 
-_REASONS = {
-    Gap.UNUSED: "Nobody in the model has this level.",
-    Gap.SEPARATED: (
+_EXPLANATIONS = {
+    Reason.UNUSED: "Nobody in the model has this level.",
+    Reason.SEPARATED: (
         "Every answer at this level is the same, so its odds are not finite. Merge it with another or "
         "leave it out."
     ),
-    Gap.COMBINATION: (
+    Reason.COMBINATION: (
         "A combination of predictors tells some answers perfectly, so this is not finite. Merge levels or "
         "take out a term."
     ),
-    Gap.CONSTANT: "The predictor has one value among the answers used. Take it out.",
-    Gap.ALIASED: "It cannot be told apart from other predictors. Take one of them out.",
-    Gap.EMPTY_CELL: (
+    Reason.CONSTANT: "The predictor has one value among the answers used. Take it out.",
+    Reason.ALIASED: "It cannot be told apart from other predictors. Take one of them out.",
+    Reason.EMPTY_CELL: (
         "It needs a combination of levels that nobody has. Merge levels or take out the interaction."
     ),
-    Gap.ONE_PERSON: "It rests on one person, so it has no interval or test. Merge that level with another.",
-    Gap.TOO_FEW_PEOPLE: (
+    Reason.ONE_PERSON: (
+        "It rests on one person, so it has no interval or test. Merge that level with another."
+    ),
+    Reason.TOO_FEW_PEOPLE: (
         "Too few people differ to give it an interval or a test. Use fewer predictors or levels."
     ),
-    Gap.NO_FIT: "The fit did not converge. Use fewer predictors or merge rare levels.",
+    Reason.NO_FIT: "The fit did not converge. Use fewer predictors or merge rare levels.",
 }
 
 
-def reason(gap: Gap | None) -> str | None:
-    return gap and _REASONS[gap]
+def explain(reason: Reason | None) -> str | None:
+    return reason and _EXPLANATIONS[reason]
 
 
-def key_reason(setting: Setting, key: Key, gap: Gap | None) -> str | None:
+def explain_key(setting: Setting, key: Key, reason: Reason | None) -> str | None:
     """For a coefficient. One that has absorbed an aliased column says so."""
     aliased = setting.model.aliased
-    if gap is Gap.ALIASED and key in aliased:
+    if reason is Reason.ALIASED and key in aliased:
         others = listing([setting.term_label(term) for term in aliased[key]])
         return f"It cannot be told apart from {others}. Take one of them out."
     absorbed = [
@@ -43,12 +45,12 @@ def key_reason(setting: Setting, key: Key, gap: Gap | None) -> str | None:
         for k, terms in aliased.items()
         if len(k) == len(key) == 1 and (key[0][0],) in terms
     ]
-    if absorbed and not gap:
+    if absorbed and not reason:
         return f"It may include the effect of {listing(absorbed, 4)}, which cannot be told apart from it."
-    return reason(gap)
+    return explain(reason)
 
 
-def untested(setting: Setting, term: Term) -> Gap:
+def untested(setting: Setting, term: Term) -> Reason:
     """Why no part of a term can be tested."""
     model = setting.model
     keys = model.coding.keys(term)
@@ -56,6 +58,6 @@ def untested(setting: Setting, term: Term) -> Gap:
         factors = [setting.factors[name] for name in term if name in setting.factors]
         lost = [each for each in factors if (each.people > 0).sum() > max(each.kept.sum(), 1)]
         if any(each.uniform.any() for each in lost):
-            return Gap.SEPARATED
-        return Gap.COMBINATION if lost else Gap.CONSTANT
-    return model.missing(keys[0]) or model.gaps(model.contrasts(keys[:1]))[0] or Gap.NO_FIT
+            return Reason.SEPARATED
+        return Reason.COMBINATION if lost else Reason.CONSTANT
+    return model.missing(keys[0]) or model.reasons(model.contrasts(keys[:1]))[0] or Reason.NO_FIT

@@ -7,15 +7,15 @@ from itertools import pairwise
 import numpy as np
 
 from retest.analyses.models import tables
-from retest.analyses.models.reasons import key_reason, reason, untested
+from retest.analyses.models.reasons import explain, explain_key, untested
 from retest.analyses.models.setting import Setting, term_name, term_of
 from retest.analyses.rows import as_rows, join_notes
 from retest.results.formatting import counted, number
 from retest.results.tables import Row, Table
 from retest.stats.models import Prediction, predict
 from retest.stats.models.coding import Covariate, Key
-from retest.stats.models.inference import Estimates, Fit, TermTest, reported_keys
-from retest.stats.models.model import Gap, Tally
+from retest.stats.models.inference import Fit, TermTest, reported_keys
+from retest.stats.models.model import Reason, Tally
 from retest.stats.multiplicity import adjust_p_values
 
 _MOST_LEVELS_LISTED = 12
@@ -46,18 +46,6 @@ def _exp(value: float) -> float:
     return math.exp(value) if abs(value) < 700 else math.nan
 
 
-def _each(estimates: Estimates) -> list[Row]:
-    low, high = estimates.limits
-    return as_rows(
-        estimate=estimates.estimate,
-        ci_low=low,
-        ci_high=high,
-        se=estimates.se,
-        df=estimates.df,
-        p_value=estimates.p_value,
-    )
-
-
 def _ratio(row: Row) -> Row:
     names = {"odds_ratio": "estimate", "odds_ratio_low": "ci_low", "odds_ratio_high": "ci_high"}
     return {name: _exp(row[source]) for name, source in names.items()}
@@ -71,55 +59,44 @@ def _item_label(setting: Setting, key: Key) -> str | None:
 def _coefficients(setting: Setting, fit: Fit | None) -> dict[Key, Row]:
     model = setting.model
     if fit is None:
-        absent = (
-            Gap.NO_FIT
-            if model.design.people
-            else Gap.COMBINATION
-            if model.tallies["complete"].people
-            else Gap.UNUSED
-        )
+        absent = Reason.COMBINATION if model.tallies["complete"].people else Reason.UNUSED
+        absent = Reason.NO_FIT if model.design.people else absent
         return {
-            key: setting.keys(key) | {"note": key_reason(setting, key, model.missing(key) or absent)}
+            key: setting.keys(key) | {"note": explain_key(setting, key, model.missing(key) or absent)}
             for key in reported_keys(model)
         }
     keys, estimates = fit.coefficients()
     rows = {}
-    for key, row, gap, corrected in zip(
-        keys, _each(estimates), estimates.gaps, estimates.se_corrected, strict=True
-    ):
+    for key, row in zip(keys, as_rows(**estimates.cells()), strict=True):
         rows[key] = {
             **setting.keys(key),
             **row,
             **_ratio(row),
             "label": _item_label(setting, key),
-            "se_corrected": None if corrected == row["se"] else corrected,
+            "se_corrected": None if row["se_corrected"] == row["se"] else row["se_corrected"],
             "statistic": row["estimate"] / row["se"],
-            "method": None if gap else "z" if math.isinf(row["df"]) else "t",
-            "note": key_reason(setting, key, gap),
+            "method": None if row["reasons"] else "z" if math.isinf(row["df"]) else "t",
+            "note": explain_key(setting, key, row["reasons"]),
         }
     return rows
 
 
 def _terms(setting: Setting, fit: Fit | None) -> Iterator[Row]:
     for term in setting.terms:
-        test = (fit.tests.get(term) if fit else None) or TermTest(gap=untested(setting, term))
-        row = {
-            name: getattr(test, name)
-            for name in ("statistic", "df", "f", "df1", "df2", "score", "p_value", "method")
-        }
-        remarks = [reason(test.gap)]
-        if not test.gap and (lost := len(setting.model.coding.keys(term)) - test.df):
+        test = (fit.tests.get(term) if fit else None) or TermTest(reason=untested(setting, term))
+        remarks = [explain(test.reason)]
+        if not test.reason and (lost := len(setting.model.coding.keys(term)) - test.df):
             remarks.append(f"The test leaves out {counted(lost, 'coefficient')} that the data cannot test.")
-        if not test.gap and any(set(term) < set(other) for other in setting.terms):
+        if not test.reason and any(set(term) < set(other) for other in setting.terms):
             remarks.append(
                 "It is in an interaction, so this is its effect at the other predictor's reference or 0."
             )
-        yield {"term": term_name(term), **row, "note": join_notes(*remarks)}
+        yield {"term": term_name(term), **test.cells(), "note": join_notes(*remarks)}
 
 
 def _odds_ratios(setting: Setting, coefficients: Mapping[Key, Row]) -> Iterator[Row]:
     for key, row in coefficients.items():
-        if not key or "item" in term_of(key) or setting.model.missing(key) is Gap.UNUSED:
+        if not key or "item" in term_of(key) or setting.model.missing(key) is Reason.UNUSED:
             continue
         steps, comparisons = zip(*(_comparison(setting, *part) for part in key), strict=True)
         ratios = {
@@ -147,26 +124,18 @@ def _comparison(setting: Setting, name: str, level: int | None) -> tuple[float, 
 
 def _predictions(setting: Setting, predictions: Mapping[str, Prediction]) -> Iterator[Row]:
     for name, prediction in predictions.items():
-        for level, (estimate, low, high) in enumerate(zip(*prediction.probabilities, strict=True)):
-            if prediction.people[level]:
-                yield {
-                    **setting.keys(((name, level),)),
-                    "label": _item_label(setting, ((name, level),)),
-                    "n": prediction.people[level],
-                    "estimate": estimate,
-                    "ci_low": low,
-                    "ci_high": high,
-                    "note": reason(prediction.logits.gaps[level]),
-                }
+        for level, row in enumerate(as_rows(n=prediction.people, **prediction.probabilities.cells())):
+            if row["n"]:
+                key, note = ((name, level),), explain(prediction.logits.reasons[level])
+                yield setting.keys(key) | row | {"label": _item_label(setting, key), "note": note}
 
 
 def _contrasts(setting: Setting, predictions: Mapping[str, Prediction]) -> Iterator[Row]:
     for name, each in predictions.items():
         adjusted = adjust_p_values(each.log_odds.p_value)
-        for at, (difference, tested) in enumerate(
-            zip(_each(each.differences), _each(each.log_odds), strict=True)
-        ):
-            first, second = (setting.levels[name][level] for level in each.pairs[at])
+        rows = as_rows(**each.differences.cells()), as_rows(**each.log_odds.cells())
+        for pair, difference, tested, p_adjusted in zip(each.pairs, *rows, adjusted, strict=True):
+            first, second = (setting.levels[name][level] for level in pair)
             yield {
                 "term": name,
                 "first": first,
@@ -177,8 +146,8 @@ def _contrasts(setting: Setting, predictions: Mapping[str, Prediction]) -> Itera
                 **_ratio(tested),
                 "df": tested["df"],
                 "p_value": tested["p_value"],
-                "p_adjusted": adjusted[at],
-                "note": reason(each.differences.gaps[at] or each.log_odds.gaps[at]),
+                "p_adjusted": p_adjusted,
+                "note": explain(difference["reasons"] or tested["reasons"]),
             }
 
 

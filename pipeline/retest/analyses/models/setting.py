@@ -7,8 +7,8 @@ from retest.analyses.models.options import AXES, ModelOptions
 from retest.data.panel import Measure, Panel
 from retest.errors import NotApplicableError
 from retest.results.formatting import count
-from retest.stats.models import ConvergenceError, Model, Predictor, logistic_model
-from retest.stats.models.coding import Factor, Key, Term
+from retest.stats.models import ConvergenceError, LogisticModel, Predictor, logistic_model
+from retest.stats.models.coding import CodedFactor, Key, Term
 from retest.stats.models.model import MOST_COEFFICIENTS, TooLargeError
 
 _MOST_LEVELS_COMPARED = 12
@@ -18,7 +18,7 @@ _MOST_LEVELS_COMPARED = 12
 class Setting:
     """`measure` has the chosen occasions. `references` are those asked for; the model may replace them."""
 
-    model: Model
+    model: LogisticModel
     options: ModelOptions
     measure: Measure
     people: int
@@ -31,8 +31,10 @@ class Setting:
         return [term for term in self.model.coding.terms if term]
 
     @property
-    def factors(self) -> dict[str, Factor]:
-        return {name: each for name, each in self.model.coding.predictors.items() if isinstance(each, Factor)}
+    def factors(self) -> dict[str, CodedFactor]:
+        return {
+            name: each for name, each in self.model.coding.predictors.items() if isinstance(each, CodedFactor)
+        }
 
     @property
     def compared(self) -> list[str]:

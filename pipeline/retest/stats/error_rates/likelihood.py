@@ -23,7 +23,7 @@ MOST_STRATA = 1_000
 _LARGEST_T = 25_000
 
 
-class Strata:
+class ErrorLikelihood:
     """`terms` is strata × bands × 4, where a band is the span of e between two successive critical rates."""
 
     def __init__(self, tables: ArrayLike) -> None:

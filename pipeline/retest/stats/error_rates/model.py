@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from retest.stats.arrays import Flags, Floats, divide
-from retest.stats.error_rates.likelihood import Strata
+from retest.stats.error_rates.likelihood import ErrorLikelihood
 from retest.stats.goodness import Goodness, goodness_of_fit
 
 
@@ -33,14 +33,14 @@ def fit_error_rates(tables: ArrayLike, groups: ArrayLike) -> ErrorRateFit:
     A person's true answer is the event or not, and each given answer is wrong with probability e ≤ ½
     (Dayton and Macready 1983). Class shares are free in each stratum, so df is 2 × strata − groups.
     """
-    strata = Strata(tables)
-    counts, labels = strata.tables, np.asarray(groups)
+    likelihood = ErrorLikelihood(tables)
+    counts, labels = likelihood.tables, np.asarray(groups)
     if labels.shape != counts.shape[:1]:
         raise ValueError(
             f"groups has shape {labels.shape}; it must have a label for each of {len(counts)} strata"
         )
     _, group = np.unique(labels, return_inverse=True)
-    rates, _ = strata.fit_groups(strata.group_terms(group))
+    rates, _ = likelihood.fit_groups(likelihood.group_terms(group))
     rate = rates[group]
 
     n, discordant = counts.sum((1, 2)), rate * (1 - rate)
@@ -49,7 +49,7 @@ def fit_error_rates(tables: ArrayLike, groups: ArrayLike) -> ErrorRateFit:
     neither = np.maximum(1 - 2 * discordant - both, 0)
     fitted = np.column_stack([neither, discordant, discordant, both]).reshape(-1, 2, 2) * n[:, None, None]
     share = np.clip(divide(both - rate**2, 1 - 2 * rate), 0, 1)
-    boundary = (rate > strata.critical + 1e-9) | (rate == 0.5)
+    boundary = (rate > likelihood.critical + 1e-9) | (rate == 0.5)
 
     at_limit, df = bool(boundary.any() or (rate == 0).any()), 2 * len(counts) - len(rates)
     # The misfit is in the discordant cells, so large concordant counts must not vouch for chi-square.

@@ -3,7 +3,7 @@
 from retest.stats.models.coding import Predictor
 from retest.stats.models.gee import GeeFit, fit_gee
 from retest.stats.models.glmm import GlmmFit, fit_glmm
-from retest.stats.models.model import Model, logistic_model
+from retest.stats.models.model import LogisticModel, logistic_model
 from retest.stats.models.predictions import Prediction, predict
 from retest.stats.newton import ConvergenceError
 
@@ -11,7 +11,7 @@ __all__ = [
     "ConvergenceError",
     "GeeFit",
     "GlmmFit",
-    "Model",
+    "LogisticModel",
     "Prediction",
     "Predictor",
     "fit_gee",

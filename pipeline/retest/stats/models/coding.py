@@ -32,7 +32,7 @@ class Predictor:
 
 
 @dataclass(frozen=True)
-class Factor:
+class CodedFactor:
     """A factor as the model uses it. `values` broadcasts to items × occasions × people.
 
     `people` counts those with an answer at each level, before any is set aside. `kept` flags the levels
@@ -89,7 +89,7 @@ def hierarchy(terms: Sequence[Term]) -> list[Term]:
 class Coding:
     """Treatment coding of `terms`, with the intercept first. `shape` is items, occasions and people."""
 
-    predictors: Mapping[str, Factor | Covariate]
+    predictors: Mapping[str, CodedFactor | Covariate]
     terms: Sequence[Term]
     shape: tuple[int, ...]
 
@@ -125,7 +125,7 @@ class Coding:
         varying = [self.predictors[name] for name in term if self._side(name) != "people"]
         return math.prod(len(predictor.columns) for predictor in varying) if varying else 0
 
-    def blocks(self, fixed: Mapping[str, Factor] | None = None) -> tuple[Block, ...]:
+    def blocks(self, fixed: Mapping[str, CodedFactor] | None = None) -> tuple[Block, ...]:
         """The design's blocks. `fixed` gives some factors one level for everyone."""
         predictors = {**self.predictors, **(fixed or {})}
 

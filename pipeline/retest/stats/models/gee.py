@@ -15,14 +15,14 @@ from retest.stats.models.equations import Equations, evaluate, solve
 from retest.stats.models.inference import (
     Fit,
     TermTest,
-    chi_square_test,
-    f_test,
     hypotheses,
     normal_reference,
+    term_chi_square,
+    term_f,
     wald,
 )
 from retest.stats.models.logistic import logistic_surface
-from retest.stats.models.model import Gap, Model
+from retest.stats.models.model import LogisticModel, Reason
 from retest.stats.models.sandwich import Sandwich
 from retest.stats.newton import ConvergenceError, maximise
 from retest.stats.subspaces import perpendicular
@@ -44,7 +44,7 @@ class GeeFit(Fit):
 
 
 def fit_gee(
-    model: Model,
+    model: LogisticModel,
     *,
     correlation: Structure | None = None,
     covariance: Covariance = "small_sample",
@@ -84,7 +84,7 @@ def fit_gee(
     return GeeFit(model, coefficients, corrected, sandwich.reference, tests, *about)
 
 
-def _solved(model: Model, wanted: Structure | None, times: Integers) -> tuple[Structure, Equations]:
+def _solved(model: LogisticModel, wanted: Structure | None, times: Integers) -> tuple[Structure, Equations]:
     design, structure = model.design, wanted or "exchangeable"
     try:
         return structure, solve(
@@ -103,11 +103,11 @@ def _solved(model: Model, wanted: Structure | None, times: Integers) -> tuple[St
 def _plain_test(rows: Floats, coefficients: Floats, covariance: Floats) -> TermTest:
     statistic = wald(rows @ coefficients, rows @ covariance @ rows.T)
     if np.isnan(statistic):
-        return TermTest(len(rows), gap=Gap.TOO_FEW_PEOPLE)
-    return chi_square_test(statistic, len(rows), "wald")
+        return TermTest(df=len(rows), reason=Reason.TOO_FEW_PEOPLE)
+    return term_chi_square(statistic, len(rows), "wald")
 
 
-def _corrected_tests(model: Model, sandwich: Sandwich, covariance: Floats) -> dict[Term, TermTest]:
+def _corrected_tests(model: LogisticModel, sandwich: Sandwich, covariance: Floats) -> dict[Term, TermTest]:
     terms = {term: sandwich.whitened(rows) for term, rows in hypotheses(model).items()}
     if not terms:
         return {}
@@ -116,13 +116,13 @@ def _corrected_tests(model: Model, sandwich: Sandwich, covariance: Floats) -> di
     degrees = sandwich.degrees(np.concatenate(list(terms.values())), sizes, repeats)
     tests = {}
     for (term, rows), size, repeat, df in zip(terms.items(), sizes, repeats, degrees, strict=True):
-        estimates, spread = rows @ sandwich.equations.coefficients, rows @ covariance @ rows.T
+        estimates, variance = rows @ sandwich.equations.coefficients, rows @ covariance @ rows.T
         # The df of a Wishart matrix that varies as much as this sandwich does (Tipton and Pustejovsky 2015).
         wishart = df * (1 + 1 / size) / (1 + 1 / repeat)
-        statistic = wald(estimates, spread)
+        statistic = wald(estimates, variance)
         if not np.isnan(statistic) and (size == 1 or wishart >= _DEGREES_PER_CONTRAST * size):
             df2 = wishart - size + 1
-            tests[term] = f_test(statistic, size, "wald_f", statistic * df2 / (wishart * size), size, df2)
+            tests[term] = term_f(statistic, size, "wald_f", statistic * df2 / (wishart * size), size, df2)
         else:
             tests[term] = _score_test(sandwich, rows, wishart, df, repeat)
     return tests
@@ -133,13 +133,13 @@ def _score_test(sandwich: Sandwich, rows: Floats, wishart: float, df: float, rep
 
     It needs no inverse of the sandwich, so a term may have more df than there are people.
     """
-    estimates, spread, own = _scored(sandwich, rows)
-    size, trace = len(rows), float(np.trace(spread))
+    estimates, variance, own = _scored(sandwich, rows)
+    size, trace = len(rows), float(np.trace(variance))
     if trace < 1e-10:
-        return TermTest(size, gap=Gap.TOO_FEW_PEOPLE)
+        return TermTest(df=size, reason=Reason.TOO_FEW_PEOPLE)
     f = float(estimates @ estimates) / trace
-    df1 = max(_huynh_feldt(spread, wishart), _from_pairs(spread, own))
-    return f_test(f * size, size, "score_f", f, df1, df * max(1.0, repeat * df1 / size))
+    df1 = max(_huynh_feldt(variance, wishart), _from_pairs(variance, own))
+    return term_f(f * size, size, "score_f", f, df1, df * max(1.0, repeat * df1 / size))
 
 
 def _scored(sandwich: Sandwich, rows: Floats) -> tuple[Floats, Floats, float]:
@@ -148,27 +148,29 @@ def _scored(sandwich: Sandwich, rows: Floats) -> tuple[Floats, Floats, float]:
     null = maximise(partial(logistic_surface, design), np.zeros(design.width), restricted, 1e-4)
     there = Sandwich(evaluate(design, null.point, sandwich.equations.correlation), sandwich.basis)
     rows = there.whitened(rows)
-    spread, own = np.zeros((len(rows), len(rows))), 0.0
+    variance, own = np.zeros((len(rows), len(rows))), 0.0
     for scores, counts in there.influences(corrected=True):
         influences = rows @ there.root.T @ scores
-        spread += outer_sum(influences, counts)
+        variance += outer_sum(influences, counts)
         own += float((influences**2).sum(0) ** 2 @ counts)
-    return rows @ there.step, spread, own
+    return rows @ there.step, variance, own
 
 
-def _huynh_feldt(spread: Floats, wishart: float) -> float:
+def _huynh_feldt(variance: Floats, wishart: float) -> float:
     """Estimates tr(V)² / tr(V²) from a sandwich with these df (Huynh and Feldt 1976)."""
-    square, squares = float(np.trace(spread)) ** 2, float((spread**2).sum())
-    return _within_range((wishart + 1) * square - 2 * squares, wishart * squares - square, len(spread))
+    square, squares = float(np.trace(variance)) ** 2, float((variance**2).sum())
+    return _within_range((wishart + 1) * square - 2 * squares, wishart * squares - square, len(variance))
 
 
-def _from_pairs(spread: Floats, own: float) -> float:
+def _from_pairs(variance: Floats, own: float) -> float:
     """The same from products of different people alone.
 
     Huynh and Feldt's falls short when some people's answers vary far more than others', and this one when
     a level has few people, so the larger is taken.
     """
-    return _within_range(float(np.trace(spread)) ** 2 - own, float((spread**2).sum()) - own, len(spread))
+    return _within_range(
+        float(np.trace(variance)) ** 2 - own, float((variance**2).sum()) - own, len(variance)
+    )
 
 
 def _within_range(numerator: float, denominator: float, size: int) -> float:

@@ -10,18 +10,18 @@ from retest.stats.models.design import Design
 from retest.stats.models.inference import (
     Fit,
     TermTest,
-    chi_square_test,
-    f_test,
     hypotheses,
     normal_reference,
+    term_chi_square,
+    term_f,
     wald,
 )
 from retest.stats.models.laplace import Laplace
 from retest.stats.models.logistic import fitted
-from retest.stats.models.model import Gap, Model
+from retest.stats.models.model import LogisticModel, Reason
 from retest.stats.models.quadrature import Quadrature, UnboundedSpreadError
+from retest.stats.models.satterthwaite import Satterthwaite, satterthwaite
 from retest.stats.models.spread import LOGISTIC_VARIANCE, MixedLikelihood, Spread, holding, profile_spread
-from retest.stats.models.strata import Strata, error_strata
 from retest.stats.newton import ConvergenceError, Surface, newton_step
 from retest.stats.subspaces import along, inverse, perpendicular
 
@@ -56,7 +56,7 @@ class GlmmFit(Fit):
         return Spread(estimate, low, high, sd.statistic)
 
 
-def fit_glmm(model: Model, *, random_items: bool = False, tests: Tests = "wald") -> GlmmFit:
+def fit_glmm(model: LogisticModel, *, random_items: bool = False, tests: Tests = "wald") -> GlmmFit:
     """A random intercept for each person, by adaptive quadrature with as many nodes as the fit needs.
 
     With `random_items` each item has one too, and the likelihood is Laplace's. Wald tests and intervals
@@ -75,43 +75,45 @@ def fit_glmm(model: Model, *, random_items: bool = False, tests: Tests = "wald")
     modes, item_modes = np.zeros(len(design.counts)), np.zeros(len(design.used) * random_items)
     likelihood = Laplace(design, modes, item_modes) if random_items else Quadrature(design, modes)
     start = np.append(_start(design, model.start), [0.7] * random_items)
-    spreads = range(design.width, len(start))
-    basis = np.vstack([np.pad(model.basis, ((0, 0), (0, len(spreads)))), np.eye(len(start))[design.width :]])
+    sds = range(design.width, len(start))
+    basis = np.vstack([np.pad(model.basis, ((0, 0), (0, len(sds)))), np.eye(len(start))[design.width :]])
     likelihood, top, free, nulls = _maximum(likelihood, start, basis, model)
     if isinstance(likelihood, Laplace):
         top = replace(top, information=likelihood.curvature(top, free))
     if np.linalg.eigvalsh(along(top.information, free))[0] <= 0:
         raise ConvergenceError("the likelihood is flat at its highest point")
     covariance = inverse(top.information, free)
-    strata = error_strata(design, model.basis, top.point, modes, item_modes)
+    references = satterthwaite(design, model.basis, top.point, modes, item_modes)
 
-    given_items = _given_items(model, top.point, item_modes, covariance, strata) if random_items else None
-    tester = _Tester(likelihood, top, covariance, basis, strata)
+    given_items = _given_items(model, top.point, item_modes, covariance, references) if random_items else None
+    tester = _Tester(likelihood, top, covariance, basis, references)
     results = {
         term: tester.wald(rows, model.coding.within_people(term))
         if tests == "wald"
         else tester.likelihood_ratio(rows)
         for term, rows in hypotheses(model).items()
     }
-    sds = [profile_spread(likelihood, top, free, at, nulls.get(at, top.value)) for at in spreads]
+    subject_sd, *others = [profile_spread(likelihood, top, free, at, nulls.get(at, top.value)) for at in sds]
     nodes = likelihood.nodes if isinstance(likelihood, Quadrature) else 1
-    item_sd = sds[1] if random_items else None
+    item_sd = others[0] if random_items else None
     return GlmmFit(
         model,
         top.point,
         covariance,
-        strata.reference,
+        references.reference,
         results,
         top.value,
         nodes,
-        sds[0],
+        subject_sd,
         item_sd,
         given_items,
     )
 
 
-def _given_items(model: Model, point: Floats, item_modes: Floats, covariance: Floats, strata: Strata) -> Fit:
-    joint = np.pad(strata.joint, (0, 1))
+def _given_items(
+    model: LogisticModel, point: Floats, item_modes: Floats, covariance: Floats, references: Satterthwaite
+) -> Fit:
+    joint = np.pad(references.joint, (0, 1))
     joint[-1, -1] = covariance[-2, -2]
     return Fit(model, np.concatenate([point[:-2], item_modes, point[-2:-1]]), joint, normal_reference, {})
 
@@ -128,17 +130,17 @@ def _start(design: Design, marginal: Floats) -> Floats:
 
 
 def _maximum(
-    likelihood: MixedLikelihood, start: Floats, basis: Floats, model: Model
+    likelihood: MixedLikelihood, start: Floats, basis: Floats, model: LogisticModel
 ) -> tuple[MixedLikelihood, Surface, Floats, dict[int, float]]:
     """The maximum, the basis without the SDs that are 0 there, and the value with each other SD at 0."""
     top, likelihood = likelihood.maximum(start, basis)
-    spreads = [at for at in range(model.design.width, len(start)) if basis[:, at].any()]
-    if (top.point[spreads] < 0).any():
+    sds = [at for at in range(model.design.width, len(start)) if basis[:, at].any()]
+    if (top.point[sds] < 0).any():
         # The likelihood is the same for an SD and its negative.
-        top.point[spreads] = np.abs(top.point[spreads])
+        top.point[sds] = np.abs(top.point[sds])
         top, likelihood = likelihood.maximum(top.point, basis)
     nulls = {}
-    for at in spreads:
+    for at in sds:
         without = np.append(model.start, top.point[model.design.width :])
         without[at] = 0
         null, _ = likelihood.maximum(without, holding(basis, at))
@@ -157,40 +159,44 @@ class _Tester:
     top: Surface
     covariance: Floats
     basis: Floats
-    strata: Strata
+    references: Satterthwaite
 
     def wald(self, rows: Floats, within_people: int) -> TermTest:
         size, padded = len(rows), self._padded(rows)
-        spread = padded @ self.covariance @ padded.T
-        statistic = wald(padded @ self.top.point, spread)
-        inflation, df = self.strata.joint_reference(rows)
+        variance = padded @ self.covariance @ padded.T
+        statistic = wald(padded @ self.top.point, variance)
+        inflation, df = self.references.joint_reference(rows)
         if np.isnan(df) or np.isnan(statistic):
-            return TermTest(size, statistic, gap=Gap.TOO_FEW_PEOPLE)
-        if within_people > 1 and np.trace(spread) / np.sqrt(size) > _THIN and (null := self._without(padded)):
-            coefficients = self.basis[: -self._spreads]
+            return TermTest(statistic=statistic, df=size, reason=Reason.TOO_FEW_PEOPLE)
+        if (
+            within_people > 1
+            and np.trace(variance) / np.sqrt(size) > _THIN
+            and (null := self._without(padded))
+        ):
+            coefficients = self.basis[: -self._sds]
             score = 2 * newton_step(null, coefficients).gain
-            return replace(chi_square_test(score, size, "score"), statistic=statistic, score=score)
+            return replace(term_chi_square(score, size, "score"), statistic=statistic, score=score)
         if np.isinf(df):
-            return chi_square_test(statistic, size, "wald")
-        return f_test(statistic, size, "wald_f", statistic / (size * inflation), size, df)
+            return term_chi_square(statistic, size, "wald")
+        return term_f(statistic, size, "wald_f", statistic / (size * inflation), size, df)
 
     def likelihood_ratio(self, rows: Floats) -> TermTest:
         if null := self._without(self._padded(rows)):
-            return chi_square_test(2 * (self.top.value - null.value), len(rows), "likelihood_ratio")
-        return TermTest(len(rows), gap=Gap.NO_FIT)
+            return term_chi_square(2 * (self.top.value - null.value), len(rows), "likelihood_ratio")
+        return TermTest(df=len(rows), reason=Reason.NO_FIT)
 
     @property
-    def _spreads(self) -> int:
+    def _sds(self) -> int:
         return len(self.top.point) - self.likelihood.design.width
 
     def _padded(self, rows: Floats) -> Floats:
-        return np.pad(rows, ((0, 0), (0, self._spreads)))
+        return np.pad(rows, ((0, 0), (0, self._sds)))
 
     def _without(self, rows: Floats) -> Surface | None:
         """The fit without a term. It starts at the nearest point that has none, with no SD at 0."""
         point, covariance = self.top.point, self.covariance
         start = point - covariance @ rows.T @ np.linalg.solve(rows @ covariance @ rows.T, rows @ point)
-        start[-self._spreads :] = np.maximum(point[-self._spreads :], 0.3)
+        start[-self._sds :] = np.maximum(point[-self._sds :], 0.3)
         try:
             return self.likelihood.maximum(start, perpendicular(self.basis, rows))[0]
         except ConvergenceError:

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from retest.stats.arrays import Flags, Floats, Integers, divide
-from retest.stats.models.coding import Covariate, Factor, Predictor
+from retest.stats.models.coding import CodedFactor, Covariate, Predictor
 
 
 def people_last(values: NDArray[Any]) -> NDArray[Any]:
@@ -26,7 +26,7 @@ def code_predictors(
     events: Flags,
     complete: Flags,
     counts: Floats,
-) -> tuple[dict[str, Factor | Covariate], Flags]:
+) -> tuple[dict[str, CodedFactor | Covariate], Flags]:
     """The predictors as the model uses them, and the answers that stay.
 
     The answers at a level with one outcome are set aside, which may leave another level with one outcome.
@@ -48,7 +48,7 @@ def code_predictors(
             uniform[name] |= levels
             used = used & ~np.append(levels, False)[values[name]]
 
-    coded: dict[str, Factor | Covariate] = {}
+    coded: dict[str, CodedFactor | Covariate] = {}
     for name, predictor in predictors.items():
         if predictor.levels is None:
             coded[name] = _standardised(values[name], used, counts)
@@ -56,7 +56,7 @@ def code_predictors(
             people = _people(values[name], predictor.levels, complete, counts)
             kept = ~np.isnan(shares[name])
             reference = _reference(references.get(name, 0), people, kept)
-            coded[name] = Factor(values[name], reference, people, kept, uniform[name])
+            coded[name] = CodedFactor(values[name], reference, people, kept, uniform[name])
     return coded, used
 
 

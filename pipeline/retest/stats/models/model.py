@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from retest.stats.arrays import Flags, Floats
 from retest.stats.models.aliasing import explaining_terms, redundant_columns, reported_coding
-from retest.stats.models.coding import Coding, Factor, Key, Predictor, Term, hierarchy
+from retest.stats.models.coding import CodedFactor, Coding, Key, Predictor, Term, hierarchy
 from retest.stats.models.design import Design
 from retest.stats.models.levels import code_predictors, known, people_last
 from retest.stats.models.logistic import Separation, largest_logit, solve_or_separate
@@ -25,7 +25,7 @@ class TooLargeError(ValueError):
     """The model has more coefficients than can be fitted in reasonable time and memory."""
 
 
-class Gap(Enum):
+class Reason(Enum):
     """Why a number does not exist."""
 
     UNUSED = auto()
@@ -46,7 +46,7 @@ class Tally:
 
 
 @dataclass(frozen=True)
-class Model:
+class LogisticModel:
     """Directions and contrasts are rows over the columns of the design, which are standardised.
 
     `tallies` count what is left after each step: `answered`, `complete` (all predictors known), `levels`
@@ -71,8 +71,8 @@ class Model:
     undetermined: Floats
 
     @cached_property
-    def solitary(self) -> Floats:
-        """Directions that change the answers of one person alone, so that their spread is unknown."""
+    def one_person(self) -> Floats:
+        """Directions that change the answers of one person alone, so that their variance is unknown."""
         covariance = inverse(self.design.gram(), self.basis)
         directions, holders = [], np.zeros(self.design.width)
         for chunk in self.design.chunks():
@@ -82,17 +82,17 @@ class Model:
             holders += (sums != 0) @ chunk.counts
         return np.concatenate([*directions, np.eye(len(holders))[holders == 1]])
 
-    def gaps(self, contrasts: Floats) -> list[Gap | None]:
+    def reasons(self, contrasts: Floats) -> list[Reason | None]:
         """For each contrast, why it has no estimate or, with ONE_PERSON, no standard error."""
-        gaps: list[Gap | None] = [None] * len(contrasts)
-        for gap, directions in (
-            (Gap.ONE_PERSON, self.solitary),
-            (Gap.COMBINATION, self.undetermined),
-            (Gap.EMPTY_CELL, self.empty),
+        reasons: list[Reason | None] = [None] * len(contrasts)
+        for reason, directions in (
+            (Reason.ONE_PERSON, self.one_person),
+            (Reason.COMBINATION, self.undetermined),
+            (Reason.EMPTY_CELL, self.empty),
         ):
             for row in np.flatnonzero(touches(contrasts, directions)):
-                gaps[row] = gap
-        return gaps
+                reasons[row] = reason
+        return reasons
 
     def contrasts(self, keys: Sequence[Key]) -> Floats:
         """The coefficients of these columns, in the predictors' own units, as contrasts."""
@@ -101,17 +101,17 @@ class Model:
     def hypothesis(self, term: Term) -> Floats:
         """Orthonormal contrasts for as much of a term as can be tested."""
         rows = self.contrasts([key for key in self.coding.keys(term) if key not in self.aliased])
-        return perpendicular(rows, np.concatenate([self.undetermined, self.solitary]))
+        return perpendicular(rows, np.concatenate([self.undetermined, self.one_person]))
 
-    def missing(self, key: Key) -> Gap | None:
+    def missing(self, key: Key) -> Reason | None:
         """Why a column is not in the fit at all."""
         for name, level in key:
             factor = self.coding.predictors[name]
-            if isinstance(factor, Factor) and level is not None and not factor.kept[level]:
-                emptied = Gap.COMBINATION if factor.people[level] else Gap.UNUSED
-                return Gap.SEPARATED if factor.uniform[level] else emptied
+            if isinstance(factor, CodedFactor) and level is not None and not factor.kept[level]:
+                emptied = Reason.COMBINATION if factor.people[level] else Reason.UNUSED
+                return Reason.SEPARATED if factor.uniform[level] else emptied
         if key in self.aliased:
-            return Gap.ALIASED if self.aliased[key] else Gap.CONSTANT
+            return Reason.ALIASED if self.aliased[key] else Reason.CONSTANT
         return None
 
 
@@ -122,7 +122,7 @@ def logistic_model(
     *,
     references: Mapping[str, int] | None = None,
     counts: ArrayLike | None = None,
-) -> Model:
+) -> LogisticModel:
     """The model that `fit_gee` and `fit_glmm` take.
 
     `answers` is people × items × occasions: 1 for the event, 0 for the other answer, negative for none.
@@ -195,7 +195,7 @@ def _check_size(coding: Coding) -> None:
         raise TooLargeError(f"terms give {sum(widths.values()):.0f} coefficients, too many for these data")
 
 
-def _identified(coding: Coding, answers: Design, tallies: Mapping[str, Tally]) -> Model:
+def _identified(coding: Coding, answers: Design, tallies: Mapping[str, Tally]) -> LogisticModel:
     """Drops aliased predictors, then sets aside what combinations predict until the rest has a maximum."""
     sample = design = replace(answers, blocks=coding.blocks())
     gram, identity = design.gram(), np.eye(design.width)
@@ -216,7 +216,7 @@ def _identified(coding: Coding, answers: Design, tallies: Mapping[str, Tally]) -
         columns, free = dependencies(design.gram(), candidates)
     undetermined = np.reshape(list(free.values()), (-1, design.width))
     tallies = {**tallies, "used": _tally(design.used, design.counts)}
-    return Model(
+    return LogisticModel(
         coding,
         tallies,
         sample,

@@ -8,12 +8,14 @@ import numpy as np
 from scipy import special
 
 from retest.stats.arrays import Floats, Integers, divide
-from retest.stats.models.coding import Coding, Factor
+from retest.stats.large_sample import rescaled
+from retest.stats.models.coding import CodedFactor, Coding
 from retest.stats.models.curve import population_curve
 from retest.stats.models.design import Block, Design
 from retest.stats.models.glmm import GlmmFit
-from retest.stats.models.inference import Estimates, Fit
-from retest.stats.models.model import Gap, Model
+from retest.stats.models.inference import Fit, ModelEstimate
+from retest.stats.models.model import LogisticModel, Reason
+from retest.stats.results import Estimate
 from retest.stats.subspaces import touches
 
 
@@ -26,16 +28,14 @@ class Prediction:
     """
 
     people: Integers
-    logits: Estimates
+    logits: ModelEstimate
     pairs: list[tuple[int, int]]
-    differences: Estimates
-    log_odds: Estimates
+    differences: ModelEstimate
+    log_odds: ModelEstimate
 
     @property
-    def probabilities(self) -> tuple[Floats, Floats, Floats]:
-        """The estimates, and their lower and upper limits."""
-        low, high = self.logits.limits
-        return special.expit(self.logits.estimate), special.expit(low), special.expit(high)
+    def probabilities(self) -> Estimate:
+        return rescaled(self.logits, special.expit)
 
 
 @dataclass(frozen=True)
@@ -44,7 +44,7 @@ class _Functions:
 
     values: Floats
     gradients: Floats
-    gaps: list[Gap | None]
+    reasons: list[Reason | None]
 
 
 def predict(fit: Fit, *, compare: Collection[str] = ()) -> dict[str, Prediction]:
@@ -55,7 +55,7 @@ def predict(fit: Fit, *, compare: Collection[str] = ()) -> dict[str, Prediction]
     Random items are predicted too, each at its most likely effect.
     """
     model = fit.model
-    factors = {name: each for name, each in model.coding.predictors.items() if isinstance(each, Factor)}
+    factors = {name: each for name, each in model.coding.predictors.items() if isinstance(each, CodedFactor)}
     if unknown := set(compare) - set(factors):
         raise ValueError(f"compare names {sorted(unknown)}, but the model's factors are {list(factors)}")
     coding, everyone = _everyone(model)
@@ -77,18 +77,18 @@ def predict(fit: Fit, *, compare: Collection[str] = ()) -> dict[str, Prediction]
     return predictions
 
 
-def _estimated(fit: Fit, functions: list[_Functions]) -> Iterator[Estimates]:
+def _estimated(fit: Fit, functions: list[_Functions]) -> Iterator[ModelEstimate]:
     """All at once, since their df take a pass over the data."""
     whole = fit.estimates(
         np.concatenate([each.values for each in functions]),
         np.concatenate([each.gradients for each in functions]),
-        [gap for each in functions for gap in each.gaps],
+        [reason for each in functions for reason in each.reasons],
     )
     ends = np.cumsum([len(each.values) for each in functions])
-    return (whole.part(slice(end - len(each.values), end)) for end, each in zip(ends, functions, strict=True))
+    return (whole.at(slice(end - len(each.values), end)) for end, each in zip(ends, functions, strict=True))
 
 
-def _everyone(model: Model) -> tuple[Coding, Design]:
+def _everyone(model: LogisticModel) -> tuple[Coding, Design]:
     """Everyone in every cell in use, where their predictors are known. People alike share a row."""
     counts = model.sample.counts
     varying = [each.values for each in model.coding.predictors.values() if each.values.shape[-1] > 1]
@@ -128,21 +128,22 @@ class _Averager:
         return np.asarray(sums.reshape(-1, items, occasions).sum(2).T)
 
 
-def _averaged(model: Model, sums: Floats) -> _Functions:
+def _averaged(model: LogisticModel, sums: Floats) -> _Functions:
     means = np.nan_to_num(divide(sums[:, 1:], sums[:, :1]))
-    # Everyone's mean leans a little on a person who is alone at their level. Only that level's rests on them.
-    gaps = [
-        None if gap is Gap.ONE_PERSON else gap for gap in model.gaps(means[:, 1 : 1 + model.design.width])
-    ]
     certain = np.abs(means[:, 0] - 0.5) > 0.5 - 1e-12
-    return _Functions(
-        means[:, 0],
-        means[:, 1:],
-        [Gap.COMBINATION if c else gap for gap, c in zip(gaps, certain, strict=True)],
-    )
+    reasons = zip(_inestimable(model, means[:, 1:]), certain, strict=True)
+    return _Functions(means[:, 0], means[:, 1:], [Reason.COMBINATION if c else own for own, c in reasons])
 
 
-def _means(model: Model, coding: Coding, averager: _Averager, name: str, factor: Factor) -> _Functions:
+def _inestimable(model: LogisticModel, gradients: Floats) -> list[Reason | None]:
+    """Every mean leans a little on a person who is alone at their level. Only that level's rests on them."""
+    reasons = model.reasons(gradients[:, : model.design.width])
+    return [None if reason is Reason.ONE_PERSON else reason for reason in reasons]
+
+
+def _means(
+    model: LogisticModel, coding: Coding, averager: _Averager, name: str, factor: CodedFactor
+) -> _Functions:
     if name == "item":
         sums = averager.by_item(averager.design.blocks)
     else:
@@ -151,17 +152,17 @@ def _means(model: Model, coding: Coding, averager: _Averager, name: str, factor:
             blocks = coding.blocks({name: replace(factor, values=np.full((1, 1, 1), level))})
             sums[level] = averager.by_item(blocks).sum(0)
     means = _averaged(model, sums)
-    aliased = Gap.ALIASED if any(key[0][0] == name for key in model.aliased if len(key) == 1) else None
-    gaps = [
-        own if own is not Gap.ONE_PERSON and own else aliased or gap or own
-        for own, gap in zip(_level_gaps(model, name, factor), means.gaps, strict=True)
+    aliased = Reason.ALIASED if any(key[0][0] == name for key in model.aliased if len(key) == 1) else None
+    reasons = [
+        own if own is not Reason.ONE_PERSON and own else aliased or reason or own
+        for own, reason in zip(_level_reasons(model, name, factor), means.reasons, strict=True)
     ]
-    return replace(means, gaps=gaps)
+    return replace(means, reasons=reasons)
 
 
-def _level_gaps(model: Model, name: str, factor: Factor) -> list[Gap | None]:
+def _level_reasons(model: LogisticModel, name: str, factor: CodedFactor) -> list[Reason | None]:
     return [
-        model.missing(((name, level),)) or (Gap.ONE_PERSON if people == 1 else None)
+        model.missing(((name, level),)) or (Reason.ONE_PERSON if people == 1 else None)
         for level, people in enumerate(factor.people)
     ]
 
@@ -173,9 +174,9 @@ def _random_items(fit: Fit, everyone: Design) -> dict[str, Prediction]:
     logits = _logits(
         _averaged(fit.model, _Averager(design, fit.given_items.parameters).by_item(design.blocks))
     )
-    estimates = fit.given_items.estimates(logits.values, logits.gradients, logits.gaps)
+    estimates = fit.given_items.estimates(logits.values, logits.gradients, logits.reasons)
     people = np.einsum("ip,p->i", fit.model.sample.used.any(1), fit.model.sample.counts).astype(np.int64)
-    return {"item": Prediction(people, estimates, [], estimates.part(slice(0)), estimates.part(slice(0)))}
+    return {"item": Prediction(people, estimates, [], estimates.at(slice(0)), estimates.at(slice(0)))}
 
 
 def _known_limit(fit: Fit) -> Floats:
@@ -187,35 +188,33 @@ def _known_limit(fit: Fit) -> Floats:
     moved = touches(np.eye(model.design.width), model.undetermined)
     names = {name for key, at in model.coding.positions.items() if moved[at] for name, _ in key}
     tabled = any(names <= set(term) for term in model.coding.terms)
-    factors = all(isinstance(model.coding.predictors[name], Factor) for name in names)
+    factors = all(isinstance(model.coding.predictors[name], CodedFactor) for name in names)
     direction = model.separating * (tabled and factors and not len(model.empty))
     return np.pad(direction, (0, len(fit.parameters) - len(direction)))
 
 
 def _logits(means: _Functions) -> _Functions:
     p = means.values.clip(1e-12, 1 - 1e-12)
-    return _Functions(special.logit(p), means.gradients / (p * (1 - p))[:, None], means.gaps)
+    return _Functions(special.logit(p), means.gradients / (p * (1 - p))[:, None], means.reasons)
 
 
-def _stands_alone(model: Model, name: str) -> bool:
+def _stands_alone(model: LogisticModel, name: str) -> bool:
     return sum(name in term for term in model.coding.terms) == 1
 
 
-def _coefficients(fit: Fit, name: str, factor: Factor) -> _Functions:
+def _coefficients(fit: Fit, name: str, factor: CodedFactor) -> _Functions:
     """The coefficient of each level, which is 0 for the reference."""
     gradients = np.zeros((len(factor.kept), len(fit.parameters)))
     for key in fit.model.coding.keys((name,)):
         gradients[key[0][1], fit.model.coding.positions[key]] = 1
-    return _Functions(gradients @ fit.parameters, gradients, _level_gaps(fit.model, name, factor))
+    return _Functions(gradients @ fit.parameters, gradients, _level_reasons(fit.model, name, factor))
 
 
-def _differences(model: Model, levels: _Functions, pairs: list[tuple[int, int]]) -> _Functions:
+def _differences(model: LogisticModel, levels: _Functions, pairs: list[tuple[int, int]]) -> _Functions:
     first, second = np.array(pairs, int).reshape(-1, 2).T
     gradients = levels.gradients[second] - levels.gradients[first]
-    own = [None if gap is Gap.ONE_PERSON else gap for gap in model.gaps(gradients[:, : model.design.width])]
-    alone = [levels.gaps[a] or levels.gaps[b] for a, b in pairs]
-    return _Functions(
-        levels.values[second] - levels.values[first],
-        gradients,
-        [a or b for a, b in zip(own, alone, strict=True)],
-    )
+    reasons = [
+        own or levels.reasons[a] or levels.reasons[b]
+        for own, (a, b) in zip(_inestimable(model, gradients), pairs, strict=True)
+    ]
+    return _Functions(levels.values[second] - levels.values[first], gradients, reasons)

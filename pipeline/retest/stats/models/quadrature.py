@@ -127,13 +127,13 @@ class Quadrature:
         information[-1, :-1] = chunk.total(np.einsum("ckp,kp->cp", variances, posterior * z))
         information[-1, -1] = (variances.sum(0) * posterior * z**2).sum(0) @ counts
 
-        spread = np.sqrt(posterior * counts)
+        root_weights = np.sqrt(posterior * counts)
         against -= mean_against[:, None]
-        against *= spread
+        against *= root_weights
         scores = chunk.by_person(against).reshape(chunk.width, -1)
-        sd_spread = ((sd_scores - sd_score) * spread).ravel()
+        sd_deviations = ((sd_scores - sd_score) * root_weights).ravel()
         information[:-1, :-1] -= scores @ scores.T
-        information[-1] -= np.append(scores @ sd_spread, sd_spread @ sd_spread)
+        information[-1] -= np.append(scores @ sd_deviations, sd_deviations @ sd_deviations)
         information[:-1, -1] = information[-1, :-1]
         return Surface(point, float(value @ counts), gradient, information)
 

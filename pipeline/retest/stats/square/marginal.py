@@ -117,5 +117,5 @@ def _result(counts: Floats, fitted: Floats, jacobian: Floats, df: int, flows: Fl
     inner = (
         jacobian.T @ np.linalg.pinv(jacobian @ margin_covariance(fitted) @ jacobian.T, 1e-11, True) @ jacobian
     )
-    spread = np.add.outer(inner.diagonal()[:size], inner.diagonal()[size:]) + 2 * inner[:size, size:]
-    return SquareFit(goodness, fitted, standardize(counts, fitted, fitted * spread))
+    variance = np.add.outer(inner.diagonal()[:size], inner.diagonal()[size:]) + 2 * inner[:size, size:]
+    return SquareFit(goodness, fitted, standardize(counts, fitted, fitted * variance))

@@ -21,7 +21,7 @@ _LEAST_DISPERSION = 0.2
 
 
 @dataclass(frozen=True)
-class Stratum:
+class VarianceSource:
     """`covariance` is the part that these units give the coefficients, and `inflation` its correction."""
 
     covariance: Floats
@@ -30,35 +30,37 @@ class Stratum:
 
 
 @dataclass(frozen=True)
-class Strata:
+class Satterthwaite:
     """`joint` is the covariance of the coefficients and, after them, of any items' random effects."""
 
     covariance: Floats
     joint: Floats
-    strata: list[Stratum]
+    sources: list[VarianceSource]
 
     def reference(self, contrasts: Floats) -> tuple[Floats, Floats]:
         total = ((contrasts @ self.covariance) * contrasts).sum(1)
-        shares = [divide(((contrasts @ each.covariance) * contrasts).sum(1), total) for each in self.strata]
-        return self._satterthwaite(np.nan_to_num(shares))
+        shares = [divide(((contrasts @ each.covariance) * contrasts).sum(1), total) for each in self.sources]
+        return self._combined(np.nan_to_num(shares))
 
     def joint_reference(self, contrasts: Floats) -> tuple[float, float]:
         """The reference of several contrasts tested together, from their mean shares."""
         precision = np.linalg.inv(contrasts @ self.covariance @ contrasts.T)
-        shares = [(precision * (contrasts @ each.covariance @ contrasts.T)).sum() for each in self.strata]
-        inflation, df = self._satterthwaite(np.array(shares)[:, None] / len(contrasts))
+        shares = [(precision * (contrasts @ each.covariance @ contrasts.T)).sum() for each in self.sources]
+        inflation, df = self._combined(np.array(shares)[:, None] / len(contrasts))
         return float(inflation[0]), float(df[0])
 
-    def _satterthwaite(self, shares: Floats) -> tuple[Floats, Floats]:
-        inflations, dfs = np.array([(each.inflation, each.df) for each in self.strata]).T
+    def _combined(self, shares: Floats) -> tuple[Floats, Floats]:
+        inflations, dfs = np.array([(each.inflation, each.df) for each in self.sources]).T
         inflation = 1 + (inflations - 1) @ shares
         noise = (inflations**2 / dfs) @ shares**2 / inflation**2
         df = np.where(noise < 1 / _AS_GOOD_AS_NORMAL, np.inf, divide(1, noise))
         return np.where(np.isinf(df), 1.0, inflation), np.where(df < 0.9, np.nan, df)
 
 
-def error_strata(design: Design, basis: Floats, point: Floats, modes: Floats, item_modes: Floats) -> Strata:
-    """The strata of the model made linear at the modes. `item_modes` is empty if items are not random."""
+def satterthwaite(
+    design: Design, basis: Floats, point: Floats, modes: Floats, item_modes: Floats
+) -> Satterthwaite:
+    """The references of the model made linear at the modes. `item_modes` is empty if items are not random."""
     width, items, sd = design.width, len(item_modes), float(point[design.width])
     if items:
         design = design.with_items(float(point[-1]))
@@ -79,13 +81,13 @@ def error_strata(design: Design, basis: Floats, point: Floats, modes: Floats, it
     covariance, with_items = joint[:width, :width], joint[:width, width:]
     precision = inverse(covariance, basis)
 
-    def stratum(part: Floats, units: int, scale: float) -> Stratum:
+    def source(part: Floats, units: int, scale: float) -> VarianceSource:
         df = max(units - float((precision * part).sum()), 1e-6)
-        return Stratum(part, scale * units / df, df)
+        return VarianceSource(part, scale * units / df, df)
 
     # An SD of 0 is a variance estimate cut off from below. The exact test uses it uncut.
     scale = 1.0 if sd else float(np.clip(dispersion[0] / dispersion[1], _LEAST_DISPERSION, 1))
-    strata = [stratum(joint[:width] @ between @ joint[:width].T, design.people, scale)]
+    sources = [source(joint[:width] @ between @ joint[:width].T, design.people, scale)]
     if items:
-        strata.append(stratum(with_items @ with_items.T, int(design.used.any((1, 2)).sum()), 1.0))
-    return Strata(covariance, joint, strata)
+        sources.append(source(with_items @ with_items.T, int(design.used.any((1, 2)).sum()), 1.0))
+    return Satterthwaite(covariance, joint, sources)
