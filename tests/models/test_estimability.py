@@ -197,7 +197,8 @@ def test_random_items_are_predicted_near_their_observed_shares():
     [
         ({"answers": np.full((4, 2, 1), 2)}, "answers"),
         ({"terms": ["height"]}, "terms"),
-        ({"predictors": {"sex": Predictor(np.zeros(4, int), 2)}}, "predictors"),
+        ({"predictors": {"sex": Predictor(np.zeros((4, 1), int), 2)}}, "predictors"),
+        ({"predictors": {"sex": Predictor(np.zeros(5, int), 2)}}, "predictors"),
         ({"counts": [1, 2]}, "counts"),
         ({"references": {"sex": 2}}, "references"),
     ],
@@ -206,3 +207,13 @@ def test_bad_input_names_the_argument(arguments, named):
     answers, predictors = study(4, 2)
     with pytest.raises(ValueError, match=named):
         logistic_model(**{"answers": answers, "terms": ["sex"], "predictors": predictors} | arguments)
+
+
+def test_lists_with_a_value_for_each_person_serve_as_predictors():
+    answers, predictors = study(40)
+    plain = {
+        name: Predictor(predictors[name].values.ravel().tolist(), predictors[name].levels)
+        for name in ("sex", "age")
+    }
+    expected = fit_gee(logistic_model(answers, list(plain), predictors)).parameters
+    assert fit_gee(logistic_model(answers.tolist(), list(plain), plain)).parameters == pytest.approx(expected)

@@ -1,5 +1,7 @@
 """The columns, rows and phrases of goodness-of-fit tables and of comparisons between models."""
 
+import math
+
 from retest.results.columns import DF, METHOD, NOTE, P_ADJUSTED, P_VALUE, STATISTIC, N
 from retest.results.formatting import PLAIN, Style, degrees, fixed
 from retest.results.tables import Column, Kind, Row
@@ -24,20 +26,25 @@ COMPARISON_COLUMNS = (N, STATISTIC.titled("Difference in G²"), DF, P_VALUE, P_M
 NOT_CONVERGED = "The fit did not converge."
 FIT_CAPTION = "A small p means that the model does not fit. Lower AIC and BIC are better."
 
-_BY_PEARSON = "The counts are too small for G² to follow chi-square, so the p-value is that of X²."
 _SPARSE = "The counts are too small for the chi-square approximation, so"
+_NOTES = {
+    "chi_square": None,
+    "pearson": "The counts are too small for G² to follow chi-square, so the p-value is that of X².",
+    "exact": f"{_SPARSE} the p-value is exact.",
+    "simulated": f"{_SPARSE} the p-value is simulated.",
+    None: f"{_SPARSE} there is no p-value.",
+}
 
 
 def fit_row(fit: Goodness) -> Row:
     """The cells of FIT_COLUMNS."""
-    note = _note(fit, "The model reproduces the table, so its fit cannot be tested.")
-    return fit.cells() | {"g2": fit.g2, "aic": fit.aic, "bic": fit.bic, "note": note}
+    row = _test_row(fit, "The model reproduces the table, so its fit cannot be tested.")
+    return row | {"g2": fit.g2, "aic": fit.aic, "bic": fit.bic}
 
 
 def comparison_row(comparison: Test) -> Row:
     """The cells of COMPARISON_COLUMNS before adjustment, and a note."""
-    note = _note(comparison, "The two models are the same on this table, so there is nothing to test.")
-    return comparison.cells() | {"note": note}
+    return _test_row(comparison, "The two models are the same on this table, so there is nothing to test.")
 
 
 def g2_phrase(row: Row, style: Style = PLAIN) -> str:
@@ -52,9 +59,7 @@ def g2_phrase(row: Row, style: Style = PLAIN) -> str:
     return f"{phrase}, {method}{style.p(row['p_value'])}"
 
 
-def _note(test: Test, untestable: str) -> str | None:
-    if test.method in ("exact", "simulated"):
-        return f"{_SPARSE} the p-value is {test.method}."
-    if test.method is None:
-        return untestable if test.df <= 0 else f"{_SPARSE} there is no p-value."
-    return _BY_PEARSON if test.method == "pearson" else None
+def _test_row(test: Test, untestable: str) -> Row:
+    if not math.isfinite(test.statistic):
+        return {"n": test.n, "note": NOT_CONVERGED}
+    return test.cells() | {"note": untestable if test.df <= 0 and not test.method else _NOTES[test.method]}

@@ -9,7 +9,9 @@ from scipy.special import chdtrc, rel_entr
 
 from retest.stats.arrays import ALPHA, Flags, Floats
 from retest.stats.large_sample import chi_square_test
+from retest.stats.random_tables import conditional_p_value
 from retest.stats.results import Test
+from retest.stats.simulation import Draw
 
 LEAST_MEAN_COUNT = 5
 # X² has no bias to speak of, so it follows chi-square on smaller counts than G² does.
@@ -89,6 +91,13 @@ def goodness_of_fit(
     if sparse is None and test.sparse and cells.sum() >= LEAST_PEARSON_MEAN_COUNT * cells.size - 1e-6:
         test = replace(test, p_value=float(chdtrc(df, x2)), method="pearson")
     return Goodness(**vars(test), x2=x2)
+
+
+def simulated_if_sparse(fit: Goodness, draw: Draw, cells: int) -> Goodness:
+    """Where chi-square cannot be trusted, the p-value is that among random tables, whose G² `draw` gives."""
+    if not fit.sparse:
+        return fit
+    return replace(fit, p_value=conditional_p_value(fit.g2, draw, cells), method="simulated")
 
 
 def too_sparse(fitted: Floats, df: int) -> bool:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.linalg import cho_solve
+from scipy.linalg import lapack
 
 from retest.stats.arrays import Z_95, Floats, Integers
 from retest.stats.subspaces import along
@@ -47,7 +47,8 @@ def newton_step(surface: Surface, basis: Floats) -> Step:
     """The step along the rows of `basis`. Where the surface curves up, it goes away from the dip."""
     gradient, information = basis @ surface.gradient, along(surface.information, basis)
     try:
-        move, concave = cho_solve((np.linalg.cholesky(information), True), gradient, check_finite=False), True
+        root, concave = np.linalg.cholesky(information), True
+        move = lapack.dpotrs(root, gradient, lower=True)[0] if len(root) else gradient
     except np.linalg.LinAlgError:
         curvatures, axes = np.linalg.eigh(information)
         move, concave = axes @ (gradient @ axes / np.maximum(np.abs(curvatures), 1e-10)), False

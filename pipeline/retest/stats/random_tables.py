@@ -1,16 +1,12 @@
 """Random tables with given margins, for exact conditional tests by simulation."""
 
-from collections.abc import Callable
-
 import numpy as np
 
 from retest.stats.arrays import Floats
-from retest.stats.simulation import simulated_p
+from retest.stats.simulation import Draw, simulated_p
 
 
-def conditional_p_value(
-    observed: float, draw: Callable[[np.random.Generator, int], Floats], cells: int
-) -> float:
+def conditional_p_value(observed: float, draw: Draw, cells: int) -> float:
     """`draw` gives the statistics of that many random tables: 1,999 in all, or down to 199 large ones."""
     draws = int(np.clip(2_000_000 // cells, 200, 2_000)) - 1
     return simulated_p(observed, draw, [(draws, 0)], cells)

@@ -6,15 +6,13 @@ import numpy as np
 
 from retest.stats.arrays import Flags, Floats, generator
 
+# Gives the statistics of so many random samples.
+Draw = Callable[[np.random.Generator, int], Floats]
+
 _BLOCK_CELLS = 2**20
 
 
-def simulated_p(
-    observed: float,
-    draw: Callable[[np.random.Generator, int], Floats],
-    stages: Sequence[tuple[int, int]],
-    cells_per_draw: int,
-) -> float:
+def simulated_p(observed: float, draw: Draw, stages: Sequence[tuple[int, int]], cells_per_draw: int) -> float:
     """(hits + 1) / (draws + 1), which is never 0. A stage is a total of draws and the hits that suffice."""
     random, block = generator(), max(1, _BLOCK_CELLS // cells_per_draw)
     draws = hits = 0

@@ -64,8 +64,6 @@ def overall_rows(measure: Measure, counts: Integers) -> Iterator[tuple[Table, Ro
             row["note"] = (
                 f"There are more than {count(MOST_PATTERNS)} patterns of answers. Use fewer occasions."
             )
-        elif math.isnan(test.statistic):
-            row["note"] = NOT_CONVERGED
         else:
             row |= comparison_row(test)
         yield tables.OVERALL, row

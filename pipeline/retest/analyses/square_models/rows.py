@@ -62,7 +62,7 @@ def _rows(measure: Measure, table: Integers, chosen: Sequence[str]) -> Iterator[
     family = square_family(counts, scores=np.take(measure.scores, used) if ordinal else None)
     fitted = _Fitted(counts, [measure.categories[position] for position in used], family)
     for model, fit in family.fits.items():
-        yield tables.FIT, {"model": model} | _converged(fit_row(fit.goodness))
+        yield tables.FIT, {"model": model} | fit_row(fit.goodness)
     yield from ((tables.COMPARISONS, _test_row(test, family)) for test in family.tests)
     yield from _parameter_rows(fitted)
     yield from _odds_rows(fitted)
@@ -83,17 +83,13 @@ def _rows(measure: Measure, table: Integers, chosen: Sequence[str]) -> Iterator[
         yield tables.CATEGORY_SET, {"categories": names} | _homogeneity_row(goodness)
 
 
-def _converged(row: Row) -> Row:
-    return row if math.isfinite(row["statistic"]) else {"n": row["n"], "note": NOT_CONVERGED}
-
-
 def _homogeneity_row(goodness: Goodness) -> Row:
-    row = _converged(comparison_row(goodness.as_comparison()))
+    row = comparison_row(goodness.as_comparison())
     return row if goodness.df else row | {"note": "Nobody moved in or out."}
 
 
 def _test_row(test: MarginTest, family: SquareFamily) -> Row:
-    row = _converged(comparison_row(test.comparison))
+    row = comparison_row(test.comparison)
     if not test.comparison.df:
         row["note"] = NOBODY_CHANGED
     elif not test.general_fits and "statistic" in row:

@@ -8,11 +8,18 @@ from numpy.typing import ArrayLike
 
 from retest.stats.arrays import Flags, Floats, Integers
 from retest.stats.frequencies import checked_counts
-from retest.stats.goodness import Goodness, compare_fits, deviance, goodness_of_fit, too_sparse
+from retest.stats.goodness import (
+    Goodness,
+    compare_fits,
+    deviance,
+    goodness_of_fit,
+    simulated_if_sparse,
+    too_sparse,
+)
 from retest.stats.hierarchical.model import Model, Term
 from retest.stats.model_matrix import independent_columns
 from retest.stats.poisson import PoissonFit, fit_poisson, possible_cells
-from retest.stats.random_tables import conditional_p_value, tables_with_margins
+from retest.stats.random_tables import tables_with_margins
 from retest.stats.results import Test
 
 _MOST_CYCLES = 200
@@ -100,8 +107,7 @@ class MultiwayTable:
                 self._random_tables(order, random, draws).reshape(draws, -1), fit.fitted.ravel(), 1
             )
 
-        p_value = conditional_p_value(fit.goodness.g2, draw, self.counts.size)
-        return replace(fit, goodness=replace(fit.goodness, p_value=p_value, method="simulated"))
+        return replace(fit, goodness=simulated_if_sparse(fit.goodness, draw, self.counts.size))
 
     def _random_tables(self, order: list[Term], random: np.random.Generator, draws: int) -> Floats:
         """Each margin joins the earlier ones at random, within the levels of the variables they share."""

@@ -8,7 +8,6 @@ from itertools import combinations, product
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from retest.stats.arrays import Flags, Floats, Integers
 from retest.stats.models.design import Block
@@ -21,13 +20,13 @@ Key = tuple[tuple[str, int | None], ...]
 
 @dataclass(frozen=True)
 class Predictor:
-    """`values` broadcasts to people × items × occasions.
+    """`values` has one for each person, or three axes that broadcast to people × items × occasions.
 
     A factor has `levels`, and integer codes below that number, negative where it is missing.
     A continuous predictor has none, and NaN where it is missing.
     """
 
-    values: NDArray[Any]
+    values: Any
     levels: int | None = None
 
 

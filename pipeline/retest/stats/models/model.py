@@ -168,10 +168,12 @@ def _checked(
         "occasion": Predictor(np.arange(occasions).reshape(1, 1, -1), occasions),
         **predictors,
     }
+    chosen = {}
     for name in names:
         if name not in offered:
             raise ValueError(f"terms names {name!r}, which is not among the predictors")
-        values, levels = offered[name].values, offered[name].levels
+        values, levels = np.asarray(offered[name].values), offered[name].levels
+        values = values[:, None, None] if values.ndim == 1 else values
         if values.ndim != 3 or any(
             own not in (1, n) for own, n in zip(values.shape, answers.shape, strict=True)
         ):
@@ -180,7 +182,8 @@ def _checked(
             )
         if levels is not None and (values.dtype.kind != "i" or values.max(initial=-1) >= levels):
             raise ValueError(f"predictors[{name!r}] must hold integer codes below its {levels} levels")
-    return {name: offered[name] for name in names}
+        chosen[name] = Predictor(values, levels)
+    return chosen
 
 
 def _tally(answers: Flags, counts: Floats) -> Tally:

@@ -1,16 +1,14 @@
 """Independence, and the models that add agreement or association to it."""
 
-from dataclasses import replace
-
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.sparse import csr_array, hstack
 
 from retest.stats.arrays import Floats
-from retest.stats.goodness import deviance, goodness_of_fit
+from retest.stats.goodness import deviance, goodness_of_fit, simulated_if_sparse
 from retest.stats.model_matrix import ModelMatrix, compact, indicator_design
 from retest.stats.poisson import fit_poisson, standardize
-from retest.stats.random_tables import conditional_p_value, tables_with_margins
+from retest.stats.random_tables import tables_with_margins
 from retest.stats.square.fit import SquareFit, checked_scores, checked_square
 
 
@@ -20,10 +18,12 @@ def independence(table: ArrayLike) -> SquareFit:
     rows, columns, n = counts.sum(1), counts.sum(0), counts.sum()
     fitted = np.outer(rows, columns) / n
     df = int((np.count_nonzero(rows) - 1) * (np.count_nonzero(columns) - 1))
-    goodness = goodness_of_fit(counts, fitted, df=df)
-    if goodness.sparse:
-        p_value = _shuffled_p_value(goodness.g2, rows[rows > 0], columns[columns > 0])
-        goodness = replace(goodness, p_value=p_value, method="simulated")
+
+    def draw(random: np.random.Generator, draws: int) -> Floats:
+        tables = tables_with_margins(np.tile(rows[rows > 0], (draws, 1)), columns[columns > 0], random)
+        return deviance(tables.reshape(draws, -1), fitted[fitted > 0], 1)
+
+    goodness = simulated_if_sparse(goodness_of_fit(counts, fitted, df=df), draw, int((fitted > 0).sum()))
     return SquareFit(goodness, fitted, standardize(counts, fitted, np.outer(1 - rows / n, 1 - columns / n)))
 
 
@@ -48,15 +48,6 @@ def agreement_and_association(table: ArrayLike, *, scores: ArrayLike | None = No
     counts = checked_square(table)
     u = checked_scores(scores, len(counts))
     return _fit_with_terms(counts, agreement=np.eye(len(counts)), association=np.outer(u, u))
-
-
-def _shuffled_p_value(g2: float, rows: Floats, columns: Floats) -> float:
-    expected = np.outer(rows, columns) / rows.sum()
-
-    def draw(random: np.random.Generator, draws: int) -> Floats:
-        return deviance(tables_with_margins(np.tile(rows, (draws, 1)), columns, random), expected, (1, 2))
-
-    return conditional_p_value(g2, draw, expected.size)
 
 
 def _fit_with_terms(counts: Floats, **terms: Floats) -> SquareFit:

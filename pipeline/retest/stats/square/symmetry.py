@@ -4,30 +4,20 @@ These models reproduce the diagonal and each sum n_ij + n_ji. What is left to fi
 change: log(m_ij / m_ji) is 0, β (u_j − u_i), or a_j − a_i as in the Bradley-Terry model.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import bdtr, expit
 
 from retest.stats.arrays import Flags, Floats, Integers
-from retest.stats.goodness import Goodness, deviance, goodness_of_fit
+from retest.stats.goodness import deviance, goodness_of_fit, simulated_if_sparse
 from retest.stats.large_sample import wald_estimate
 from retest.stats.model_matrix import cross_product, independent_columns
 from retest.stats.newton import Surface, maximise
 from retest.stats.poisson import standardize
-from retest.stats.random_tables import conditional_p_value
 from retest.stats.results import Estimate
 from retest.stats.square.fit import UNDETERMINED, SquareFit, changes, checked_scores, checked_square
-
-
-@dataclass(frozen=True)
-class _Directions:
-    """A logit fit. `logit_variance` is that of log(m_ij / m_ji), in every cell."""
-
-    fit: SquareFit
-    coefficients: Estimate
-    logit_variance: Floats
 
 
 def symmetry(table: ArrayLike) -> SquareFit:
@@ -37,10 +27,19 @@ def symmetry(table: ArrayLike) -> SquareFit:
     """
     counts = checked_square(table)
     fitted, moved = (counts + counts.T) / 2, changes(counts + counts.T) > 0
-    goodness = goodness_of_fit(counts, fitted, df=int(moved.sum()) // 2, tested=moved)
-    if goodness.sparse:
-        i, j = np.nonzero(np.triu(moved))
-        goodness = _with_sign_test(goodness, counts[i, j].astype(int), counts[j, i].astype(int))
+    forth, back = counts[np.triu(moved)].astype(int), counts.T[np.triu(moved)].astype(int)
+    totals = forth + back
+
+    def draw(random: np.random.Generator, draws: int) -> Floats:
+        drawn = random.binomial(totals, 0.5, (draws, len(totals)))
+        return deviance([drawn, totals - drawn], totals / 2, (0, 2))
+
+    goodness = goodness_of_fit(counts, fitted, df=len(totals), tested=moved)
+    if goodness.sparse and len(totals) == 1:
+        tail = float(bdtr(min(forth[0], back[0]), totals[0], 0.5))
+        goodness = replace(goodness, p_value=min(1.0, 2 * tail), method="exact")
+    else:
+        goodness = simulated_if_sparse(goodness, draw, len(totals))
     return SquareFit(goodness, fitted, standardize(counts, fitted, moved / 2))
 
 
@@ -53,8 +52,8 @@ def quasi_symmetry(table: ArrayLike) -> SquareFit:
     size, both = len(counts), counts + counts.T
     i, j = np.nonzero(np.triu(both, 1) * _mutually_reachable(counts))
     design = np.eye(size)[j] - np.eye(size)[i]
-    directions = _fit_directions(counts, i, j, design[:, independent_columns(design)])
-    return replace(directions.fit, agreement_odds=_agreement_odds(directions))
+    fit, _, logit_variance = _fit_directions(counts, i, j, design[:, independent_columns(design)])
+    return replace(fit, agreement_odds=_agreement_odds(fit.fitted, logit_variance))
 
 
 def ordinal_quasi_symmetry(table: ArrayLike, *, scores: ArrayLike | None = None) -> SquareFit:
@@ -64,25 +63,8 @@ def ordinal_quasi_symmetry(table: ArrayLike, *, scores: ArrayLike | None = None)
     rise = u[None, :] - u[:, None]
     both_ways = counts[rise > 0].any() and counts[rise < 0].any()
     i, j = np.nonzero(np.triu(counts + counts.T, 1) * (both_ways | (rise == 0)))
-    if not both_ways:
-        return replace(
-            _fit_directions(counts, i, j, np.zeros((len(i), 0))).fit, parameters={"shift": UNDETERMINED}
-        )
-    directions = _fit_directions(counts, i, j, rise[i, j, None])
-    return replace(directions.fit, parameters={"shift": directions.coefficients.at(0)})
-
-
-def _with_sign_test(goodness: Goodness, forth: Integers, back: Integers) -> Goodness:
-    totals = forth + back
-    if len(totals) == 1:
-        tail = float(bdtr(min(forth[0], back[0]), totals[0], 0.5))
-        return replace(goodness, p_value=min(1.0, 2 * tail), method="exact")
-
-    def draw(random: np.random.Generator, draws: int) -> Floats:
-        drawn = random.binomial(totals, 0.5, (draws, len(totals)))
-        return deviance([drawn, totals - drawn], totals / 2, (0, 2))
-
-    return replace(goodness, p_value=conditional_p_value(goodness.g2, draw, len(totals)), method="simulated")
+    fit, shift, _ = _fit_directions(counts, i, j, rise[i, j, None] if both_ways else np.zeros((len(i), 0)))
+    return replace(fit, parameters={"shift": shift.at(0) if both_ways else UNDETERMINED})
 
 
 def _mutually_reachable(counts: Floats) -> Flags:
@@ -90,8 +72,13 @@ def _mutually_reachable(counts: Floats) -> Flags:
     return reached & reached.T
 
 
-def _fit_directions(counts: Floats, i: Integers, j: Integers, design: Floats) -> _Directions:
-    """Logistic regression of n_ij against n_ji in the pairs (i, j). Other cells are fitted as observed."""
+def _fit_directions(
+    counts: Floats, i: Integers, j: Integers, design: Floats
+) -> tuple[SquareFit, Estimate, Floats]:
+    """Logistic regression of n_ij against n_ji in the pairs (i, j). Other cells are fitted as observed.
+
+    Also gives the coefficients, and the variance of log(m_ij / m_ji) in every cell.
+    """
     observed = np.array([counts[i, j], counts[j, i]])
     totals = observed.sum(0)
 
@@ -114,14 +101,14 @@ def _fit_directions(counts: Floats, i: Integers, j: Integers, design: Floats) ->
     free_share[i, j], free_share[j, i] = unexplained * np.array([fitted[j, i], fitted[i, j]]) / totals
     residuals = standardize(counts, fitted, free_share)
     fit = SquareFit(goodness_of_fit(counts, fitted, df=df, tested=~np.isnan(residuals)), fitted, residuals)
-    return _Directions(fit, wald_estimate(coefficients, np.sqrt(covariance.diagonal())), variance)
+    return fit, wald_estimate(coefficients, np.sqrt(covariance.diagonal())), variance
 
 
-def _agreement_odds(directions: _Directions) -> Estimate:
+def _agreement_odds(fitted: Floats, logit_variance: Floats) -> Estimate:
     """The diagonal, the sum of a pair and its logit are independent, so their variances add."""
-    fitted = np.where(directions.fit.fitted > 0, directions.fit.fitted, np.nan)
+    fitted = np.where(fitted > 0, fitted, np.nan)
     a, b = np.triu_indices(len(fitted), 1)
     same_a, same_b, forth, back = fitted[a, a], fitted[b, b], fitted[a, b], fitted[b, a]
     tilt = (forth - back) / (forth + back)
-    variance = 1 / same_a + 1 / same_b + 4 / (forth + back) + tilt**2 * directions.logit_variance[a, b]
+    variance = 1 / same_a + 1 / same_b + 4 / (forth + back) + tilt**2 * logit_variance[a, b]
     return wald_estimate(np.log(same_a * same_b / (forth * back)), np.sqrt(variance))
