@@ -50,9 +50,9 @@ def test_likelihood_ratios_and_the_profile_interval_match_lme4():
         [2.924558, 9.882819, 0.865979], abs=1e-3
     )
     sd, icc = fit.subject_sd, fit.latent_icc
-    assert (sd.low, sd.high, sd.statistic) == pytest.approx((2.000373, 3.630226, 109.126624), abs=1e-3)
+    assert (sd.ci_low, sd.ci_high, sd.statistic) == pytest.approx((2.000373, 3.630226, 109.126624), abs=1e-3)
     assert sd.p_value == pytest.approx(special.ndtr(-np.sqrt(109.126624)), rel=1e-2, abs=0)
-    assert icc.low == pytest.approx(2.000373**2 / (2.000373**2 + np.pi**2 / 3), abs=1e-3)
+    assert icc.ci_low == pytest.approx(2.000373**2 / (2.000373**2 + np.pi**2 / 3), abs=1e-3)
 
 
 @pytest.mark.parametrize("random_items", [False, True])
@@ -63,8 +63,8 @@ def test_a_zero_variance_is_exactly_zero(random_items):
     expected = sm.Logit(y, x).fit(disp=False)
     fit = fit_glmm(logistic_model(answers, ["sex"], predictors), random_items=random_items)
     sd = fit.subject_sd
-    assert (sd.estimate, sd.low, sd.p_value) == (0, 0, 1)
-    assert 0 < sd.high < 1
+    assert (sd.estimate, sd.ci_low, sd.p_value) == (0, 0, 1)
+    assert 0 < sd.ci_high < 1
     assert fit.log_likelihood == pytest.approx(expected.llf)
     assert fit.coefficients()[1].se == pytest.approx(expected.bse, rel=1e-3)
 

@@ -18,8 +18,8 @@ from retest.results.report import Concern, Method, Note, Section
 from retest.results.tables import Row
 from retest.stats.models import ConvergenceError, GlmmFit, fit_glmm
 from retest.stats.models.glmm import Tests
-from retest.stats.models.quadrature import UnboundedSpreadError
-from retest.stats.models.spread import Spread
+from retest.stats.models.quadrature import UnboundedSdError
+from retest.stats.results import Estimate
 
 TITLE = "Person-specific model (GLMM)"
 
@@ -79,8 +79,8 @@ def run(panel: Panel, options: GlmmOptions) -> Section:
     try:
         fit = fit_glmm(setting.model, random_items=crossed, tests=options.tests)
     except ConvergenceError as error:
-        remedy = _UNBOUNDED if isinstance(error, UnboundedSpreadError) else remedy
-    remark, results = _spread_sentences(fit) if fit else ("", "")
+        remedy = _UNBOUNDED if isinstance(error, UnboundedSdError) else remedy
+    remark, results = _sd_sentences(fit) if fit else ("", "")
     particulars = Particulars(
         title="GLMM",
         kind="person-specific",
@@ -103,21 +103,12 @@ def run(panel: Panel, options: GlmmOptions) -> Section:
     return model_section(setting, fit, particulars)
 
 
-def _spread_row(quantity: str, spread: Spread) -> Row:
+def _sd_row(quantity: str, sd: Estimate) -> Row:
     note = join_notes(
-        None if spread.estimate else "The estimate is exactly 0: they differ no more than chance explains.",
-        "The data do not fix one of its limits." if math.isnan(spread.low + spread.high) else None,
+        None if sd.estimate else "The estimate is exactly 0: they differ no more than chance explains.",
+        "The data do not fix one of its limits." if math.isnan(sd.ci_low + sd.ci_high) else None,
     )
-    return {
-        "quantity": quantity,
-        "estimate": spread.estimate,
-        "ci_low": spread.low,
-        "ci_high": spread.high,
-        "statistic": spread.statistic,
-        "p_value": spread.p_value,
-        "method": "profile likelihood",
-        "note": note,
-    }
+    return sd.cells() | {"quantity": quantity, "method": "profile likelihood", "note": note}
 
 
 def _quantities(fit: GlmmFit | None, crossed: bool) -> Iterator[Row]:
@@ -127,26 +118,26 @@ def _quantities(fit: GlmmFit | None, crossed: bool) -> Iterator[Row]:
         return
     method = "Laplace" if crossed else "adaptive quadrature"
     yield {"quantity": "log_likelihood", "estimate": fit.log_likelihood, "method": method}
-    yield _spread_row("subject_sd", fit.subject_sd)
-    yield _spread_row("item_sd", fit.item_sd) if fit.item_sd else {"quantity": "nodes", "estimate": fit.nodes}
-    yield _spread_row("latent_icc", fit.latent_icc)
+    yield _sd_row("subject_sd", fit.subject_sd)
+    yield _sd_row("item_sd", fit.item_sd) if fit.item_sd else {"quantity": "nodes", "estimate": fit.nodes}
+    yield _sd_row("latent_icc", fit.latent_icc)
 
 
-def _spread_sentences(fit: GlmmFit) -> tuple[str, str]:
+def _sd_sentences(fit: GlmmFit) -> tuple[str, str]:
     """For the section and for the paper."""
     sd, icc = fit.subject_sd, fit.latent_icc
     results = (
-        f"The SD of the random intercept was {APA.estimate(sd.estimate, sd.low, sd.high)}, "
+        f"The SD of the random intercept was {APA.estimate(sd.estimate, sd.ci_low, sd.ci_high)}, "
         f"{APA.p(sd.p_value)}, and the latent intraclass correlation was "
-        f"{APA.estimate(icc.estimate, icc.low, icc.high, APA.coefficient)}."
+        f"{APA.estimate(icc.estimate, icc.ci_low, icc.ci_high, APA.coefficient)}."
     )
     remark = (
-        f"The SD between people is {PLAIN.estimate(sd.estimate, sd.low, sd.high)} in log odds, which is "
-        f"{percent(icc.estimate)} of the unexplained variation (the latent ICC)."
+        f"The SD between people is {PLAIN.estimate(sd.estimate, sd.ci_low, sd.ci_high)} in log odds, "
+        f"which is {percent(icc.estimate)} of the unexplained variation (the latent ICC)."
     )
     if item := fit.item_sd:
         remark += f" Between items it is {number(item.estimate)}."
-        results += f" The SD between items was {APA.estimate(item.estimate, item.low, item.high)}."
+        results += f" The SD between items was {APA.estimate(item.estimate, item.ci_low, item.ci_high)}."
     return remark, results
 
 
@@ -179,8 +170,8 @@ def _methods(setting: Setting, fit: GlmmFit, options: GlmmOptions) -> Iterator[M
 
 
 def _notes(setting: Setting, fit: GlmmFit, options: GlmmOptions) -> Iterator[Note]:
-    for units, spread in (("people", fit.subject_sd), ("items", fit.item_sd)):
-        if spread and not spread.estimate:
+    for units, sd in (("people", fit.subject_sd), ("items", fit.item_sd)):
+        if sd and not sd.estimate:
             text = (
                 f"The SD between {units} is estimated as exactly 0: they differ no more than chance explains."
             )

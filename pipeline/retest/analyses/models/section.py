@@ -16,7 +16,7 @@ from retest.results.formatting import APA, PLAIN, listing
 from retest.results.report import Block, Concern, Finding, Method, Note, Paper, Prose, Section
 from retest.results.tables import Column, Row, Table
 from retest.stats.models.inference import Fit
-from retest.stats.models.spread import Spread
+from retest.stats.results import Estimate
 
 _TESTS = Table(
     "tests",
@@ -42,7 +42,7 @@ class Particulars:
     methods: Sequence[Method]
     remedy: str
     notes: Sequence[Note] = ()
-    latent_icc: Spread | None = None
+    latent_icc: Estimate | None = None
     remark: str = ""
     results: str = ""
 
@@ -92,10 +92,10 @@ def regression_phrase(setting: Setting) -> str:
     return f"Answers to {setting.measure.label}{when} were regressed {how}"
 
 
-def _with_icc(finding: Finding, icc: Spread | None) -> Finding:
+def _with_icc(finding: Finding, icc: Estimate | None) -> Finding:
     if icc is None:
         return finding
-    low, high = (None if math.isnan(limit) else limit for limit in (icc.low, icc.high))
+    low, high = (None if math.isnan(limit) else limit for limit in (icc.ci_low, icc.ci_high))
     text = f"{finding.text} Latent ICC {PLAIN.estimate(icc.estimate, low, high, PLAIN.coefficient)}."
     return replace(finding, text=text, quantity="latent ICC", estimate=icc.estimate, ci_low=low, ci_high=high)
 

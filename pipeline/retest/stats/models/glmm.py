@@ -6,6 +6,7 @@ from typing import Literal, get_args
 import numpy as np
 
 from retest.stats.arrays import Floats
+from retest.stats.large_sample import rescaled
 from retest.stats.models.design import Design
 from retest.stats.models.inference import (
     Fit,
@@ -19,10 +20,11 @@ from retest.stats.models.inference import (
 from retest.stats.models.laplace import Laplace
 from retest.stats.models.logistic import fitted
 from retest.stats.models.model import LogisticModel, Reason
-from retest.stats.models.quadrature import Quadrature, UnboundedSpreadError
+from retest.stats.models.quadrature import Quadrature, UnboundedSdError
+from retest.stats.models.random_effects import LOGISTIC_VARIANCE, MixedLikelihood, holding, profile_sd
 from retest.stats.models.satterthwaite import Satterthwaite, satterthwaite
-from retest.stats.models.spread import LOGISTIC_VARIANCE, MixedLikelihood, Spread, holding, profile_spread
 from retest.stats.newton import ConvergenceError, Surface, newton_step
+from retest.stats.results import Estimate
 from retest.stats.subspaces import along, inverse, perpendicular
 
 Tests = Literal["wald", "likelihood_ratio"]
@@ -43,17 +45,17 @@ class GlmmFit(Fit):
 
     log_likelihood: float
     nodes: int
-    subject_sd: Spread
-    item_sd: Spread | None
+    subject_sd: Estimate
+    item_sd: Estimate | None
     given_items: Fit | None
 
     @property
-    def latent_icc(self) -> Spread:
+    def latent_icc(self) -> Estimate:
         """The people's share of the latent variance. Its limits are the SD's, with any item SD held fixed."""
         rest = LOGISTIC_VARIANCE + (self.item_sd.estimate**2 if self.item_sd else 0)
-        sd = self.subject_sd
-        estimate, low, high = (value**2 / (value**2 + rest) for value in (sd.estimate, sd.low, sd.high))
-        return Spread(estimate, low, high, sd.statistic)
+        return replace(
+            self.subject_sd, **rescaled(self.subject_sd, lambda sd: sd**2 / (sd**2 + rest)).cells()
+        )
 
 
 def fit_glmm(model: LogisticModel, *, random_items: bool = False, tests: Tests = "wald") -> GlmmFit:
@@ -70,7 +72,7 @@ def fit_glmm(model: LogisticModel, *, random_items: bool = False, tests: Tests =
     if not design.people:
         raise ConvergenceError("no answers are left to fit")
     if not ((design.used & design.events).any((0, 1)) & (design.used & ~design.events).any((0, 1))).any():
-        raise UnboundedSpreadError("nobody gave both answers")
+        raise UnboundedSdError("nobody gave both answers")
 
     modes, item_modes = np.zeros(len(design.counts)), np.zeros(len(design.used) * random_items)
     likelihood = Laplace(design, modes, item_modes) if random_items else Quadrature(design, modes)
@@ -93,21 +95,10 @@ def fit_glmm(model: LogisticModel, *, random_items: bool = False, tests: Tests =
         else tester.likelihood_ratio(rows)
         for term, rows in hypotheses(model).items()
     }
-    subject_sd, *others = [profile_spread(likelihood, top, free, at, nulls.get(at, top.value)) for at in sds]
+    found = [profile_sd(likelihood, top, free, at, nulls.get(at, top.value)) for at in sds]
     nodes = likelihood.nodes if isinstance(likelihood, Quadrature) else 1
-    item_sd = others[0] if random_items else None
-    return GlmmFit(
-        model,
-        top.point,
-        covariance,
-        references.reference,
-        results,
-        top.value,
-        nodes,
-        subject_sd,
-        item_sd,
-        given_items,
-    )
+    about = (top.value, nodes, found[0], found[1] if random_items else None, given_items)
+    return GlmmFit(model, top.point, covariance, references.reference, results, *about)
 
 
 def _given_items(

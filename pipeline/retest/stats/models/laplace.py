@@ -14,7 +14,7 @@ import numpy as np
 from retest.stats.arrays import Floats
 from retest.stats.models.design import Block, Chunk, Design, outer_sum
 from retest.stats.models.logistic import fitted, odds
-from retest.stats.models.quadrature import LARGEST_SD, UnboundedSpreadError, person_modes
+from retest.stats.models.quadrature import LARGEST_SD, UnboundedSdError, person_modes
 from retest.stats.newton import Surface, maximise
 from retest.stats.subspaces import along
 
@@ -48,7 +48,7 @@ class Laplace:
 
     def __call__(self, point: Floats) -> Surface:
         if np.abs(point[-2:]).max() > LARGEST_SD:
-            raise UnboundedSpreadError(f"an SD passed {LARGEST_SD}")
+            raise UnboundedSdError(f"an SD passed {LARGEST_SD}")
         items = maximise(partial(self._item_surface, point), self.item_modes.copy(), tolerance=1e-13)
         self.item_modes[:] = items.point
         return self._surface(point, items)

@@ -19,7 +19,7 @@ _NODES = (7, 11, 17, 27, 43, 69, 111, 179, 289)
 _MOST_MODE_STEPS = 100
 
 
-class UnboundedSpreadError(ConvergenceError):
+class UnboundedSdError(ConvergenceError):
     """The likelihood rises with the SD of a random effect, without end."""
 
 
@@ -64,7 +64,7 @@ class Quadrature:
 
     def __call__(self, point: Floats) -> Surface:
         if abs(point[-1]) > LARGEST_SD:
-            raise UnboundedSpreadError(f"the SD passed {LARGEST_SD}")
+            raise UnboundedSdError(f"the SD passed {LARGEST_SD}")
         if point[-1] == 0:
             plain = logistic_surface(self.design, point[:-1])
             return Surface(
@@ -91,7 +91,7 @@ class Quadrature:
             if before and _same(before, top):
                 return top, finer
             before = top
-        raise UnboundedSpreadError("the fit kept moving as nodes were added")
+        raise UnboundedSdError("the fit kept moving as nodes were added")
 
     def _surface(self, chunk: Chunk, point: Floats) -> Surface:
         """Information is its posterior mean given z, less the variance of the score (Louis 1982)."""

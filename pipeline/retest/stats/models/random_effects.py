@@ -1,7 +1,5 @@
 """The SD of a random effect: its test against 0, and its profile-likelihood interval."""
 
-from dataclasses import dataclass
-
 import numpy as np
 from scipy import special
 
@@ -9,6 +7,7 @@ from retest.stats.arrays import Z_95, Floats, Integers
 from retest.stats.models.laplace import Laplace
 from retest.stats.models.quadrature import Quadrature
 from retest.stats.newton import ConvergenceError, Surface, maximise, profile_distance
+from retest.stats.results import Estimate
 from retest.stats.subspaces import inverse, solve_along
 
 MixedLikelihood = Quadrature | Laplace
@@ -16,33 +15,23 @@ MixedLikelihood = Quadrature | Laplace
 LOGISTIC_VARIANCE = np.pi**2 / 3
 
 
-@dataclass(frozen=True)
-class Spread:
-    """A limit is NaN if the data do not fix it. `statistic` is the likelihood ratio against an SD of 0."""
-
-    estimate: float
-    low: float
-    high: float
-    statistic: float
-
-    @property
-    def p_value(self) -> float:
-        """From the even mixture of 0 and chi-square on 1 df (Self and Liang 1987)."""
-        return float(special.chdtrc(1, self.statistic)) / 2 if self.estimate else 1.0
-
-
 def holding(basis: Floats, index: int) -> Floats:
     """The basis without the row that moves this parameter."""
     return np.asarray(basis[basis[:, index] == 0])
 
 
-def profile_spread(
-    likelihood: MixedLikelihood, top: Surface, basis: Floats, index: int, null: float
-) -> Spread:
-    """The SD at `index` of the maximum `top`. `null` is the log-likelihood with that SD at 0."""
-    estimate, statistic = float(top.point[index]), max(2 * (top.value - null), 0.0)
+def profile_sd(likelihood: MixedLikelihood, top: Surface, basis: Floats, index: int, null: float) -> Estimate:
+    """The SD at `index` of the maximum `top`. `null` is the log-likelihood with that SD at 0.
+
+    A limit is NaN if the data do not fix it. The likelihood ratio against 0 follows the even mixture of 0 and
+    chi-square on 1 df (Self and Liang 1987).
+    """
+    sd = float(top.point[index])
+    statistic = max(2 * (top.value - null), 0.0) if sd else 0.0
     low = _limit(likelihood, top, basis, index, -1) if statistic > Z_95**2 else 0.0
-    return Spread(estimate, low, _limit(likelihood, top, basis, index, 1), statistic if estimate else 0.0)
+    high = _limit(likelihood, top, basis, index, 1)
+    p_value = float(special.chdtrc(1, statistic)) / 2 if sd else 1.0
+    return Estimate(estimate=sd, ci_low=low, ci_high=high, statistic=statistic, p_value=p_value)
 
 
 def _limit(likelihood: MixedLikelihood, top: Surface, basis: Floats, index: int, side: int) -> float:
