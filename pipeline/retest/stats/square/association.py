@@ -1,5 +1,7 @@
 """Independence, and the models that add agreement or association to it."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.sparse import csr_array, hstack
@@ -52,11 +54,12 @@ def agreement_and_association(table: ArrayLike, *, scores: ArrayLike | None = No
 
 def _fit_with_terms(counts: Floats, **terms: Floats) -> SquareFit:
     size = len(counts)
-    margins = indicator_design([(codes, size) for codes in np.divmod(np.arange(size**2), size)])
+    margins = compact(indicator_design([(codes, size) for codes in np.divmod(np.arange(size**2), size)]))
     columns = np.column_stack([term.ravel() for term in terms.values()])
     # On a common scale, so that tolerances mean the same whatever the unit of the scores.
     scale = np.abs(columns).max(0) + ~columns.any(0)
-    design = compact(csr_array(hstack([margins, csr_array(columns / scale)])))
+    parts: list[Any] = [margins, columns / scale]
+    design = np.hstack(parts) if isinstance(margins, np.ndarray) else csr_array(hstack(parts))
     weights = np.eye(design.shape[1])[2 * size :] / scale[:, None]
     return _fit(counts, design, dict(zip(terms, weights, strict=True)))
 
