@@ -274,7 +274,7 @@ def test_a_sparse_model_is_tested_by_pearson_and_does_not_lead_if_it_fails(tmp_p
     assert (fit["x2"], fit["p_value"]) == pytest.approx((23.09057, 0.0003243696), rel=1e-4)
     assert section.table("comparisons").one(leads=True)["general"] == "cumulative_logit"
     assert "X²(5)" in section.paper.results
-    assert "Pearson" in section.paper.methods
+    assert any("Pearson" in method.text for method in section.paper.methods)
 
 
 def test_the_poor_fit_note_is_only_for_a_test_that_lost_the_lead(tmp_path):
