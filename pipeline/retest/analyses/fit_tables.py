@@ -1,9 +1,12 @@
 """The columns, rows and phrases of goodness-of-fit tables and of comparisons between models."""
 
+import math
+
 from retest.results.columns import DF, METHOD, NOTE, P_ADJUSTED, P_VALUE, STATISTIC, N
 from retest.results.formatting import PLAIN, Style, degrees, fixed
 from retest.results.tables import Column, Kind, Row
-from retest.stats.goodness import Comparison, Goodness
+from retest.stats.goodness import Goodness
+from retest.stats.results import Test
 
 MODEL = Column("model", "Model")
 RESTRICTED = Column("restricted", "Restricted model")
@@ -23,21 +26,25 @@ COMPARISON_COLUMNS = (N, STATISTIC.titled("Difference in G²"), DF, P_VALUE, P_M
 NOT_CONVERGED = "The fit did not converge."
 FIT_CAPTION = "A small p means that the model does not fit. Lower AIC and BIC are better."
 
-_BY_PEARSON = "The counts are too small for G² to follow chi-square, so the p-value is that of X²."
 _SPARSE = "The counts are too small for the chi-square approximation, so"
+_NOTES = {
+    "chi_square": None,
+    "pearson": "The counts are too small for G² to follow chi-square, so the p-value is that of X².",
+    "exact": f"{_SPARSE} the p-value is exact.",
+    "simulated": f"{_SPARSE} the p-value is simulated.",
+    None: f"{_SPARSE} there is no p-value.",
+}
 
 
 def fit_row(fit: Goodness) -> Row:
     """The cells of FIT_COLUMNS."""
-    numbers = {"g2": fit.g2, "x2": fit.x2, "aic": fit.aic, "bic": fit.bic}
-    row = numbers | _test_cells(fit, "The model reproduces the table, so its fit cannot be tested.")
-    return row | {"method": "pearson", "note": _BY_PEARSON} if fit.by_pearson else row
+    row = _test_row(fit, "The model reproduces the table, so its fit cannot be tested.")
+    return row | {"g2": fit.g2, "aic": fit.aic, "bic": fit.bic}
 
 
-def comparison_row(comparison: Comparison) -> Row:
+def comparison_row(comparison: Test) -> Row:
     """The cells of COMPARISON_COLUMNS before adjustment, and a note."""
-    untestable = "The two models are the same on this table, so there is nothing to test."
-    return {"statistic": comparison.statistic} | _test_cells(comparison, untestable)
+    return _test_row(comparison, "The two models are the same on this table, so there is nothing to test.")
 
 
 def g2_phrase(row: Row, style: Style = PLAIN) -> str:
@@ -52,11 +59,7 @@ def g2_phrase(row: Row, style: Style = PLAIN) -> str:
     return f"{phrase}, {method}{style.p(row['p_value'])}"
 
 
-def _test_cells(test: Goodness | Comparison, untestable: str) -> Row:
-    cells = {"n": test.n, "df": test.df, "p_value": test.p_value}
-    for method, p_value in (("exact", test.exact_p), ("simulated", test.simulated_p)):
-        if p_value is not None:
-            return cells | {"method": method, "note": f"{_SPARSE} the p-value is {method}."}
-    if test.df <= 0:
-        return cells | {"note": untestable}
-    return cells | ({"note": f"{_SPARSE} there is no p-value."} if test.sparse else {"method": "chi_square"})
+def _test_row(test: Test, untestable: str) -> Row:
+    if not math.isfinite(test.statistic):
+        return {"n": test.n, "note": NOT_CONVERGED}
+    return test.cells() | {"note": untestable if test.df <= 0 and not test.method else _NOTES[test.method]}

@@ -8,7 +8,6 @@ from itertools import combinations, product
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from retest.stats.arrays import Flags, Floats, Integers
 from retest.stats.models.design import Block
@@ -21,18 +20,18 @@ Key = tuple[tuple[str, int | None], ...]
 
 @dataclass(frozen=True)
 class Predictor:
-    """`values` broadcasts to people × items × occasions.
+    """`values` has one for each person, or three axes that broadcast to people × items × occasions.
 
     A factor has `levels`, and integer codes below that number, negative where it is missing.
     A continuous predictor has none, and NaN where it is missing.
     """
 
-    values: NDArray[Any]
+    values: Any
     levels: int | None = None
 
 
 @dataclass(frozen=True)
-class Factor:
+class CodedFactor:
     """A factor as the model uses it. `values` broadcasts to items × occasions × people.
 
     `people` counts those with an answer at each level, before any is set aside. `kept` flags the levels
@@ -89,7 +88,7 @@ def hierarchy(terms: Sequence[Term]) -> list[Term]:
 class Coding:
     """Treatment coding of `terms`, with the intercept first. `shape` is items, occasions and people."""
 
-    predictors: Mapping[str, Factor | Covariate]
+    predictors: Mapping[str, CodedFactor | Covariate]
     terms: Sequence[Term]
     shape: tuple[int, ...]
 
@@ -125,7 +124,7 @@ class Coding:
         varying = [self.predictors[name] for name in term if self._side(name) != "people"]
         return math.prod(len(predictor.columns) for predictor in varying) if varying else 0
 
-    def blocks(self, fixed: Mapping[str, Factor] | None = None) -> tuple[Block, ...]:
+    def blocks(self, fixed: Mapping[str, CodedFactor] | None = None) -> tuple[Block, ...]:
         """The design's blocks. `fixed` gives some factors one level for everyone."""
         predictors = {**self.predictors, **(fixed or {})}
 

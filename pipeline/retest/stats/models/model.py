@@ -11,11 +11,11 @@ from numpy.typing import ArrayLike, NDArray
 
 from retest.stats.arrays import Flags, Floats
 from retest.stats.models.aliasing import explaining_terms, redundant_columns, reported_coding
-from retest.stats.models.coding import Coding, Factor, Key, Predictor, Term, hierarchy
+from retest.stats.models.coding import CodedFactor, Coding, Key, Predictor, Term, hierarchy
 from retest.stats.models.design import Design
 from retest.stats.models.levels import code_predictors, known, people_last
 from retest.stats.models.logistic import Separation, largest_logit, solve_or_separate
-from retest.stats.models.subspaces import dependencies, inverse, perpendicular, touches
+from retest.stats.subspaces import dependencies, inverse, perpendicular, touches
 
 MOST_COEFFICIENTS = 3000
 MOST_PERSON_VALUES = 250_000_000
@@ -25,7 +25,7 @@ class TooLargeError(ValueError):
     """The model has more coefficients than can be fitted in reasonable time and memory."""
 
 
-class Gap(Enum):
+class Reason(Enum):
     """Why a number does not exist."""
 
     UNUSED = auto()
@@ -46,7 +46,7 @@ class Tally:
 
 
 @dataclass(frozen=True)
-class Model:
+class LogisticModel:
     """Directions and contrasts are rows over the columns of the design, which are standardised.
 
     `tallies` count what is left after each step: `answered`, `complete` (all predictors known), `levels`
@@ -71,8 +71,8 @@ class Model:
     undetermined: Floats
 
     @cached_property
-    def solitary(self) -> Floats:
-        """Directions that change the answers of one person alone, so that their spread is unknown."""
+    def one_person(self) -> Floats:
+        """Directions that change the answers of one person alone, so that their variance is unknown."""
         covariance = inverse(self.design.gram(), self.basis)
         directions, holders = [], np.zeros(self.design.width)
         for chunk in self.design.chunks():
@@ -82,17 +82,17 @@ class Model:
             holders += (sums != 0) @ chunk.counts
         return np.concatenate([*directions, np.eye(len(holders))[holders == 1]])
 
-    def gaps(self, contrasts: Floats) -> list[Gap | None]:
+    def reasons(self, contrasts: Floats) -> list[Reason | None]:
         """For each contrast, why it has no estimate or, with ONE_PERSON, no standard error."""
-        gaps: list[Gap | None] = [None] * len(contrasts)
-        for gap, directions in (
-            (Gap.ONE_PERSON, self.solitary),
-            (Gap.COMBINATION, self.undetermined),
-            (Gap.EMPTY_CELL, self.empty),
+        reasons: list[Reason | None] = [None] * len(contrasts)
+        for reason, directions in (
+            (Reason.ONE_PERSON, self.one_person),
+            (Reason.COMBINATION, self.undetermined),
+            (Reason.EMPTY_CELL, self.empty),
         ):
             for row in np.flatnonzero(touches(contrasts, directions)):
-                gaps[row] = gap
-        return gaps
+                reasons[row] = reason
+        return reasons
 
     def contrasts(self, keys: Sequence[Key]) -> Floats:
         """The coefficients of these columns, in the predictors' own units, as contrasts."""
@@ -101,17 +101,17 @@ class Model:
     def hypothesis(self, term: Term) -> Floats:
         """Orthonormal contrasts for as much of a term as can be tested."""
         rows = self.contrasts([key for key in self.coding.keys(term) if key not in self.aliased])
-        return perpendicular(rows, np.concatenate([self.undetermined, self.solitary]))
+        return perpendicular(rows, np.concatenate([self.undetermined, self.one_person]))
 
-    def missing(self, key: Key) -> Gap | None:
+    def missing(self, key: Key) -> Reason | None:
         """Why a column is not in the fit at all."""
         for name, level in key:
             factor = self.coding.predictors[name]
-            if isinstance(factor, Factor) and level is not None and not factor.kept[level]:
-                emptied = Gap.COMBINATION if factor.people[level] else Gap.UNUSED
-                return Gap.SEPARATED if factor.uniform[level] else emptied
+            if isinstance(factor, CodedFactor) and level is not None and not factor.kept[level]:
+                emptied = Reason.COMBINATION if factor.people[level] else Reason.UNUSED
+                return Reason.SEPARATED if factor.uniform[level] else emptied
         if key in self.aliased:
-            return Gap.ALIASED if self.aliased[key] else Gap.CONSTANT
+            return Reason.ALIASED if self.aliased[key] else Reason.CONSTANT
         return None
 
 
@@ -122,7 +122,7 @@ def logistic_model(
     *,
     references: Mapping[str, int] | None = None,
     counts: ArrayLike | None = None,
-) -> Model:
+) -> LogisticModel:
     """The model that `fit_gee` and `fit_glmm` take.
 
     `answers` is people × items × occasions: 1 for the event, 0 for the other answer, negative for none.
@@ -140,6 +140,9 @@ def logistic_model(
         if name not in chosen or not 0 <= level < max(chosen[name].levels or 1, 1):
             raise ValueError(f"references gives {name!r} the level {level}, which the model does not have")
 
+    # Once glibc has freed one large block, it reuses smaller ones and stops handing them back to the system.
+    # Page faults on each chunk's arrays would otherwise nearly double the time of a fit.
+    np.empty(2**24, np.uint8)
     events, answered = people_last(answers == 1), people_last(answers >= 0) & (weights > 0)
     complete = answered.copy()
     for predictor in chosen.values():
@@ -165,10 +168,12 @@ def _checked(
         "occasion": Predictor(np.arange(occasions).reshape(1, 1, -1), occasions),
         **predictors,
     }
+    chosen = {}
     for name in names:
         if name not in offered:
             raise ValueError(f"terms names {name!r}, which is not among the predictors")
-        values, levels = offered[name].values, offered[name].levels
+        values, levels = np.asarray(offered[name].values), offered[name].levels
+        values = values[:, None, None] if values.ndim == 1 else values
         if values.ndim != 3 or any(
             own not in (1, n) for own, n in zip(values.shape, answers.shape, strict=True)
         ):
@@ -177,7 +182,8 @@ def _checked(
             )
         if levels is not None and (values.dtype.kind != "i" or values.max(initial=-1) >= levels):
             raise ValueError(f"predictors[{name!r}] must hold integer codes below its {levels} levels")
-    return {name: offered[name] for name in names}
+        chosen[name] = Predictor(values, levels)
+    return chosen
 
 
 def _tally(answers: Flags, counts: Floats) -> Tally:
@@ -192,7 +198,7 @@ def _check_size(coding: Coding) -> None:
         raise TooLargeError(f"terms give {sum(widths.values()):.0f} coefficients, too many for these data")
 
 
-def _identified(coding: Coding, answers: Design, tallies: Mapping[str, Tally]) -> Model:
+def _identified(coding: Coding, answers: Design, tallies: Mapping[str, Tally]) -> LogisticModel:
     """Drops aliased predictors, then sets aside what combinations predict until the rest has a maximum."""
     sample = design = replace(answers, blocks=coding.blocks())
     gram, identity = design.gram(), np.eye(design.width)
@@ -213,7 +219,7 @@ def _identified(coding: Coding, answers: Design, tallies: Mapping[str, Tally]) -
         columns, free = dependencies(design.gram(), candidates)
     undetermined = np.reshape(list(free.values()), (-1, design.width))
     tallies = {**tallies, "used": _tally(design.used, design.counts)}
-    return Model(
+    return LogisticModel(
         coding,
         tallies,
         sample,

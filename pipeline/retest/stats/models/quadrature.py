@@ -12,14 +12,14 @@ from scipy import special
 from retest.stats.arrays import Floats
 from retest.stats.models.design import Chunk, Design
 from retest.stats.models.logistic import logistic_surface, odds
-from retest.stats.models.newton import ConvergenceError, Surface, maximise
+from retest.stats.newton import ConvergenceError, Surface, maximise
 
 LARGEST_SD = 30.0
 _NODES = (7, 11, 17, 27, 43, 69, 111, 179, 289)
 _MOST_MODE_STEPS = 100
 
 
-class UnboundedSpreadError(ConvergenceError):
+class UnboundedSdError(ConvergenceError):
     """The likelihood rises with the SD of a random effect, without end."""
 
 
@@ -64,7 +64,7 @@ class Quadrature:
 
     def __call__(self, point: Floats) -> Surface:
         if abs(point[-1]) > LARGEST_SD:
-            raise UnboundedSpreadError(f"the SD passed {LARGEST_SD}")
+            raise UnboundedSdError(f"the SD passed {LARGEST_SD}")
         if point[-1] == 0:
             plain = logistic_surface(self.design, point[:-1])
             return Surface(
@@ -91,7 +91,7 @@ class Quadrature:
             if before and _same(before, top):
                 return top, finer
             before = top
-        raise UnboundedSpreadError("the fit kept moving as nodes were added")
+        raise UnboundedSdError("the fit kept moving as nodes were added")
 
     def _surface(self, chunk: Chunk, point: Floats) -> Surface:
         """Information is its posterior mean given z, less the variance of the score (Louis 1982)."""
@@ -127,13 +127,13 @@ class Quadrature:
         information[-1, :-1] = chunk.total(np.einsum("ckp,kp->cp", variances, posterior * z))
         information[-1, -1] = (variances.sum(0) * posterior * z**2).sum(0) @ counts
 
-        spread = np.sqrt(posterior * counts)
+        root_weights = np.sqrt(posterior * counts)
         against -= mean_against[:, None]
-        against *= spread
+        against *= root_weights
         scores = chunk.by_person(against).reshape(chunk.width, -1)
-        sd_spread = ((sd_scores - sd_score) * spread).ravel()
+        sd_deviations = ((sd_scores - sd_score) * root_weights).ravel()
         information[:-1, :-1] -= scores @ scores.T
-        information[-1] -= np.append(scores @ sd_spread, sd_spread @ sd_spread)
+        information[-1] -= np.append(scores @ sd_deviations, sd_deviations @ sd_deviations)
         information[:-1, -1] = information[-1, :-1]
         return Surface(point, float(value @ counts), gradient, information)
 

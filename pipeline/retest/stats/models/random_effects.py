@@ -1,0 +1,60 @@
+"""The SD of a random effect: its test against 0, and its profile-likelihood interval."""
+
+import numpy as np
+from scipy import special
+
+from retest.stats.arrays import Z_95, Floats, Integers
+from retest.stats.models.laplace import Laplace
+from retest.stats.models.quadrature import Quadrature
+from retest.stats.newton import ConvergenceError, Surface, maximise, profile_distance
+from retest.stats.results import Estimate
+from retest.stats.subspaces import inverse, solve_along
+
+MixedLikelihood = Quadrature | Laplace
+
+LOGISTIC_VARIANCE = np.pi**2 / 3
+
+
+def holding(basis: Floats, index: int) -> Floats:
+    """The basis without the row that moves this parameter."""
+    return np.asarray(basis[basis[:, index] == 0])
+
+
+def profile_sd(likelihood: MixedLikelihood, top: Surface, basis: Floats, index: int, null: float) -> Estimate:
+    """The SD at `index` of the maximum `top`. `null` is the log-likelihood with that SD at 0.
+
+    A limit is NaN if the data do not fix it. The likelihood ratio against 0 follows the even mixture of 0 and
+    chi-square on 1 df (Self and Liang 1987).
+    """
+    sd = float(top.point[index])
+    statistic = max(2 * (top.value - null), 0.0) if sd else 0.0
+    low = _limit(likelihood, top, basis, index, -1) if statistic > Z_95**2 else 0.0
+    high = _limit(likelihood, top, basis, index, 1)
+    p_value = float(special.chdtrc(1, statistic)) / 2 if sd else 1.0
+    return Estimate(estimate=sd, ci_low=low, ci_high=high, statistic=statistic, p_value=p_value)
+
+
+def _limit(likelihood: MixedLikelihood, top: Surface, basis: Floats, index: int, side: int) -> float:
+    estimate, others, last = float(top.point[index]), holding(basis, index), top
+    # This close to the estimate, the nodes that served for it serve too.
+    reach = 0.2 * estimate
+
+    def profile(_: Integers, distance: Floats) -> tuple[float, float]:
+        nonlocal last
+        sd, near = estimate + side * distance.item(), distance.item() < reach
+        drift = solve_along(last.information, others, last.information[index])
+        start = last.point - drift * (sd - last.point[index])
+        start[index] = sd
+        try:
+            last = maximise(likelihood, start, others, 1e-2) if near else likelihood.maximum(start, others)[0]
+        except ConvergenceError:
+            return np.nan, np.nan
+        return top.value - last.value, -side * last.gradient[index]
+
+    se = np.sqrt(inverse(top.information, basis)[index, index]) if estimate else 0.2
+    farthest = estimate if side < 0 else np.inf
+    first = min(Z_95 * se, max(estimate / 2, 0.4), farthest / 2)
+    distance = profile_distance(
+        profile, [first], tolerance=0.05 if first < reach else 0.005, farthest=farthest
+    )
+    return estimate + side * float(distance[0])
