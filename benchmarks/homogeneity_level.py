@@ -13,7 +13,7 @@ from collections import Counter
 import numpy as np
 
 from retest.analyses import marginal_homogeneity
-from retest.data.panel import Measure, Panel
+from retest.data.panel import Measure, Panel, Sample
 from retest.stats.arrays import ALPHA
 
 MOST_REJECTED = 0.06
@@ -65,7 +65,9 @@ def rejections(answers, categories):
             items=(None,),
             occasions=tuple(map(str, range(occasions))),
         )
-        section = marginal_homogeneity.run(Panel(np.ones(people, np.int64), {"top1": measure}, {}), options)
+        section = marginal_homogeneity.run(
+            Panel(Sample(np.ones(people, np.int64)), {"top1": measure}, {}), options
+        )
         for row in section.table("pairs" if occasions == 2 else "overall").rows:
             below = row["p_value"] is not None and row["p_value"] < ALPHA
             rejected["Leading test"] += below and row["leads"]

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from retest.analyses.registry import MODULES, analysis
 from retest.analyses.runner import run_analysis
-from retest.data.panel import Measure, Panel, Variable
+from retest.data.panel import Measure, Panel, Sample, Variable
 from retest.results.figures import Figure
 from retest.results.report import Prose
 
@@ -66,7 +66,7 @@ def messy_panel(seed, rows, occasions):
         ("age", "continuous", 0),
     ]
     variables = {name: Variable(**coded(name, level, size, (rows, 1, 1))) for name, level, size in levels}
-    return Panel(rng.integers(1, rng.choice([2, 4]), rows), measures, variables)
+    return Panel(Sample(rng.integers(1, rng.choice([2, 4]), rows)), measures, variables)
 
 
 panels = st.builds(
@@ -120,8 +120,10 @@ def nearly(row):
 
 
 def expanded_and_shuffled(panel):
-    people = np.random.default_rng(0).permutation(np.repeat(np.arange(len(panel.counts)), panel.counts))
-    return replace(panel.take(people), counts=np.ones(len(people), np.int64))
+    people = np.random.default_rng(0).permutation(
+        np.repeat(np.arange(len(panel.sample.counts)), panel.sample.counts)
+    )
+    return replace(panel.take(people), sample=Sample(np.ones(len(people), np.int64)))
 
 
 @pytest.mark.parametrize("kind", MODULES)

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
 from retest.analyses import consistency, icc, kappa
-from retest.data.panel import Measure, Panel
+from retest.data.panel import Measure, Panel, Sample
 from retest.results.figures import Figure
 from retest.results.report import Prose
 
@@ -37,7 +37,9 @@ def panels(draw, level, least_items):
         items=("1", "2", "3")[:items] if items > 1 else (None,),
         occasions=("T1", "T2", "T3")[:occasions],
     )
-    return Panel(draw(arrays(np.int64, rows, elements=st.sampled_from([1, 1, 0, 2, 40]))), {"m": measure}, {})
+    return Panel(
+        Sample(draw(arrays(np.int64, rows, elements=st.sampled_from([1, 1, 0, 2, 40])))), {"m": measure}, {}
+    )
 
 
 def run(analysis, panel):
@@ -66,7 +68,9 @@ def test_a_number_is_there_or_the_reason_is(analysis, level, least_items, data):
 @given(data=st.data())
 def test_a_frequency_table_gives_what_its_people_give_in_any_order(analysis, level, least_items, data):
     panel = data.draw(panels(level, least_items))
-    rows = np.random.default_rng(0).permutation(np.repeat(np.arange(len(panel.counts)), panel.counts))
-    people = replace(panel.take(rows), counts=np.ones(len(rows), np.int64))
+    rows = np.random.default_rng(0).permutation(
+        np.repeat(np.arange(len(panel.sample.counts)), panel.sample.counts)
+    )
+    people = replace(panel.take(rows), sample=Sample(np.ones(len(rows), np.int64)))
     for compact, expanded in zip(run(analysis, panel).tables, run(analysis, people).tables, strict=True):
         assert list(compact.rows) == [pytest.approx(row, abs=1e-7) for row in expanded.rows]

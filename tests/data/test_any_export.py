@@ -113,7 +113,7 @@ def test_the_panel_holds_what_the_people_answered(layout, study, suffix, order):
     measure = panel.measures["m"]
     read = Counter()
     for group, own, count in zip(
-        answers(panel.variables["sex"]), answers(measure), panel.counts, strict=True
+        answers(panel.variables["sex"]), answers(measure), panel.sample.counts, strict=True
     ):
         read[*group, *own] += count
     assert read == Counter((group, *(as_read(level, each) for each in own)) for group, *own in people)

@@ -136,7 +136,7 @@ def test_weight_by_needs_count():
     struct.pack_into("<i", content, 76, 6)  # The note takes three slots.
     file = DataFile("data.sav", bytes(content))
     assert "'count: frequency_of_row'" in refusal_of(file, pair_study("binary"))
-    assert panel_of(file, pair_study("binary", data="count: frequency_of_row")).people == 7
+    assert panel_of(file, pair_study("binary", data="count: frequency_of_row")).sample.people() == 7
 
 
 @pytest.mark.parametrize("name", ["data.sav", "data.zsav", "data.por", "data.dta"])

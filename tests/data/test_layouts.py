@@ -103,14 +103,14 @@ def test_rows_that_cannot_be_placed(rows, words):
 
 def test_a_row_with_no_id_and_no_answers_is_counted():
     panel = panel_of("id,visit,x\n1,1,5\n,2,\n1,2,6\n", VISITS)
-    assert (panel.people, left_out(panel)) == (1, {("no id and no answers", "rows"): 1})
+    assert (panel.sample.people(), left_out(panel)) == (1, {("no id and no answers", "rows"): 1})
 
 
 def test_ids_are_matched_across_formats():
     long_ids = ["12345678901234567890", "12345678901234567891"]
     first = workbook([["id", "x"], [7, 1], ["007", 2], [long_ids[0], 3], [8, 4]])
     panel = panel_of({"T1": first, "T2": f"id,x\n007,5\n7.0,6\n{long_ids[1]},7\n08,8\n"}, FILES)
-    assert dict(zip(panel.ids, answers(panel.measures["m"]), strict=True)) == {
+    assert dict(zip(panel.sample.ids, answers(panel.measures["m"]), strict=True)) == {
         "7": [1, 6],
         "007": [2, 5],
         long_ids[0]: [3, None],
@@ -170,7 +170,7 @@ def test_redcap_repeating_instruments():
 
 def test_frequency_table_counts_people():
     panel = panel_of("a,b,n\n0,0,5\n0,1,0\n1,9,3.0\n", pair_study("binary", "missing: 9", "count: n"))
-    assert (panel.counts.tolist(), left_out(panel)) == ([5, 3], {("missing code 9", "answers"): 3})
+    assert (panel.sample.counts.tolist(), left_out(panel)) == ([5, 3], {("missing code 9", "answers"): 3})
 
 
 @pytest.mark.parametrize("count", ["-1", "2.5", "", "many", "2.000", "1e30"])
@@ -186,7 +186,7 @@ def test_margins_of_a_frequency_table_are_refused(margins):
 
 def test_total_can_be_an_answer():
     text = "a,b,n\npartial,partial,1\npartial,total,2\ntotal,total,3\n"
-    assert panel_of(text, pair_study("nominal", data="count: n")).people == 6
+    assert panel_of(text, pair_study("nominal", data="count: n")).sample.people() == 6
 
 
 @pytest.mark.parametrize(

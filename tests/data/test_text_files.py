@@ -53,7 +53,7 @@ def test_rows_that_are_no_people_are_counted(footer, reason, rows):
 
 def test_unnamed_totals_are_known_by_their_sums():
     panel = panel_of("a,b\n1,2\n2,3\n3,3\n4,6\n5,5\n15,19\n", pair_study("continuous"))
-    assert panel.people == 5
+    assert panel.sample.people() == 5
 
 
 @pytest.mark.parametrize(
@@ -66,7 +66,7 @@ def test_unnamed_totals_are_known_by_their_sums():
     ],
 )
 def test_a_last_person_is_not_taken_for_a_footer(text):
-    assert panel_of(text, WORDS).people == text.count("\n") - 1
+    assert panel_of(text, WORDS).sample.people() == text.count("\n") - 1
 
 
 @pytest.mark.parametrize(
@@ -131,7 +131,7 @@ def test_unknown_format_is_refused():
 
 
 def test_repeated_header_that_the_study_does_not_use_is_harmless():
-    assert panel_of("x,a,b,x\n1,2,3,4\n", WORDS).people == 1
+    assert panel_of("x,a,b,x\n1,2,3,4\n", WORDS).sample.people() == 1
 
 
 def test_raw_table_needs_no_study():
@@ -193,4 +193,4 @@ def test_rows_may_end_at_their_last_filled_cell_if_all_do():
 @pytest.mark.parametrize(("last", "people"), [("3.17,3.666667", 6), ("3,4", 7), ("3.17,2.5", 7)])
 def test_unnamed_means_are_no_person_but_an_average_person_is(last, people):
     text = f"a,b\n1,2\n2,3\n2,3\n4,6\n5,5\n5,3\n{last}\n"
-    assert panel_of(text, pair_study("continuous")).people == people
+    assert panel_of(text, pair_study("continuous")).sample.people() == people

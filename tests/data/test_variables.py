@@ -31,7 +31,7 @@ def test_a_variable_varies_only_along_the_axes_that_it_must(ages, shape):
 
 def test_missing_codes_apply_to_variables_but_not_to_ids():
     panel = panel_of("id,age,x\n99,99,0\n1,30,1\n", AGE + "data: {id: id, missing: 99}")
-    assert (panel.ids.tolist(), answers(panel.variables["age"])) == (["99", "1"], [[None], [30]])
+    assert (panel.sample.ids.tolist(), answers(panel.variables["age"])) == (["99", "1"], [[None], [30]])
     assert left_out(panel) == {("missing code 99", "answers"): 1}
 
 

@@ -322,7 +322,7 @@ def test_a_sheet_or_a_file_per_occasion(draft, files):
     ("case", "people"), [("movie_critics", 160), ("vision_agreement", 7477), ("refuse_spss_weight", 50)]
 )
 def test_a_frequency_table(draft, case, people):
-    assert draft(files=(CASES / case).glob("data.*"))[0].people == people
+    assert draft(files=(CASES / case).glob("data.*"))[0].sample.people() == people
 
 
 @pytest.mark.parametrize("case", ["acs_spss", "acs_excel"])
@@ -404,7 +404,7 @@ def test_files_are_matched_by_the_id_that_people_keep(draft):
         sitting = {"Respondent ID": np.arange(PEOPLE) + 1000 * t, "Participant code": np.arange(PEOPLE)}
         pd.DataFrame(sitting | {"pain": ratings()[:, 0, t]}).to_csv(f"{t}.csv", index=False)
     panel, _ = draft(files=("0.csv", "1.csv"))
-    assert panel.people == PEOPLE
+    assert panel.sample.people() == PEOPLE
 
 
 def test_a_row_without_an_id_is_pointed_out(draft):

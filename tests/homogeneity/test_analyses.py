@@ -13,7 +13,7 @@ from hypothesis.extra.numpy import arrays
 from statsmodels.stats.multitest import multipletests
 
 from retest.analyses.registry import analysis
-from retest.data.panel import Measure, Panel, Variable
+from retest.data.panel import Measure, Panel, Sample, Variable
 from retest.errors import RefusalError
 from retest.results.figures import Figure, Intervals, Margins
 from retest.results.report import Concern, Prose
@@ -64,7 +64,9 @@ def run(kind, level, answers, counts=None, sites=None, **options):
     site = Variable(
         name="site", label="site", level="nominal", values=sites[:, None, None], categories=("x", "y", "z")
     )
-    panel = Panel(np.ones(people, np.int64) if counts is None else counts, {"mood": measure}, {"site": site})
+    panel = Panel(
+        Sample(np.ones(people, np.int64) if counts is None else counts), {"mood": measure}, {"site": site}
+    )
     module, strata = analysis(kind), {"strata": "site"} if kind == "stratified_mcnemar" else {}
     return module.run(panel, module.OPTIONS(type=kind, measures=["mood"], **strata, **options))
 

@@ -93,7 +93,9 @@ class InternalConsistency(PerMeasure[ConsistencyOptions]):
         # Alpha does not change with an item's origin, so a change of sign reverses it on any scale.
         signs = np.array([-1 if item in reverse else 1 for item in measure.items])
         for position, occasion in enumerate(measure.occasions):
-            found = cronbach_alpha(measure.points(np.s_[:, :, position]) * signs, counts=self.panel.counts)
+            found = cronbach_alpha(
+                measure.points(np.s_[:, :, position]) * signs, counts=self.panel.sample.counts
+            )
             cells = found.cells() | {"measure": measure.name, "occasion": occasion}
             yield ALPHA, [cells | {"items": len(signs), "note": _alpha_note(found)}]
             note = first_reason(

@@ -118,23 +118,22 @@ def complete_cases(panel: Panel, variables: Sequence[Variable]) -> Complete:
     codes = [variable.values[:, 0, 0] for variable in variables]
     known = np.logical_and.reduce([each != MISSING for each in codes])
     notes = []
-    if people := int(panel.counts[~known].sum()):
+    if people := panel.sample.people(~known):
         missing = (
-            (v.label, int(panel.counts[each == MISSING].sum()))
-            for v, each in zip(variables, codes, strict=True)
+            (v.label, panel.sample.people(each == MISSING)) for v, each in zip(variables, codes, strict=True)
         )
         reasons = listing([f"{label} for {count(number)}" for label, number in missing if number], 12)
-        concern = Concern.THIN_DATA if people > panel.people / 10 else Concern.NONE
+        concern = Concern.THIN_DATA if people > panel.sample.people() / 10 else Concern.NONE
         notes.append(
             Note(
                 "left_out",
-                f"Left out because a value is missing: {counted(people)} of {count(panel.people)} "
+                f"Left out because a value is missing: {counted(people)} of {count(panel.sample.people())} "
                 f"({reasons}).",
                 concern,
             )
         )
-    kept = known & (panel.counts > 0)
-    return Complete([each[kept] for each in codes], panel.counts[kept], notes)
+    kept = known & (panel.sample.counts > 0)
+    return Complete([each[kept] for each in codes], panel.sample.counts[kept], notes)
 
 
 def category_problems(scale: Coded, category: str, key: KeyPath) -> Iterator[Problem]:

@@ -1,16 +1,18 @@
-"""The columns, rows and phrases of goodness-of-fit tables and of comparisons between models."""
+"""The columns, rows and phrases that report a model of counts: its fit, its cells and its estimates."""
 
 import math
+from collections.abc import Mapping
 
+import numpy as np
+
+from retest.analyses.rows import as_rows, first_reason
 from retest.results.columns import DF, METHOD, NOTE, P_ADJUSTED, P_VALUE, STATISTIC, N
 from retest.results.formatting import PLAIN, Style, degrees, fixed
 from retest.results.tables import Column, Kind, Row
 from retest.stats.goodness import Goodness
-from retest.stats.results import Test
+from retest.stats.large_sample import rescaled
+from retest.stats.results import Estimate, Test
 
-MODEL = Column("model", "Model")
-RESTRICTED = Column("restricted", "Restricted model")
-GENERAL = Column("general", "General model")
 G2 = Column("g2", "G²", Kind.STATISTIC)
 X2 = Column("x2", "X²", Kind.STATISTIC)
 AIC = Column("aic", "AIC", Kind.STATISTIC)
@@ -34,6 +36,12 @@ _NOTES = {
     "simulated": f"{_SPARSE} the p-value is simulated.",
     None: f"{_SPARSE} there is no p-value.",
 }
+
+
+def model_columns(labels: Mapping[str, str] | None = None) -> tuple[Column, ...]:
+    """The keys of a model, and of the restricted and the general model of a comparison."""
+    headings = {"model": "Model", "restricted": "Restricted model", "general": "General model"}
+    return tuple(Column(name, heading, labels=labels or {}) for name, heading in headings.items())
 
 
 def fit_row(fit: Goodness) -> Row:
@@ -63,3 +71,30 @@ def _test_row(test: Test, untestable: str) -> Row:
     if not math.isfinite(test.statistic):
         return {"n": test.n, "note": NOT_CONVERGED}
     return test.cells() | {"note": untestable if test.df <= 0 and not test.method else _NOTES[test.method]}
+
+
+OBSERVED = Column("observed", "Observed", Kind.COUNT)
+CELL_COLUMNS = (
+    OBSERVED,
+    Column("fitted", "Fitted", Kind.STATISTIC),
+    Column("residual", "Standardized residual", Kind.STATISTIC),
+    NOTE,
+)
+UNDETERMINED = "Empty cells make this infinite, or leave it undetermined."
+
+
+def cell_row(observed: float, fitted: float, residual: float) -> Row:
+    """The cells of CELL_COLUMNS."""
+    note = "The model reproduces this cell, so it has no residual." if math.isnan(residual) else None
+    return {"observed": observed, "fitted": fitted, "residual": residual, "note": note}
+
+
+def estimate_rows(estimates: Estimate, undetermined: str = UNDETERMINED) -> list[Row]:
+    """A row for each estimate, in C order."""
+    return as_rows(**estimates.cells(), note=first_reason((np.isnan(estimates.se), undetermined)))
+
+
+def ratio_rows(logs: Estimate) -> list[Row]:
+    """A row for each ratio whose log was estimated, in C order."""
+    ratios = rescaled(logs, np.exp)
+    return as_rows(**ratios.cells(), note=first_reason((~np.isfinite(ratios.ci_high), UNDETERMINED)))

@@ -135,7 +135,7 @@ class PerMeasure(ABC, Generic[OptionsType]):
 
     @cached_property
     def pairs(self) -> list[Pair]:
-        return list(pairs(self.measure, self.panel.counts))
+        return list(pairs(self.measure, self.panel.sample.counts))
 
     def named(self, rows: Iterable[Row]) -> str:
         return items_named(self.measure, rows)
@@ -186,7 +186,7 @@ class PerMeasure(ABC, Generic[OptionsType]):
     def _left_out(self) -> Iterator[Note]:
         labels: dict[str, list[str]] = defaultdict(list)
         for each in self.peers:
-            if any(absent := {self.panel.people - row["n"] for row in each.analysed()}):
+            if any(absent := {self.panel.sample.people() - row["n"] for row in each.analysed()}):
                 labels[span(absent)].append(each.label)
         parts = [f"{number} for {listing(names)}" for number, names in labels.items()]
         # Measures need no naming when the same number holds for them all.

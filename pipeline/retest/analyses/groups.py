@@ -21,7 +21,7 @@ def split_groups(panel: Panel, by: Variable) -> Iterator[tuple[str, Panel]]:
     order = np.argsort(codes, kind="stable")
     starts = np.searchsorted(codes[order], np.arange(len(by.categories) + 1))
     for name, start, end in zip(by.categories, starts[:-1], starts[1:], strict=True):
-        if panel.counts[order[start:end]].any():
+        if panel.sample.counts[order[start:end]].any():
             yield name, panel.take(order[start:end])
 
 
@@ -66,7 +66,7 @@ def _merged_methods(groups: Mapping[str, Section], by: Variable) -> Iterator[Met
 
 
 def _ungrouped_note(panel: Panel, by: Variable) -> Iterable[Note]:
-    if people := int(panel.counts[~by.answered[:, 0, 0]].sum()):
+    if people := panel.sample.people(~by.answered[:, 0, 0]):
         yield Note(
             "left_out", f"Left out because {by.label} is missing: {counted(people)}.", Concern.THIN_DATA
         )

@@ -11,7 +11,7 @@ from retest.data.file import DataFile
 from retest.data.layout.columns import Tables, find_slots, wanted_columns
 from retest.data.layout.rows import lay_out
 from retest.data.measures import build_measure, count_unused_rows
-from retest.data.panel import Panel
+from retest.data.panel import Panel, Sample
 from retest.data.raw import Wanted
 from retest.data.readers import read_table
 from retest.data.scores import build_score
@@ -50,8 +50,8 @@ def build_panel(spec: PanelSpec, files: Mapping[str | None, DataFile], used: Map
     account.refuse_if_needed()
     ids = None if layout.ids is None else np.array(layout.ids, dtype=object)
     remarks, doubts = (list(dict.fromkeys(said)) for said in (account.remarks, account.doubts))
-    panel = Panel(layout.counts, measures, variables, ids, account.left_out(), remarks, doubts)
-    return panel if panel.counts.all() else panel.take(np.flatnonzero(panel.counts))
+    panel = Panel(Sample(layout.counts, ids), measures, variables, account.left_out(), remarks, doubts)
+    return panel if layout.counts.all() else panel.take(np.flatnonzero(layout.counts))
 
 
 def _read_tables(

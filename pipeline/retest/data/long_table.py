@@ -67,7 +67,9 @@ def long_table(panel: Panel, measure: Measure, id_name: str) -> LongTable:
     if measure.level == "binary":
         response = replace(response, codes=("0", "1"))
     variables = [_coded_column(name, each, each.aligned(measure)) for name, each in panel.variables.items()]
-    return LongTable([*keys, response, *variables], panel.counts, len(measure.items), len(measure.occasions))
+    return LongTable(
+        [*keys, response, *variables], panel.sample.counts, len(measure.items), len(measure.occasions)
+    )
 
 
 def _cells(column: LongColumn, lookup: NDArray[Any], people: Index, rows: Index) -> NDArray[Any]:
@@ -79,9 +81,11 @@ def _cells(column: LongColumn, lookup: NDArray[Any], people: Index, rows: Index)
 
 def _person_column(panel: Panel, name: str) -> LongColumn:
     column = LongColumn(name=name, label="Person", level="nominal")
-    if panel.ids is None or (panel.counts > 1).any():
+    if panel.sample.ids is None or (panel.sample.counts > 1).any():
         return column
-    return replace(column, codes=panel.ids.tolist(), index=np.arange(len(panel.ids))[:, None, None])
+    return replace(
+        column, codes=panel.sample.ids.tolist(), index=np.arange(len(panel.sample.ids))[:, None, None]
+    )
 
 
 def _item_column(measure: Measure) -> Iterator[LongColumn]:

@@ -140,24 +140,34 @@ class LeftOut:
 
 
 @dataclass(frozen=True)
-class Panel:
-    """Row r of every array stands for `counts[r]` people: 1 unless the file is a frequency table.
-
-    `measures` holds the scores too. `remarks` say in sentences how the files were read, and `doubts` what
-    the user should check. They go into reports, with `left_out`, and name no respondent. `ids` never do.
-    """
+class Sample:
+    """Whom the rows stand for. Row r is `counts[r]` people: 1 unless the file is a frequency table."""
 
     counts: NDArray[np.int64]
+    ids: NDArray[Any] | None = None
+
+    def people(self, rows: Any = None) -> int:
+        """In all, or in the flagged rows."""
+        return int(self.counts.sum() if rows is None else self.counts @ rows)
+
+    def take(self, rows: NDArray[np.intp]) -> "Sample":
+        return Sample(self.counts[rows], None if self.ids is None else self.ids[rows])
+
+
+@dataclass(frozen=True)
+class Panel:
+    """Every array has a row for each row of the `sample`.
+
+    `measures` holds the scores too. `remarks` say in sentences how the files were read, and `doubts` what
+    the user should check. They go into reports, with `left_out`, and name no respondent. Ids never do.
+    """
+
+    sample: Sample
     measures: Mapping[str, Measure]
     variables: Mapping[str, Variable]
-    ids: NDArray[Any] | None = None
     left_out: Sequence[LeftOut] = ()
     remarks: Sequence[str] = ()
     doubts: Sequence[str] = ()
-
-    @property
-    def people(self) -> int:
-        return int(self.counts.sum())
 
     def items_of(self, name: str) -> Measure:
         """A measure, or the items that a score adds up, under the score's name and with its key."""
@@ -171,8 +181,7 @@ class Panel:
     def take(self, rows: NDArray[np.intp]) -> Self:
         return replace(
             self,
-            counts=self.counts[rows],
-            ids=None if self.ids is None else self.ids[rows],
+            sample=self.sample.take(rows),
             measures={name: replace(m, values=m.values[rows]) for name, m in self.measures.items()},
             variables={name: replace(v, values=v.values[rows]) for name, v in self.variables.items()},
         )

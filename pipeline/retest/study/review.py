@@ -78,7 +78,7 @@ def _measure_obstacle(measure: Measure, needs: Needs) -> str | None:
 
 
 def _people_lines(panel: Panel) -> Iterator[str]:
-    yield f"{count(panel.people)} read"
+    yield f"{count(panel.sample.people())} read"
     for row in people_table(panel, attendance(panel)).rows:
         if row["quantity"] in _ATTENDANCE and (row["n"] or row["quantity"] == "retested"):
             yield f"{count(row['n'])} {_ATTENDANCE[row['quantity']]}"
@@ -88,13 +88,13 @@ def _measure_lines(panel: Panel, measure: Measure) -> Iterator[str]:
     yield measure_line(measure)
     if len(measure.items) > 1:
         yield f"  items: {listing([item or '' for item in measure.items])}"
-    people = panel.counts @ measure.present
+    people = panel.sample.counts @ measure.present
     answering = [f"{count(n)} at {occasion}" for n, occasion in zip(people, measure.occasions, strict=True)]
     yield f"  people who answered: {listing(answering) if len(answering) > 1 else count(people[0])}"
 
 
 def _variable_line(panel: Panel, variable: Variable) -> str:
-    absent = int(panel.counts @ ~variable.answered.any(axis=(1, 2)))
+    absent = panel.sample.people(~variable.answered.any(axis=(1, 2)))
     return f"{variable.name}: {_scale(variable)}" + (f", missing for {counted(absent)}" if absent else "")
 
 

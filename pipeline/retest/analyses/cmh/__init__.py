@@ -4,13 +4,18 @@ from collections.abc import Iterator, Sequence
 
 from pydantic import Field
 
-from retest.analyses.cmh.findings import consultation
-from retest.analyses.cmh.rows import stored_tables
-from retest.analyses.cmh.strata import size_problems, stratify
+from retest.analyses.bibliography import method
+from retest.analyses.cmh.reading import Reading, misleading_notes
+from retest.analyses.cmh.strata import COMMON, CRUDE, Strata, size_problems, stratify
+from retest.analyses.cmh.tables import stored_tables
 from retest.analyses.factors import Factor, FactorOptions, Factors, complete_cases
+from retest.analyses.headlines import MOST_ROWS_SHOWN, point
 from retest.data.panel import Panel, Variable
 from retest.errors import KeyPath, NotApplicableError, Problem
-from retest.results.report import Section
+from retest.results.figures import Figure, Intervals
+from retest.results.formatting import APA, PLAIN, count, counted, listing
+from retest.results.report import Block, Concern, Finding, Method, Note, Paper, Prose, Section
+from retest.stats.stratified.association import informative
 
 TITLE = "Association within strata"
 
@@ -43,4 +48,95 @@ def run(panel: Panel, options: CmhOptions) -> Section:
             )
     complete = complete_cases(panel, variables)
     strata = stratify(variables, complete)
-    return consultation(strata, stored_tables(strata), complete.notes)
+    tables = stored_tables(strata)
+    reading, subject = Reading(strata, tables), strata.subject
+    misleading = list(misleading_notes(reading))
+    return Section(
+        f"Association of {subject}, within {strata.held}",
+        question=f"Are {subject} associated among people who are alike in {strata.held}?",
+        rationale="A third variable can create, hide or reverse an association. The Cochran-Mantel-Haenszel "
+        "method compares people only within strata, and pools those comparisons.",
+        findings=[_finding(reading, subject)],
+        body=[
+            Prose(reading.paragraph(PLAIN)),
+            *(Prose(note.text) for note in misleading if note.code != "heterogeneous"),
+            *_display(reading),
+        ],
+        tables=list(tables.values()),
+        notes=[*misleading, *complete.notes, *_strata_notes(strata)],
+        paper=Paper(list(_methods(reading, subject)), reading.paragraph(APA)),
+    )
+
+
+def _finding(reading: Reading, subject: str) -> Finding:
+    text, n = reading.verdict(PLAIN), reading.test["n"]
+    if not reading.strata.two_by_two or reading.strata_disagree:
+        return Finding(subject, text, n)
+    common = reading.odds(COMMON)
+    return Finding(
+        subject, text, n, "common odds ratio", common["estimate"], common["ci_low"], common["ci_high"]
+    )
+
+
+def _display(reading: Reading) -> Iterator[Block]:
+    tests = reading.tables["tests"]
+    if not reading.strata.two_by_two or reading.test["statistic"] is None:
+        yield tests.view(tests.title, "statistic", "df", "p_value", "p_simulated", "note")
+        return
+    odds = reading.tables["odds_ratios"]
+    labels = odds.keys[0].labels
+    points = [
+        point(labels.get(row["stratum"], row["stratum"]), row, summary=row["stratum"] in (CRUDE, COMMON))
+        for row in odds.rows
+        if row["method"]
+    ]
+    yield Figure(
+        f"Odds ratios by {reading.strata.held}",
+        f"Odds ratios with 95% intervals. {reading.comparison()}",
+        Intervals(points, "Odds ratio", reference=1, reference_label="no association", log=True),
+    )
+    shown = odds if len(odds.rows) <= MOST_ROWS_SHOWN + 2 else odds.fill(odds.rows[-2:])
+    yield shown.view(odds.title, "n", "estimate", "ci_low", "ci_high", "note")
+
+
+def _strata_notes(strata: Strata) -> Iterator[Note]:
+    idle = ~informative(strata.tables)
+    if idle.any():
+        names = listing([name for name, flag in zip(strata.names, idle, strict=False) if flag])
+        people = strata.tables[idle].sum()
+        yield Note(
+            "set_aside",
+            f"Set aside because {strata.exposure.label} or {strata.outcome.label} does not vary there: "
+            f"{counted(idle.sum(), 'stratum', 'strata')}{f' ({names})' if names else ''} with "
+            f"{counted(people)}. The crude results include them.",
+            Concern.THIN_DATA if names and people > strata.tables.sum() / 10 else Concern.NONE,
+        )
+    if len(strata.tables) and not strata.names:
+        yield Note(
+            "not_listed",
+            f"The {count(len(strata.tables))} strata are too many or too small to list one by one. The "
+            f"pooled results use them all.",
+        )
+
+
+def _methods(reading: Reading, subject: str) -> Iterator[Method]:
+    tests = {row["test"]: row for row in reading.tables["tests"].rows}
+    opening = f"The association between {subject} was tested within strata of {reading.strata.held} by the"
+    if not reading.strata.two_by_two:
+        yield method(
+            f"{opening} generalized Cochran-Mantel-Haenszel test (Landis et al., 1978).", "landis1978"
+        )
+    else:
+        test = "Cochran-Mantel-Haenszel test, without continuity correction (Mantel & Haenszel, 1959)"
+        yield method(f"{opening} {test}.", "mantel1959")
+        if reading.odds(COMMON)["method"] == "wald":
+            yield method("The interval of the common odds ratio followed Robins et al. (1986).", "robins1986")
+        if reading.tables["odds_ratios"].where(method="exact").rows:
+            yield method("Odds ratios of zero or infinity were given exact conditional intervals.")
+        if tests["tarone"]["p_value"] is not None:
+            test = "the Breslow-Day test with Tarone's (1985) correction"
+            yield method(f"Equality of the odds ratios was tested by {test}.", "tarone1985")
+    if any(row["p_simulated"] is not None for row in tests.values()):
+        yield method(
+            "Where counts were small, p-values were simulated from tables with each stratum's margins."
+        )

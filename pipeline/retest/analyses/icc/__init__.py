@@ -60,7 +60,7 @@ class Icc(PerMeasure[IccOptions]):
     explained = (_FORMS,)
 
     def rows(self) -> Iterator[Placed]:
-        measure, counts = self.measure, self.panel.counts
+        measure, counts = self.measure, self.panel.sample.counts
         self._anovas = [
             two_way_anova(measure.points(np.s_[:, at]), counts=counts) for at in range(len(measure.items))
         ]
@@ -169,7 +169,7 @@ class Icc(PerMeasure[IccOptions]):
 
     def figures(self) -> Iterator[Figure]:
         for row in () if self.many_occasions else estimated(self.items)[:1]:
-            yield bland_altman(self.measure, row["item"], self.panel.counts, self.errors[row["item"]])
+            yield bland_altman(self.measure, row["item"], self.panel.sample.counts, self.errors[row["item"]])
 
     def main_tables(self) -> Iterator[Table]:
         rows = [

@@ -65,7 +65,7 @@ class Kappa(PerMeasure[KappaOptions]):
     tables = tables.STORED
 
     def rows(self) -> Iterator[Placed]:
-        return tables.measure_rows(self.pairs, self.panel.counts, self.options.interval)
+        return tables.measure_rows(self.pairs, self.panel.sample.counts, self.options.interval)
 
     def judge(self) -> None:
         leading = pair_coefficient(self.measure)

@@ -9,8 +9,15 @@ from retest.analyses.drift import AdjustedOptions, adjustment_method, significan
 from retest.analyses.fit_tables import g2_phrase
 from retest.analyses.frame import Caution, PerMeasure, Placed
 from retest.analyses.headlines import estimate_text, lowest_rows, point
-from retest.analyses.latent_trait.rows import overall_rows, pair_rows
-from retest.analyses.latent_trait.tables import COMPARISONS, CORRELATION, FIT, OVERALL, THRESHOLDS
+from retest.analyses.latent_trait.tables import (
+    COMPARISONS,
+    CORRELATION,
+    FIT,
+    OVERALL,
+    THRESHOLDS,
+    overall_rows,
+    pair_rows,
+)
 from retest.analyses.options import Needs
 from retest.analyses.rows import item_phrase, row_name, span
 from retest.data.panel import Panel
@@ -49,7 +56,7 @@ class LatentTrait(PerMeasure[LatentTraitOptions]):
     tables = CORRELATION, FIT, OVERALL, COMPARISONS, THRESHOLDS
 
     def rows(self) -> Iterator[Placed]:
-        overall = overall_rows(self.measure, self.panel.counts) if self.many_occasions else ()
+        overall = overall_rows(self.measure, self.panel.sample.counts) if self.many_occasions else ()
         return ((table, [row]) for table, row in chain(*map(pair_rows, self.pairs), overall))
 
     def judge(self) -> None:

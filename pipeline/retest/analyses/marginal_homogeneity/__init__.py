@@ -51,7 +51,7 @@ class Homogeneity(PerMeasure[HomogeneityOptions]):
     tables = tables.STORED
 
     def rows(self) -> Iterator[Placed]:
-        return tables.measure_rows(self.pairs, self.panel.counts, self.options.mcnemar)
+        return tables.measure_rows(self.pairs, self.panel.sample.counts, self.options.mcnemar)
 
     def judge(self) -> None:
         def tested(table: Table, **cells: object) -> list[Row]:

@@ -102,7 +102,7 @@ def set_up(panel: Panel, options: ModelOptions) -> Setting:
     }
     try:
         model = logistic_model(
-            measure.values, options.terms, predictors, references=references, counts=panel.counts
+            measure.values, options.terms, predictors, references=references, counts=panel.sample.counts
         )
     except TooLargeError as error:
         raise NotApplicableError(
@@ -116,4 +116,4 @@ def set_up(panel: Panel, options: ModelOptions) -> Setting:
             "predictors, and check the continuous ones for stray values."
         ) from error
     labels = {name: variables[name].label if name in variables else name for name in levels}
-    return Setting(model, options, measure, panel.people, labels, levels, references)
+    return Setting(model, options, measure, panel.sample.people(), labels, levels, references)

@@ -65,7 +65,7 @@ class Attendance:
 
 
 def attendance(panel: Panel) -> Attendance:
-    nobody = np.zeros(len(panel.counts), bool)
+    nobody = np.zeros(len(panel.sample.counts), bool)
     on: dict[str, Flags] = {}
     answered = retested = nobody
     for measure in panel.measures.values():
@@ -78,14 +78,14 @@ def attendance(panel: Panel) -> Attendance:
 
 
 def people_table(panel: Panel, attended: Attendance) -> Table:
-    people = {"read": panel.people}
+    people = {"read": panel.sample.people()}
     if any(len(measure.occasions) > 1 for measure in panel.measures.values()):
-        people["retested"] = int(panel.counts @ attended.retested)
-        people["not_retested"] = int(panel.counts @ (attended.answered & ~attended.retested))
+        people["retested"] = panel.sample.people(attended.retested)
+        people["not_retested"] = panel.sample.people(attended.answered & ~attended.retested)
     if panel.measures:
-        people["no_answers"] = int(panel.counts @ ~attended.answered)
+        people["no_answers"] = panel.sample.people(~attended.answered)
     return PEOPLE.fill(
-        {"quantity": name, "n": n, "share": divide(n, panel.people)} for name, n in people.items()
+        {"quantity": name, "n": n, "share": divide(n, panel.sample.people())} for name, n in people.items()
     )
 
 
@@ -110,9 +110,9 @@ def missing_table(panel: Panel, attended: Attendance) -> Table:
 
 
 def _missing_rows(panel: Panel, measure: Measure, attended: Attendance) -> Iterator[Row]:
-    given = panel.counts @ measure.answered.sum(axis=1)
+    given = panel.sample.counts @ measure.answered.sum(axis=1)
     for occasion, answers in zip(measure.occasions, given, strict=True):
-        people = int(panel.counts @ attended.on[occasion])
+        people = panel.sample.people(attended.on[occasion])
         asked = people * len(measure.items)
         missing = asked - answers
         yield {

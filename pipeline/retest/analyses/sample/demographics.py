@@ -43,7 +43,9 @@ ATTRITION = Table(
 
 def person_variables(panel: Panel) -> list[Coded]:
     """Each variable with one value a person. One that follows the items describes them, not people."""
-    variables = [v for v in panel.variables.values() if not v.items and not _names_people(v, panel.people)]
+    variables = [
+        v for v in panel.variables.values() if not v.items and not _names_people(v, panel.sample.people())
+    ]
     return [
         replace(v, values=np.take_along_axis(v.values, v.answered.argmax(axis=2, keepdims=True), axis=2))
         for v in variables
@@ -59,11 +61,13 @@ def _names_people(variable: Coded, people: int) -> bool:
 def compared_groups(panel: Panel, attended: Attendance) -> dict[str, Flags]:
     """Empty unless some people were retested and some were not."""
     groups = {"retested": attended.retested, "not_retested": attended.answered & ~attended.retested}
-    return groups if all(panel.counts @ people for people in groups.values()) else {}
+    return groups if all(panel.sample.counts @ people for people in groups.values()) else {}
 
 
 def demographics_table(panel: Panel, groups: dict[str, Flags]) -> Table:
-    weights = {"all": panel.counts} | {name: panel.counts * people for name, people in groups.items()}
+    weights = {"all": panel.sample.counts} | {
+        name: panel.sample.counts * people for name, people in groups.items()
+    }
     table = DEMOGRAPHICS.fill(
         {"variable": variable.name, "people": name, **row}
         for variable in person_variables(panel)
@@ -74,7 +78,7 @@ def demographics_table(panel: Panel, groups: dict[str, Flags]) -> Table:
 
 
 def attrition_table(panel: Panel, groups: dict[str, Flags]) -> Table:
-    weights = [panel.counts * people for people in groups.values()]
+    weights = [panel.sample.counts * people for people in groups.values()]
     rows = [_compare(variable, *weights) for variable in person_variables(panel)] if groups else []
     adjusted = adjust_p_values([row["p_value"] for row in rows])
     return _labelled(

@@ -16,8 +16,7 @@ from retest.analyses.options import CATEGORICAL, MeasuresOptions, Needs
 from retest.analyses.pairs import heat_map
 from retest.analyses.rows import row_name
 from retest.analyses.square_models import tables
-from retest.analyses.square_models.rows import POOR_GENERAL, _pair_rows
-from retest.analyses.square_models.tables import COMPARISONS, FIT, MODEL_NAMES
+from retest.analyses.square_models.tables import COMPARISONS, FIT, MODEL_NAMES, POOR_GENERAL, pair_rows
 from retest.data.panel import Panel
 from retest.data.spec import Names
 from retest.errors import Problem
@@ -70,7 +69,7 @@ class SquareModels(PerMeasure[SquareModelsOptions]):
 
     def rows(self) -> Iterator[Placed]:
         for pair in self.pairs:
-            yield from _pair_rows(pair, self.options.categories)
+            yield from pair_rows(pair, self.options.categories)
 
     def judge(self) -> None:
         self.tests = self[COMPARISONS].where(leads=True).rows

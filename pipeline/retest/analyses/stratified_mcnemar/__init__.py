@@ -12,15 +12,19 @@ from retest.analyses.frame import Caution, PerMeasure, Placed
 from retest.analyses.headlines import MOST_ROWS_SHOWN, point
 from retest.analyses.rows import row_name, span
 from retest.analyses.stratified_mcnemar.options import BUILT_IN, StratifiedMcNemarOptions, occupied_strata
-from retest.analyses.stratified_mcnemar.rows import (
+from retest.analyses.stratified_mcnemar.tables import (
+    CLASSES,
+    COMPARISONS,
+    FIT,
     GUESSING,
     HELD,
+    POOLED,
     SEARCHED,
+    STRATA,
     Stratified,
     item_rows,
     mcnemar_rows,
 )
-from retest.analyses.stratified_mcnemar.tables import CLASSES, COMPARISONS, FIT, POOLED, STRATA
 from retest.results.columns import PAIR
 from retest.results.figures import Figure
 from retest.results.formatting import PLAIN, Style, count, counted, listing, points, sentence_case
@@ -45,7 +49,7 @@ class StratifiedMcNemar(PerMeasure[StratifiedMcNemarOptions]):
         partitions = {name: sets[occupied] for name, sets in self.options.named_partitions(variable).items()}
         for (i, first), (j, second) in combinations(enumerate(measure.occasions), 2):
             codes = variable.values[:, :, 0], measure.values[:, :, i], measure.values[:, :, j]
-            stack = crosstab(codes, (len(variable.categories), 2, 2), self.panel.counts)[:, occupied]
+            stack = crosstab(codes, (len(variable.categories), 2, 2), self.panel.sample.counts)[:, occupied]
             tests = mcnemar_rows(stack, self.options.mcnemar)
             for item, counts, own in zip(measure.items, stack, tests, strict=True):
                 keys = {"measure": measure.name, "item": item, "first": first, "second": second}

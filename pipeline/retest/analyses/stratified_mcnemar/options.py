@@ -63,7 +63,9 @@ class StratifiedMcNemarOptions(McNemarOptions):
 
 
 def occupied_strata(panel: Panel, variable: Variable) -> Integers:
-    return np.flatnonzero(crosstab([variable.values[:, :, 0]], [len(variable.categories)], panel.counts)[0])
+    return np.flatnonzero(
+        crosstab([variable.values[:, :, 0]], [len(variable.categories)], panel.sample.counts)[0]
+    )
 
 
 def _partition_faults(

@@ -1,17 +1,30 @@
-"""The stored tables of the stratified McNemar analysis."""
+"""The tables of `stratified_mcnemar`, and their rows for one item and pair of occasions."""
 
-from retest.analyses.drift import MCNEMAR_COLUMNS
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from retest.analyses.drift import MCNEMAR_COLUMNS, mcnemar_cells
 from retest.analyses.fit_tables import (
     COMPARISON_COLUMNS,
     FIT_CAPTION,
     FIT_COLUMNS,
-    GENERAL,
-    MODEL,
-    RESTRICTED,
+    comparison_row,
+    fit_row,
+    model_columns,
 )
+from retest.analyses.rows import NOBODY, as_rows, first_reason, join_notes
 from retest.results.columns import NOTE, PAIR, STRATUM
-from retest.results.tables import Column, Kind, Table
+from retest.results.tables import Column, Kind, Row, Table
+from retest.stats.arrays import Integers
+from retest.stats.error_rates.model import ErrorRateFit, fit_error_rates
+from retest.stats.error_rates.search import best_partition
+from retest.stats.goodness import compare_fits
+from retest.stats.homogeneity.changes import direction_changes, too_few_changers
+from retest.stats.homogeneity.mcnemar import McNemarVariant
 
+MODEL, RESTRICTED, GENERAL = model_columns()
 _CLASSES = (
     Column("error_rate", "Error rate, %", Kind.POINTS),
     Column("class_share", "True events, %", Kind.POINTS),
@@ -46,3 +59,94 @@ CLASSES = Table(
     (Column("set", "Set", Kind.COUNT), *_CLASSES, NOTE),
     "The strata of one set share an error rate. True events are those whose true answer is the event.",
 )
+
+
+SEARCHED = "The best partition was chosen to suit these data, so its fit is optimistic."
+HELD = "The two answers are less alike than two classes allow, so the class share is held at its limit."
+GUESSING = (
+    "The error rate is at its limit of 50%, where answers say nothing of class, so there is no class share."
+)
+_IRREGULAR = "An error rate or a class share is at its limit, so G² does not follow chi-square."
+
+
+@dataclass(frozen=True)
+class Stratified:
+    """One item on two occasions: strata × 2 × 2 `counts`, and each stratum's set in the `partitions`."""
+
+    strata: list[str]
+    counts: Integers
+    partitions: Mapping[str, Integers]
+
+
+def mcnemar_rows(stack: Integers, variant: McNemarVariant) -> list[list[Row]]:
+    """For each of items × strata × 2 × 2 counts, the test in each stratum and then in all together."""
+    counts = np.concatenate([stack, stack.sum(1, keepdims=True)], axis=1)
+    rows, size = as_rows(**mcnemar_cells(direction_changes(counts), variant)), counts.shape[1]
+    return [rows[start : start + size] for start in range(0, len(rows), size)]
+
+
+def item_rows(item: Stratified, tests: list[Row]) -> Iterator[tuple[Table, list[Row]]]:
+    answered = item.counts.any((1, 2))
+    counts, names = item.counts[answered], np.array(item.strata, object)[answered]
+    sets = _partitions(counts, {name: own[answered] for name, own in item.partitions.items()})
+    fits = {model: fit_error_rates(counts, own) for model, own in sets.items()} if len(counts) else {}
+    classes = {
+        model: _class_rows(fit, stratum=names, model=model, set=sets[model] + 1)
+        for model, fit in fits.items()
+    }
+
+    *strata, pooled = tests
+    own = {row["stratum"]: row for row in classes.get("heterogeneous", ())}
+    yield POOLED, [pooled]
+    yield (
+        STRATA,
+        [_stratum_row(name, test, own.get(name)) for name, test in zip(item.strata, strata, strict=True)],
+    )
+    yield CLASSES, [row for rows in classes.values() for row in rows]
+    yield (
+        FIT,
+        [{"model": model} | _fit_row(model, fits.get(model), own) for model, own in sets.items()],
+    )
+    if fits:
+        yield (
+            COMPARISONS,
+            list(_comparisons(fits, list(item.partitions), pooled["gained"] + pooled["lost"])),
+        )
+
+
+def _partitions(counts: Integers, named: Mapping[str, Integers]) -> dict[str, Integers]:
+    apart = np.arange(len(counts))
+    best = best_partition(counts) if len(counts) else apart
+    return {"homogeneous": 0 * apart, "heterogeneous": apart, **named, "best": best}
+
+
+def _class_rows(fit: ErrorRateFit, **keys: object) -> list[Row]:
+    note = first_reason((np.isnan(fit.class_share), GUESSING), (fit.boundary, HELD))
+    cells: Row = {**keys, "error_rate": fit.error_rate, "class_share": fit.class_share, "note": note}
+    return as_rows(**cells)
+
+
+def _stratum_row(name: str, test: Row, classes: Row | None) -> Row:
+    row = test | {"stratum": name}
+    if classes:
+        row |= {key: classes[key] for key in ("error_rate", "class_share")}
+        row["note"] = join_notes(test["note"], classes["note"])
+    return row
+
+
+def _fit_row(model: str, fit: ErrorRateFit | None, sets: Integers) -> Row:
+    if fit is None:
+        return {"n": 0, "note": NOBODY}
+    row: Row = fit_row(fit.fit) | {"error_rates": len(np.unique(sets))}
+    reason = _IRREGULAR if fit.at_limit else row.get("note")
+    return row | {"note": join_notes(reason, SEARCHED if model == "best" else None)}
+
+
+def _comparisons(fits: Mapping[str, ErrorRateFit], named: list[str], changers: int) -> Iterator[Row]:
+    """`best` is left out: the search has already used the evidence that a test would weigh."""
+    nested = [("homogeneous", "heterogeneous")]
+    nested += [pair for name in named for pair in (("homogeneous", name), (name, "heterogeneous"))]
+    for restricted, general in nested:
+        narrow, wide = fits[restricted].fit, fits[general].fit
+        comparison = compare_fits(narrow, wide, sparse=too_few_changers(changers, narrow.df - wide.df))
+        yield {"restricted": restricted, "general": general} | comparison_row(comparison)

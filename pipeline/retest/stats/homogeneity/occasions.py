@@ -10,7 +10,7 @@ from retest.stats.arrays import Floats, Integers
 from retest.stats.crosstab import crosstab
 from retest.stats.homogeneity.changes import LEAST_CHANGERS
 from retest.stats.homogeneity.permutation import MOST_DRAWS
-from retest.stats.homogeneity.quadratic import chi_square_test, whitening
+from retest.stats.homogeneity.quadratic import margins_test, whitening
 from retest.stats.results import Test
 from retest.stats.simulation import simulated_p
 
@@ -54,7 +54,7 @@ def madansky(answers: ArrayLike, *, categories: int, counts: Integers | None = N
     for item in np.flatnonzero(sparse):
         changers = np.repeat(given[changed[:, item], item], counts[changed[:, item]], axis=0)
         permutation_p[item] = _shuffled_p(changers, scaling[item], statistic[item])
-    test = chi_square_test(n, statistic, rank * (len(by_occasion) - 1), sparse)
+    test = margins_test(n, statistic, rank * (len(by_occasion) - 1), sparse)
     return OverallTest(**test.cells(), margins=margins, permutation_p=permutation_p)
 
 

@@ -10,7 +10,7 @@ from retest.stats.homogeneity.changes import LEAST_CHANGERS, category_changes
 from retest.stats.results import Test
 
 
-def chi_square_test(n: Integers, statistic: Floats, df: Integers, sparse: Flags) -> Test:
+def margins_test(n: Integers, statistic: Floats, df: Integers, sparse: Flags) -> Test:
     """`sparse` says that too few people changed. p is 1 where nobody did, and NaN without people."""
     statistic = np.where(n > 0, statistic, np.nan)[()]
     return Test(n=n, statistic=statistic, df=df, p_value=chdtrc(np.maximum(df, 1), statistic), sparse=sparse)
@@ -25,7 +25,7 @@ def stuart_maxwell(tables: ArrayLike) -> Test:
     counts, changes = square_tables(tables), category_changes(tables)
     n, scaling = counts.sum((-2, -1)), whitening(counts)
     statistic = (np.matvec(scaling, changes.gained - changes.lost) ** 2).sum(-1)
-    return chi_square_test(n, statistic, scaling.any(-1).sum(-1), np.asarray(changes.sparse.any(-1)))
+    return margins_test(n, statistic, scaling.any(-1).sum(-1), np.asarray(changes.sparse.any(-1)))
 
 
 def bhapkar(tables: ArrayLike | Test) -> Test:
@@ -36,7 +36,7 @@ def bhapkar(tables: ArrayLike | Test) -> Test:
     test = tables if isinstance(tables, Test) else stuart_maxwell(tables)
     unexplained = 1 - divide(test.statistic, test.n)
     statistic = test.statistic / np.where(unexplained > 1e-11, unexplained, np.nan)
-    return chi_square_test(test.n, statistic, test.df, test.sparse)
+    return margins_test(test.n, statistic, test.df, test.sparse)
 
 
 def bowker(tables: ArrayLike) -> Test:
@@ -52,7 +52,7 @@ def bowker(tables: ArrayLike) -> Test:
     statistic = ((up - down).astype(float) ** 2 / np.maximum(exchanged, 1)).sum(-1)
     df = (exchanged > 0).sum(-1)
     thin = df - (exchanged >= LEAST_CHANGERS).sum(-1)
-    return chi_square_test(n, statistic, df, 5 * thin > df)
+    return margins_test(n, statistic, df, 5 * thin > df)
 
 
 def whitening(counts: Integers) -> Floats:

@@ -1,4 +1,4 @@
-"""The stored tables of `cmh`."""
+"""The tables of `cmh`, and their rows."""
 
 import math
 from collections.abc import Callable, Iterator

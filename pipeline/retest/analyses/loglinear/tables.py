@@ -1,25 +1,26 @@
-"""The stored tables of `loglinear`."""
+"""The tables of `loglinear`, and their rows."""
 
 from collections.abc import Iterator
 
-from retest.analyses.cell_tables import CELL_COLUMNS, cell_row, estimate_rows, ratio_rows
 from retest.analyses.fit_tables import (
+    CELL_COLUMNS,
     COMPARISON_COLUMNS,
     FIT_CAPTION,
     FIT_COLUMNS,
-    GENERAL,
-    MODEL,
-    RESTRICTED,
+    cell_row,
     comparison_row,
+    estimate_rows,
     fit_row,
+    model_columns,
+    ratio_rows,
 )
-from retest.analyses.loglinear.layout import Layout
-from retest.analyses.loglinear.meaning import kind
+from retest.analyses.loglinear.layout import Layout, kind
 from retest.results.columns import LEVEL, NOTE, SE, TERM, estimate
 from retest.results.tables import Column, Kind, Row, Table
 from retest.stats.hierarchical.parameters import ModelDetails, model_details
 from retest.stats.hierarchical.selection import Selection
 
+MODEL, RESTRICTED, GENERAL = model_columns()
 MOST_PARAMETERS = 1_000
 
 FIT = Table(
