@@ -7,8 +7,7 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 from scipy import optimize, special
 
-from retest.stats.error_rates.model import fit_error_rates
-from retest.stats.error_rates.search import best_partition
+from retest.stats.error_rates.model import best_partition, fit_error_rates
 
 
 def strata(least, most):

@@ -8,7 +8,7 @@ from pydantic import Field
 
 from retest.analyses.bibliography import method
 from retest.analyses.frame import Caution, PerMeasure, Placed
-from retest.analyses.headlines import estimate_text, estimated, lowest_rows
+from retest.analyses.headlines import estimate_text, estimated, finding_of, lowest_rows
 from retest.analyses.options import MeasuresOptions, Needs
 from retest.analyses.rows import as_rows, first_reason, item_phrase
 from retest.analyses.verdicts import FEW_PEOPLE
@@ -131,8 +131,7 @@ class InternalConsistency(PerMeasure[ConsistencyOptions]):
         )
 
     def finding(self) -> Finding:
-        numbers = {name: self.lead[name] for name in ("n", "estimate", "ci_low", "ci_high")}
-        return Finding(self.label, self._alpha_sentence(), quantity="alpha", **numbers)
+        return finding_of(self.label, self._alpha_sentence(), "alpha", self.lead)
 
     def _alpha_sentence(self) -> str:
         lead = self.lead

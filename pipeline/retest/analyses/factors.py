@@ -117,21 +117,12 @@ class Complete:
 def complete_cases(panel: Panel, variables: Sequence[Variable]) -> Complete:
     codes = [variable.values[:, 0, 0] for variable in variables]
     known = np.logical_and.reduce([each != MISSING for each in codes])
-    notes = []
+    notes, everyone = [], panel.sample.people()
     if people := panel.sample.people(~known):
-        missing = (
-            (v.label, panel.sample.people(each == MISSING)) for v, each in zip(variables, codes, strict=True)
-        )
+        missing = [(each.label, panel.sample.people(~each.answered[:, 0, 0])) for each in variables]
         reasons = listing([f"{label} for {count(number)}" for label, number in missing if number], 12)
-        concern = Concern.THIN_DATA if people > panel.sample.people() / 10 else Concern.NONE
-        notes.append(
-            Note(
-                "left_out",
-                f"Left out because a value is missing: {counted(people)} of {count(panel.sample.people())} "
-                f"({reasons}).",
-                concern,
-            )
-        )
+        text = f"Left out because a value is missing: {counted(people)} of {count(everyone)} ({reasons})."
+        notes.append(Note("left_out", text, Concern.THIN_DATA if people > everyone / 10 else Concern.NONE))
     kept = known & (panel.sample.counts > 0)
     return Complete([each[kept] for each in codes], panel.sample.counts[kept], notes)
 

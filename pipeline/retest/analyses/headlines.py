@@ -4,8 +4,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from retest.data.panel import Measure
-from retest.results.figures import Intervals, Point
-from retest.results.formatting import Formatter, Style, coefficient, count
+from retest.results.figures import Point
+from retest.results.formatting import Formatter, Style, count
+from retest.results.report import Finding
 from retest.results.tables import Row, Table
 
 MOST_ROWS_SHOWN = 12
@@ -31,8 +32,9 @@ def point(label: str, row: Row, *, summary: bool = False) -> Point:
     return Point(label, row["estimate"], row["ci_low"], row["ci_high"], summary)
 
 
-def against_criterion(points: Sequence[Point], axis: str, criterion: float) -> Intervals:
-    return Intervals(points, axis, criterion, f"criterion {coefficient(criterion)}")
+def finding_of(subject: str, text: str, quantity: str, row: Row) -> Finding:
+    numbers = {name: row.get(name) for name in ("n", "estimate", "ci_low", "ci_high", "criterion", "verdict")}
+    return Finding(subject, text, quantity=quantity, **numbers)
 
 
 def lowest_rows(table: Table, rows: Sequence[Row]) -> Table:

@@ -12,8 +12,9 @@ from retest.analyses.headlines import estimate_text, estimated
 from retest.analyses.rows import items_named, join_notes
 from retest.data.panel import Measure
 from retest.results.columns import CRITERION, VERDICT
+from retest.results.figures import Figure, Intervals, Point
 from retest.results.formatting import APA, PLAIN, coefficient, count, counted, listing
-from retest.results.report import Concern, Finding, Method, Verdict
+from retest.results.report import Concern, Method, Verdict
 from retest.results.tables import Column, Kind, Row
 
 MOST_PEOPLE_ADVISED = 100_000
@@ -141,9 +142,13 @@ def tally(rows: Sequence[Row]) -> str:
     return f"Of {counted(len(rows), 'item')}, {listing(parts)}."
 
 
-def headline_finding(subject: str, text: str, quantity: str, row: Row) -> Finding:
-    judged = {name: row[name] for name in ("n", "estimate", "ci_low", "ci_high", "criterion", "verdict")}
-    return Finding(subject, text, quantity=quantity, **judged)
+def against_criterion(
+    title: str, description: str, points: Sequence[Point], axis: str, criterion: float
+) -> Iterator[Figure]:
+    if sum(each.estimate is not None for each in points) > 1:
+        yield Figure(
+            title, description, Intervals(points, axis, criterion, f"criterion {coefficient(criterion)}")
+        )
 
 
 def verdict_cautions(measure: Measure, rows: Sequence[Row], criterion: float) -> Iterator[Caution]:

@@ -1,4 +1,4 @@
-"""Checks on arguments that count people."""
+"""Checks on arguments that count people or place categories."""
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -30,3 +30,11 @@ def row_counts(counts: ArrayLike | None, rows: int) -> Integers:
             f"counts has shape {np.shape(counts)}; it must hold one number for each of {rows} rows"
         )
     return checked_counts(counts, "counts").astype(np.int64)
+
+
+def checked_scores(scores: ArrayLike | None, size: int, name: str = "scores") -> Floats:
+    """The positions unless given. Centred, which keeps scores such as years well conditioned."""
+    values = np.arange(size, dtype=float) if scores is None else np.asarray(scores, float)
+    if values.shape != (size,) or not np.isfinite(values).all():
+        raise ValueError(f"{name} must be {size} finite numbers, one for each category")
+    return np.asarray(values - values.sum() / max(size, 1))

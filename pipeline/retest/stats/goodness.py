@@ -9,9 +9,8 @@ from scipy.special import chdtrc, rel_entr
 
 from retest.stats.arrays import ALPHA, Flags, Floats
 from retest.stats.large_sample import chi_square_test
-from retest.stats.random_tables import conditional_p_value
 from retest.stats.results import Test
-from retest.stats.simulation import Draw
+from retest.stats.simulation import Draw, conditional_p_value
 
 LEAST_MEAN_COUNT = 5
 # X² has no bias to speak of, so it follows chi-square on smaller counts than G² does.

@@ -8,19 +8,12 @@ from numpy.typing import ArrayLike
 from scipy.linalg import lapack
 from scipy.sparse import csr_array
 
+from retest.stats import model_matrix
 from retest.stats.arrays import Flags, Floats, Integers
 from retest.stats.frequencies import checked_counts
 from retest.stats.goodness import Goodness, deviance, goodness_of_fit
 from retest.stats.large_sample import wald_estimate
-from retest.stats.model_matrix import (
-    ModelMatrix,
-    columns_of,
-    compact,
-    cross_product,
-    facial_set,
-    independent_columns,
-    null_space,
-)
+from retest.stats.model_matrix import ModelMatrix, columns_of, cross_product
 from retest.stats.newton import Surface, maximise
 from retest.stats.results import Estimate
 
@@ -66,7 +59,7 @@ class PoissonFit:
 
     @cached_property
     def _null_space(self) -> Floats:
-        return null_space(self.design, self.basis)
+        return model_matrix.null_space(self.design, self.basis)
 
     @cached_property
     def _covariance_root(self) -> Floats:
@@ -96,14 +89,14 @@ def fit_poisson(
     fitted at 0, and count neither in the df nor in the estimates.
     """
     observed = checked_counts(counts, "counts")
-    matrix = compact(design) if isinstance(design, csr_array) else np.asarray(design, float)
+    matrix = model_matrix.compact(design) if isinstance(design, csr_array) else np.asarray(design, float)
     if matrix.ndim != 2 or observed.shape != matrix.shape[:1]:
         raise ValueError(
             f"design has shape {matrix.shape}; it needs a row for each of counts, {observed.shape}"
         )
-    support = facial_set(matrix, observed > 0, possible_cells(observed, possible))
+    support = model_matrix.facial_set(matrix, observed > 0, possible_cells(observed, possible))
     matrix = matrix[support]
-    basis = independent_columns(matrix)
+    basis = model_matrix.independent_columns(matrix)
     columns, fitted = columns_of(matrix, basis), observed.copy()
     coefficients = _maximise(observed[support], columns) if len(basis) else np.zeros(0)
     if len(basis) < support.sum():

@@ -9,7 +9,7 @@ from retest.analyses.cmh.reading import Reading, misleading_notes
 from retest.analyses.cmh.strata import COMMON, CRUDE, Strata, size_problems, stratify
 from retest.analyses.cmh.tables import stored_tables
 from retest.analyses.factors import Factor, FactorOptions, Factors, complete_cases
-from retest.analyses.headlines import MOST_ROWS_SHOWN, point
+from retest.analyses.headlines import MOST_ROWS_SHOWN, finding_of, point
 from retest.data.panel import Panel, Variable
 from retest.errors import KeyPath, NotApplicableError, Problem
 from retest.results.figures import Figure, Intervals
@@ -72,10 +72,7 @@ def _finding(reading: Reading, subject: str) -> Finding:
     text, n = reading.verdict(PLAIN), reading.test["n"]
     if not reading.strata.two_by_two or reading.strata_disagree:
         return Finding(subject, text, n)
-    common = reading.odds(COMMON)
-    return Finding(
-        subject, text, n, "common odds ratio", common["estimate"], common["ci_low"], common["ci_high"]
-    )
+    return finding_of(subject, text, "common odds ratio", reading.odds(COMMON))
 
 
 def _display(reading: Reading) -> Iterator[Block]:

@@ -159,10 +159,8 @@ def _reverses(reading: Reading) -> bool:
 
 
 def _appears_or_vanishes(reading: Reading, crude: Row) -> bool:
-    if None in (best_p(crude), best_p(reading.test)) or is_clear(crude) in (
-        is_clear(reading.test),
-        is_clear(reading.leading),
-    ):
+    alike = is_clear(crude) in (is_clear(reading.test), is_clear(reading.leading))
+    if alike or None in (best_p(crude), best_p(reading.test)):
         return False
     if reading.strata.two_by_two:
         return abs(_log_odds(reading, CRUDE) - _log_odds(reading, COMMON)) > math.log(_ODDS_FACTOR)

@@ -41,14 +41,10 @@ class Strata:
     def two_by_two(self) -> bool:
         return self.tables.shape[1:] == (2, 2)
 
-    @property
-    def crude(self) -> Floats:
-        return np.asarray(self.tables.sum(0, keepdims=True))
-
     def each(self) -> Iterator[tuple[str, Floats]]:
         """The listed strata and then the marginal table, each as a stack of one."""
         yield from ((name, self.tables[index : index + 1]) for index, name in enumerate(self.names))
-        yield CRUDE, self.crude
+        yield CRUDE, self.tables.sum(0, keepdims=True)
 
 
 def size_problems(variables: Sequence[Variable], complete: Complete) -> Iterator[Problem]:
@@ -76,13 +72,8 @@ def stratify(variables: Sequence[Variable], complete: Complete) -> Strata:
     tables = crosstab([codes[:, None] for codes in (stratum, rows, columns)], sizes, complete.counts)[0]
     listed = len(tables) <= min(MOST_STRATA_LISTED, max(MOST_TINY_STRATA_LISTED, tables.sum() / 5))
     names = [_name(variables[2:], [codes[row] for codes in complete.codes[2:]]) for row in examples if listed]
-    return Strata(
-        exposure,
-        outcome,
-        listing([variable.label for variable in variables[2:]]),
-        tables.astype(float),
-        names,
-    )
+    held = listing([variable.label for variable in variables[2:]])
+    return Strata(exposure, outcome, held, tables.astype(float), names)
 
 
 def _stratum_codes(complete: Complete) -> tuple[Integers, Integers]:

@@ -11,12 +11,8 @@ from retest.results.columns import DF, METHOD, NOTE, P_VALUE, STATISTIC, STRATUM
 from retest.results.tables import Column, Kind, Row, Table
 from retest.stats.arrays import Floats
 from retest.stats.results import Estimate
-from retest.stats.stratified.association import (
-    StratifiedTest,
-    cochran_mantel_haenszel,
-    informative,
-    pearson_test,
-)
+from retest.stats.stratified import association
+from retest.stats.stratified.association import cochran_mantel_haenszel, informative, pearson_test
 from retest.stats.stratified.homogeneity import breslow_day
 from retest.stats.stratified.ratios import odds_ratio, relative_risk
 
@@ -120,7 +116,7 @@ def _pearson_rows(strata: Strata) -> Iterator[Row]:
         yield {"stratum": name, "n": tables.sum()} | _chi_square_row(pearson_test(tables[0]), NO_INFORMATION)
 
 
-def _chi_square_row(test: StratifiedTest, untestable: str) -> Row:
+def _chi_square_row(test: association.StratifiedTest, untestable: str) -> Row:
     if not test.df:
         return {"note": untestable}
     if test.p_simulated is not None:
@@ -130,12 +126,9 @@ def _chi_square_row(test: StratifiedTest, untestable: str) -> Row:
 
 
 def _count_rows(strata: Strata) -> Iterator[Row]:
+    exposures, outcomes = strata.exposure.categories, strata.outcome.categories
     for name, (table,) in strata.each():
         totals = table.sum(1, keepdims=True)
         for i, j in np.argwhere((totals > 0) & ((table > 0) | (table.size <= _SMALL_TABLE))).tolist():
-            keys = {
-                "stratum": name,
-                "exposure": strata.exposure.categories[i],
-                "outcome": strata.outcome.categories[j],
-            }
+            keys = {"stratum": name, "exposure": exposures[i], "outcome": outcomes[j]}
             yield keys | {"n": table[i, j], "share": table[i, j] / totals[i, 0]}

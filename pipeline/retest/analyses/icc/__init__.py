@@ -10,19 +10,12 @@ from pydantic import Field
 from retest.analyses import verdicts
 from retest.analyses.bibliography import method
 from retest.analyses.frame import Caution, PerMeasure, Placed
-from retest.analyses.headlines import (
-    against_criterion,
-    estimate_text,
-    estimated,
-    item_points,
-    lowest_rows,
-    point,
-)
+from retest.analyses.headlines import estimate_text, estimated, finding_of, item_points, lowest_rows, point
 from retest.analyses.icc.bland_altman import bland_altman
 from retest.analyses.icc.tables import ERROR, HEADLINE, ICC, MAIN, VARIANCE, item_rows
 from retest.analyses.options import MeasuresOptions, Needs
 from retest.analyses.rows import span
-from retest.analyses.verdicts import CICCHETTI, MOST_PEOPLE_ADVISED, headline_finding
+from retest.analyses.verdicts import CICCHETTI, MOST_PEOPLE_ADVISED
 from retest.results.figures import Figure
 from retest.results.formatting import APA, PLAIN, Style, coefficient, count, number, percent, sentence_case
 from retest.results.report import Concern, Finding, Method, Prose
@@ -90,12 +83,12 @@ class Icc(PerMeasure[IccOptions]):
         if self.is_battery:
             return Finding(self.label, self._range(PLAIN), n=max(item["n"] for item in self.items))
         if row["estimate"] is None:
-            return headline_finding(self.label, f"no ICC can be given. {row['note']}", HEADLINE, row)
+            return finding_of(self.label, f"no ICC can be given. {row['note']}", HEADLINE, row)
         text = (
             f"{HEADLINE} {estimate_text(row, PLAIN)}, {row['band']} reliability; smallest "
             f"detectable change {number(self.errors[row['item']]['sdc']['estimate'])}."
         )
-        return headline_finding(self.label, text, HEADLINE, row)
+        return finding_of(self.label, text, HEADLINE, row)
 
     def _range(self, style: Style) -> str:
         if not (rows := estimated(self.items)):
@@ -159,13 +152,12 @@ class Icc(PerMeasure[IccOptions]):
         points = [p for each in self.peers for p in item_points(each.measure, each.items, alone=alone)]
         if len(points) == 1 and self.many_occasions:
             points = [point(row["form"], row) for row in self[ICC].rows]
-        if sum(each.estimate is not None for each in points) > 1:
-            yield Figure(
-                "Reliability against the criterion",
-                f"Intraclass correlations with 95% intervals. {HEADLINE} meets the criterion when its "
-                f"interval lies wholly to the right of {coefficient(criterion)}.",
-                against_criterion(points, "Intraclass correlation", criterion),
-            )
+        text = (
+            f"Intraclass correlations with 95% intervals. {HEADLINE} meets the criterion when its interval "
+            f"lies wholly to the right of {coefficient(criterion)}."
+        )
+        title, axis = "Reliability against the criterion", "Intraclass correlation"
+        return verdicts.against_criterion(title, text, points, axis, criterion)
 
     def figures(self) -> Iterator[Figure]:
         for row in () if self.many_occasions else estimated(self.items)[:1]:

@@ -1,6 +1,6 @@
 """`kappa`: whether people give the same categorical answer again."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from typing import Self
 
@@ -9,33 +9,16 @@ from pydantic import Field
 from retest.analyses import verdicts
 from retest.analyses.bibliography import method
 from retest.analyses.frame import Caution, PerMeasure, Placed
-from retest.analyses.headlines import (
-    against_criterion,
-    estimate_text,
-    estimated,
-    item_points,
-    lowest_rows,
-    point,
-)
+from retest.analyses.headlines import estimate_text, estimated, finding_of, item_points, lowest_rows, point
 from retest.analyses.kappa import tables
 from retest.analyses.kappa.tables import AGREEMENT, BATTERY, COEFFICIENT, OVERALL, POOLED, pair_coefficient
 from retest.analyses.options import CATEGORICAL, MeasuresOptions, Needs
 from retest.analyses.pairs import heat_map
 from retest.analyses.rows import span
 from retest.analyses.verdicts import LANDIS_KOCH, tally
+from retest.results import formatting
 from retest.results.figures import Figure, Point
-from retest.results.formatting import (
-    APA,
-    PLAIN,
-    Formatter,
-    Style,
-    coefficient,
-    count,
-    counted,
-    listing,
-    percent,
-    sentence_case,
-)
+from retest.results.formatting import APA, PLAIN, Style, coefficient, count, counted, listing, percent
 from retest.results.report import Concern, Finding, Method
 from retest.results.tables import Row, Table
 from retest.stats.agreement.interval import Interval
@@ -101,7 +84,7 @@ class Kappa(PerMeasure[KappaOptions]):
         else:
             text = f"{self.quantity} {estimate_text(row, PLAIN)}, {row['band']} agreement."
             text += f" {tally(self.items)}" if self.is_battery else ""
-        return verdicts.headline_finding(self.label, text, self.quantity, row)
+        return finding_of(self.label, text, self.quantity, row)
 
     def paragraphs(self, measures: Sequence[Self]) -> Iterator[str]:
         """Single questions that meet the criterion share a sentence."""
@@ -133,9 +116,9 @@ class Kappa(PerMeasure[KappaOptions]):
         if style.apa:
             yield from self._results()
         elif row["estimate"] is None:
-            yield f"{sentence_case(self.label)} has no {self.quantity}. {row['note']}"
+            yield f"{formatting.sentence_case(self.label)} has no {self.quantity}. {row['note']}"
         else:
-            yield f"{sentence_case(self.label)}: {self.quantity} is {LANDIS_KOCH.reading(row)}."
+            yield f"{formatting.sentence_case(self.label)}: {self.quantity} is {LANDIS_KOCH.reading(row)}."
             yield verdicts.verdict_sentence(row)
             yield from self._range(style) if len(self.by_pair) > 1 else self._commonest_switch()
 
@@ -184,14 +167,12 @@ class Kappa(PerMeasure[KappaOptions]):
         alone, criterion = len(self.peers) == 1, self.options.criterion
         points = [each for peer in self.peers for each in peer._points(alone=alone)]
         quantities = [self.pair_quantity] * alone + [each.item_quantity for each in self.peers]
-        axis = sentence_case(listing(list(dict.fromkeys(quantities)), conjunction="or"))
-        if sum(each.estimate is not None for each in points) > 1:
-            yield Figure(
-                "Agreement against the criterion",
-                f"{axis} with 95% intervals. One that lies wholly to the right of {coefficient(criterion)} "
-                "meets the criterion.",
-                against_criterion(points, axis, criterion),
-            )
+        axis = formatting.sentence_case(listing(list(dict.fromkeys(quantities)), conjunction="or"))
+        text = (
+            f"{axis} with 95% intervals. One that lies wholly to the right of {coefficient(criterion)} "
+            "meets the criterion."
+        )
+        return verdicts.against_criterion("Agreement against the criterion", text, points, axis, criterion)
 
     def _points(self, *, alone: bool) -> Iterator[Point]:
         if self.is_battery:
@@ -256,7 +237,7 @@ class Kappa(PerMeasure[KappaOptions]):
         ]
 
     def _prevalence_caution(self) -> Caution:
-        def least(rows: list[Row], show: Formatter) -> str:
+        def least(rows: list[Row], show: Callable[[float], str]) -> str:
             lowest, highest = show(rows[0]["estimate"]), show(rows[-1]["estimate"])
             return f"is {lowest}" if lowest == highest else f"is at least {lowest}"
 

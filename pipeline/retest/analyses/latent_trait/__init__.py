@@ -1,23 +1,15 @@
 """`latent_trait`: how closely the trait behind the answers repeats, and whether the thresholds moved."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from itertools import chain
 
 from retest.analyses.bibliography import method
 from retest.analyses.drift import AdjustedOptions, adjustment_method, significant
 from retest.analyses.fit_tables import g2_phrase
 from retest.analyses.frame import Caution, PerMeasure, Placed
-from retest.analyses.headlines import estimate_text, lowest_rows, point
-from retest.analyses.latent_trait.tables import (
-    COMPARISONS,
-    CORRELATION,
-    FIT,
-    OVERALL,
-    THRESHOLDS,
-    overall_rows,
-    pair_rows,
-)
+from retest.analyses.headlines import estimate_text, finding_of, lowest_rows, point
+from retest.analyses.latent_trait import tables
+from retest.analyses.latent_trait.tables import COMPARISONS, CORRELATION, FIT, OVERALL, THRESHOLDS
 from retest.analyses.options import Needs
 from retest.analyses.rows import item_phrase, row_name, span
 from retest.data.panel import Panel
@@ -56,8 +48,8 @@ class LatentTrait(PerMeasure[LatentTraitOptions]):
     tables = CORRELATION, FIT, OVERALL, COMPARISONS, THRESHOLDS
 
     def rows(self) -> Iterator[Placed]:
-        overall = overall_rows(self.measure, self.panel.sample.counts) if self.many_occasions else ()
-        return ((table, [row]) for table, row in chain(*map(pair_rows, self.pairs), overall))
+        overall = tables.overall_rows(self.measure, self.panel.sample.counts) if self.many_occasions else ()
+        return ((table, [row]) for table, row in chain(*map(tables.pair_rows, self.pairs), overall))
 
     def judge(self) -> None:
         self.correlations, self.overall = self[CORRELATION].rows, self[OVERALL].rows
@@ -82,13 +74,9 @@ class LatentTrait(PerMeasure[LatentTraitOptions]):
 
     def finding(self) -> Finding:
         text = f"{self._correlations(PLAIN)}{'; the thresholds moved' if self.moved else ''}."
-        line = Finding(self.label, text, n=max(row["n"] for row in self.correlations))
-        numbers = {key: self.correlations[0][key] for key in ("estimate", "ci_low", "ci_high")}
-        return (
-            line
-            if len(self.correlations) > 1
-            else replace(line, quantity=f"{self.kind} correlation", **numbers)
-        )
+        if len(self.correlations) > 1:
+            return Finding(self.label, text, n=max(row["n"] for row in self.correlations))
+        return finding_of(self.label, text, f"{self.kind} correlation", self.correlations[0])
 
     def sentences(self, style: Style) -> Iterator[str]:
         people = span(row["n"] for row in self.correlations)

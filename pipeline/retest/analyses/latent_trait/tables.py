@@ -7,42 +7,18 @@ from dataclasses import replace
 import numpy as np
 from scipy.special import ndtr
 
-from retest.analyses.fit_tables import (
-    COMPARISON_COLUMNS,
-    FIT_CAPTION,
-    FIT_COLUMNS,
-    NOT_CONVERGED,
-    comparison_row,
-    fit_row,
-    model_columns,
-)
+from retest.analyses import fit_tables
+from retest.analyses.fit_tables import COMPARISON_COLUMNS, NOT_CONVERGED, comparison_row, fit_row
 from retest.analyses.pairs import Pair
 from retest.analyses.rows import NOBODY, as_rows, first_reason, join_notes
 from retest.data.panel import Measure
-from retest.results.columns import (
-    CATEGORY,
-    ITEM,
-    MEASURE,
-    METHOD,
-    NOTE,
-    P_ADJUSTED,
-    P_VALUE,
-    PAIR,
-    SE,
-    STATISTIC,
-    N,
-    estimate,
-)
+from retest.results import columns
+from retest.results.columns import CATEGORY, ITEM, MEASURE, NOTE, P_ADJUSTED, P_VALUE, PAIR, SE, N, estimate
 from retest.results.formatting import count
 from retest.results.tables import Column, Kind, Row, Table
 from retest.stats.arrays import Integers
 from retest.stats.goodness import Goodness, compare_fits
-from retest.stats.homogeneity.changes import (
-    LEAST_CHANGERS,
-    direction_changes,
-    threshold_changes,
-    too_few_changers,
-)
+from retest.stats.homogeneity.changes import direction_changes, threshold_changes, too_few_changers
 from retest.stats.homogeneity.mcnemar import mcnemar
 from retest.stats.large_sample import wald_estimate
 from retest.stats.latent.common_trait import MOST_PATTERNS, common_trait_test
@@ -50,7 +26,7 @@ from retest.stats.latent.polychoric import Polychoric, polychoric
 from retest.stats.latent.tied import TiedThresholds, tied_thresholds
 from retest.stats.results import Estimate
 
-MODEL, RESTRICTED, GENERAL = model_columns(
+MODEL, RESTRICTED, GENERAL = fit_tables.model_columns(
     {"free": "Free thresholds", "shifted": "Shifted thresholds", "equal": "Equal thresholds"}
 )
 
@@ -58,7 +34,7 @@ CORRELATION = Table(
     "correlation",
     "Correlation of the underlying trait",
     PAIR,
-    (N, *estimate("Correlation", Kind.COEFFICIENT), SE, METHOD.titled("Kind"), NOTE),
+    (N, *estimate("Correlation", Kind.COEFFICIENT), SE, columns.METHOD.titled("Kind"), NOTE),
     "By full maximum likelihood, with the profile-likelihood interval.",
 )
 THRESHOLDS = Table(
@@ -73,14 +49,14 @@ THRESHOLDS = Table(
         Column("se_second", "SE, second", Kind.NUMBER),
         *estimate("Difference"),
         SE,
-        STATISTIC.titled("z"),
+        columns.STATISTIC.titled("z"),
         P_VALUE,
         P_ADJUSTED,
         NOTE,
     ),
     "The upper limit of each category on the trait, in SDs. A lower second threshold means higher answers.",
 )
-FIT = Table("fit", "Fit of the models", (*PAIR, MODEL), FIT_COLUMNS, FIT_CAPTION)
+FIT = Table("fit", "Fit of the models", (*PAIR, MODEL), fit_tables.FIT_COLUMNS, fit_tables.FIT_CAPTION)
 COMPARISONS = Table(
     "comparisons",
     "Comparisons of the models",
@@ -177,7 +153,7 @@ def _thresholds(table: Integers, free: Polychoric, measure: Measure) -> list[Row
     first, second = free.thresholds.reshape(2, -1)
     first_variance, second_variance = free.covariance.diagonal().reshape(2, -1)
     variance = first_variance + second_variance - 2 * free.covariance.diagonal(len(first))
-    few = threshold_changes(table).changers < LEAST_CHANGERS
+    few = too_few_changers(threshold_changes(table).changers, 1)
     difference, se = second - first, np.sqrt(np.where(few, np.nan, variance))
     note = first_reason(
         (np.full(len(first), free.fit is None), NOT_CONVERGED),

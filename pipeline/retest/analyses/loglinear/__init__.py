@@ -58,11 +58,7 @@ def run(panel: Panel, options: LoglinearOptions) -> Section:
         rationale="Two variables can look associated only because both go with a third. Log-linear models "
         "weigh all the associations in a table at once, and treat no variable as the outcome.",
         findings=[Finding(subject, _headline(layout, selection), selection.described.goodness.n)],
-        body=[
-            Prose(_results(layout, selection, tables, PLAIN)),
-            graph,
-            _main_table(selection, tables),
-        ],
+        body=[Prose(_results(layout, selection, tables, PLAIN)), graph, _main_table(selection, tables)],
         tables=list(tables.values()),
         notes=[*complete.notes, *_table_notes(layout), *_model_notes(layout, selection, tables)],
         paper=Paper(list(_methods(layout, selection)), _results(layout, selection, tables, APA)),
@@ -120,42 +116,27 @@ def _main_table(selection: Selection, tables: Mapping[str, Table]) -> Table:
         return fit.view(fit.title, *columns, caption=fit.caption)
     steps, last = tables["steps"], [each is selection.described for each in selection.fits].index(True)
     start = max(0, last + 3 - MOST_ROWS_SHOWN)
-    caption = (
-        f"From {fit.rows[0]['kind']}, each step drops the weakest term. The model described is the one "
-        f"before step {last + 1}."
+    end = (
+        f"The model described is the one before step {last + 1}."
+        if last < len(steps.rows)
+        else "None was needed."
     )
-    if last == len(steps.rows):
-        caption = f"From {fit.rows[0]['kind']}, each step drops the weakest term. None was needed."
+    caption = f"From {fit.rows[0]['kind']}, each step drops the weakest term. {end}"
     shown = replace(steps, rows=steps.rows[start : last + 3])
     return shown.view(steps.title, "dropped", "statistic", "df", "p_adjusted", "note", caption=caption)
 
 
 def _table_notes(layout: Layout) -> Iterator[Note]:
     if impossible := int((~layout.table.possible).sum()):
-        yield Note(
-            "structural_zeros",
-            f"Left out of the table and the df as impossible: {counted(impossible, 'cell')}.",
-        )
-    unused = [
-        f"{variable.label} “{category}”"
-        for variable, levels in zip(layout.variables, layout.levels, strict=True)
-        for category in variable.categories
-        if category not in levels
-    ]
-    if unused:
-        yield Note(
-            "unused_categories", f"Left out of the table because nobody is in them: {listing(unused)}."
-        )
-    if constant := [
-        variable.label
-        for variable, levels in zip(layout.variables, layout.levels, strict=True)
-        if len(levels) == 1
-    ]:
-        yield Note(
-            "constant",
-            f"No association can be found with what is the same for everyone: {listing(constant)}.",
-            Concern.THIN_DATA,
-        )
+        text = f"Left out of the table and the df as impossible: {counted(impossible, 'cell')}."
+        yield Note("structural_zeros", text)
+    axes = list(zip(layout.variables, layout.levels, strict=True))
+    if unused := [f"{v.label} “{name}”" for v, used in axes for name in v.categories if name not in used]:
+        text = f"Left out of the table because nobody is in them: {listing(unused)}."
+        yield Note("unused_categories", text)
+    if constant := [variable.label for variable, used in axes if len(used) == 1]:
+        text = f"No association can be found with what is the same for everyone: {listing(constant)}."
+        yield Note("constant", text, Concern.THIN_DATA)
 
 
 def _model_notes(layout: Layout, selection: Selection, tables: Mapping[str, Table]) -> Iterator[Note]:

@@ -6,15 +6,8 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 from pydantic import Field
 
-from retest.analyses.factors import (
-    Complete,
-    Factor,
-    FactorOptions,
-    Factors,
-    category_problems,
-    complete_cases,
-    factor_name,
-)
+from retest.analyses import factors
+from retest.analyses.factors import Complete, Factor, FactorOptions, Factors, complete_cases, factor_name
 from retest.data.panel import Panel, Variable
 from retest.data.spec import Names
 from retest.errors import KeyPath, Problem
@@ -93,7 +86,7 @@ class LoglinearOptions(FactorOptions):
                     yield self._unknown(name, key)
                     continue
                 for category in categories:
-                    yield from category_problems(variables[self.names.index(name)], category, key)
+                    yield from factors.category_problems(variables[self.names.index(name)], category, key)
 
     def _occupied_zeros(self, variables: Sequence[Variable], complete: Complete) -> Iterator[Problem]:
         for index, region in enumerate(self.impossible(variables)):

@@ -2,39 +2,29 @@
 
 from collections.abc import Iterator
 
-from retest.analyses.fit_tables import (
-    CELL_COLUMNS,
-    COMPARISON_COLUMNS,
-    FIT_CAPTION,
-    FIT_COLUMNS,
-    cell_row,
-    comparison_row,
-    estimate_rows,
-    fit_row,
-    model_columns,
-    ratio_rows,
-)
+from retest.analyses import fit_tables
+from retest.analyses.fit_tables import cell_row, comparison_row, estimate_rows, fit_row, ratio_rows
 from retest.analyses.loglinear.layout import Layout, kind
 from retest.results.columns import LEVEL, NOTE, SE, TERM, estimate
 from retest.results.tables import Column, Kind, Row, Table
 from retest.stats.hierarchical.parameters import ModelDetails, model_details
 from retest.stats.hierarchical.selection import Selection
 
-MODEL, RESTRICTED, GENERAL = model_columns()
+MODEL, RESTRICTED, GENERAL = fit_tables.model_columns()
 MOST_PARAMETERS = 1_000
 
 FIT = Table(
     "fit",
     "Fit of each model",
     (MODEL,),
-    (Column("kind", "Kind"), *FIT_COLUMNS[:-1], Column("selected", "Selected", Kind.FLAG), NOTE),
-    f"Variables in one bracket are associated. {FIT_CAPTION}",
+    (Column("kind", "Kind"), *fit_tables.FIT_COLUMNS[:-1], Column("selected", "Selected", Kind.FLAG), NOTE),
+    f"Variables in one bracket are associated. {fit_tables.FIT_CAPTION}",
 )
 COMPARISONS = Table(
     "comparisons",
     "Nested models compared",
     (RESTRICTED, GENERAL),
-    (*COMPARISON_COLUMNS, NOTE),
+    (*fit_tables.COMPARISON_COLUMNS, NOTE),
     "A small p means that the restricted model is worse. Adjusted by Holm's method.",
 )
 STEPS = Table(
@@ -64,7 +54,7 @@ CELLS = Table(
     "cells",
     "Fitted counts and residuals",
     (MODEL, Column("cell", "Cell")),
-    CELL_COLUMNS,
+    fit_tables.CELL_COLUMNS,
     "A residual beyond ±2 marks a cell that the model misses. Cells fitted at 0 are not listed.",
 )
 
@@ -76,25 +66,14 @@ def stored_tables(layout: Layout, selection: Selection) -> dict[str, Table]:
         tables.append(STEPS.fill(_step_rows(layout, selection, comparisons)))
     fit = selection.described
     if fit.model.parameters(layout.table.shape) <= MOST_PARAMETERS:
-        details, model = (
-            model_details(layout.table, fit, references=layout.references),
-            {"model": layout.model_name(fit.model)},
-        )
-        cells = zip(
-            layout.cells(tuple(range(len(layout.levels)))),
-            layout.table.counts.flat,
-            fit.fitted.flat,
-            details.residuals.flat,
-            strict=True,
-        )
+        details = model_details(layout.table, fit, references=layout.references)
+        model = {"model": layout.model_name(fit.model)}
+        names = map(":".join, layout.cells(tuple(range(len(layout.levels)))))
+        cells = zip(names, layout.table.counts.flat, fit.fitted.flat, details.residuals.flat, strict=True)
         tables += [
             PARAMETERS.fill(model | row for row in _parameter_rows(layout, details)),
             ODDS_RATIOS.fill(model | row for row in _odds_rows(layout, details)),
-            CELLS.fill(
-                model | {"cell": ":".join(cell)} | cell_row(n, m, residual)
-                for cell, n, m, residual in cells
-                if m
-            ),
+            CELLS.fill(model | {"cell": name} | cell_row(n, m, left) for name, n, m, left in cells if m),
         ]
     return {table.name: table for table in tables}
 
@@ -124,27 +103,19 @@ def _parameter_rows(layout: Layout, details: ModelDetails) -> Iterator[Row]:
                 continue
             for cell, row in zip(layout.cells(term), estimate_rows(estimates), strict=True):
                 if coding == "effect" or not layout.at_reference(term, cell):
-                    yield {
+                    yield row | {
                         "coding": coding,
                         "term": layout.term_name(term),
                         "level": ":".join(cell) or None,
-                    } | row
+                    }
 
 
 def _odds_rows(layout: Layout, details: ModelDetails) -> Iterator[Row]:
     for odds in details.odds:
         reference = ":".join(layout.levels[axis][layout.references[axis]] for axis in odds.pair)
-        for cell, row in zip(
-            layout.cells(odds.pair + odds.given), ratio_rows(odds.log_odds_ratios), strict=True
-        ):
+        keys = {"term": layout.term_name(odds.pair), "reference": reference}
+        cells = layout.cells(odds.pair + odds.given)
+        for cell, row in zip(cells, ratio_rows(odds.log_odds_ratios), strict=True):
             if not layout.at_reference(odds.pair, cell[:2]):
-                given = ", ".join(
-                    f"{label} {level}"
-                    for label, level in zip(layout.labels(odds.given), cell[2:], strict=True)
-                )
-                yield {
-                    "term": layout.term_name(odds.pair),
-                    "level": ":".join(cell[:2]),
-                    "given": given or None,
-                    "reference": reference,
-                } | row
+                given = ", ".join(map("{} {}".format, layout.labels(odds.given), cell[2:]))
+                yield row | keys | {"level": ":".join(cell[:2]), "given": given or None}

@@ -11,7 +11,7 @@ from retest.analyses import drift
 from retest.analyses.bibliography import method
 from retest.analyses.drift import McNemarOptions, adjusted_p, allowed_change, significant
 from retest.analyses.frame import Caution, PerMeasure, Placed
-from retest.analyses.headlines import point
+from retest.analyses.headlines import finding_of, point
 from retest.analyses.marginal_homogeneity import tables
 from retest.analyses.marginal_homogeneity.tables import CATEGORIES, OVERALL, PAIRS
 from retest.analyses.options import CATEGORICAL, Needs
@@ -87,11 +87,9 @@ class Homogeneity(PerMeasure[HomogeneityOptions]):
     def finding(self) -> Finding:
         if not self.by_pair:
             return Finding(self.label, _NOBODY, n=0)
-        line = Finding(self.label, self._headline(), n=max(row["n"] for row in self.tests or self.by_pair))
-        if self.measure.level != "binary" or self.is_battery or self.many_occasions:
-            return line
-        numbers = {key: self.changes[0][key] for key in ("estimate", "ci_low", "ci_high")}
-        return replace(line, quantity="change in share", **numbers)
+        if self.measure.level == "binary" and len(self[PAIRS].where(leads=True).rows) == 1:
+            return finding_of(self.label, self._headline(), "change in share", self.changes[0])
+        return Finding(self.label, self._headline(), n=max(row["n"] for row in self.tests or self.by_pair))
 
     def _headline(self) -> str:
         p_value = f" ({PLAIN.p(self.tests[0]['p_value'])})" if self.tests and not self.is_battery else ""

@@ -5,17 +5,8 @@ from itertools import chain
 
 import numpy as np
 
-from retest.analyses.drift import (
-    CHANGE,
-    FEW_CHANGED,
-    GAINED,
-    LEADS,
-    LOST,
-    MCNEMAR_COLUMNS,
-    NOBODY_CHANGED,
-    P_SOURCE,
-    mcnemar_cells,
-)
+from retest.analyses import drift
+from retest.analyses.drift import CHANGE, LEADS, MCNEMAR_COLUMNS, NOBODY_CHANGED, mcnemar_cells
 from retest.analyses.frame import Placed
 from retest.analyses.pairs import Pair
 from retest.analyses.rows import NOBODY, Cells, as_rows, first_reason
@@ -45,14 +36,23 @@ TEST = Column(
         "madansky": "Madansky",
     },
 )
-_VERDICT = (Column("statistic", "χ²", Kind.STATISTIC), DF, P_VALUE, P_ADJUSTED, P_SOURCE)
+_VERDICT = (Column("statistic", "χ²", Kind.STATISTIC), DF, P_VALUE, P_ADJUSTED, drift.P_SOURCE)
 _SPARSE = Column("sparse", "Sparse", Kind.FLAG)
 
 PAIRS = Table(
     "pairs",
     "Tests for each pair of occasions",
     (*PAIR, TEST),
-    (N, GAINED.titled("Moved up"), LOST.titled("Moved down"), *CHANGE, *_VERDICT, LEADS, _SPARSE, NOTE),
+    (
+        N,
+        drift.GAINED.titled("Moved up"),
+        drift.LOST.titled("Moved down"),
+        *CHANGE,
+        *_VERDICT,
+        LEADS,
+        _SPARSE,
+        NOTE,
+    ),
     "A change is second minus first. For direction it is the share who moved up minus the share who moved "
     "down. The report rests on the test that leads.",
 )
@@ -227,7 +227,7 @@ def _untestable(test: Test) -> list[tuple[Flags, str]]:
 
 
 def _chi_square_cells(test: Test) -> Cells:
-    note = first_reason(*_untestable(test), (test.sparse, FEW_CHANGED))
+    note = first_reason(*_untestable(test), (test.sparse, drift.FEW_CHANGED))
     numbers = {name: getattr(test, name) for name in ("n", "statistic", "df", "p_value", "sparse")}
     return numbers | {"method": "chi_square", "note": note}
 

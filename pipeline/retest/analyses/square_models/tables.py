@@ -7,21 +7,9 @@ from itertools import combinations
 
 import numpy as np
 
+from retest.analyses import fit_tables
 from retest.analyses.drift import LEADS, NOBODY_CHANGED
-from retest.analyses.fit_tables import (
-    CELL_COLUMNS,
-    COMPARISON_COLUMNS,
-    FIT_CAPTION,
-    FIT_COLUMNS,
-    NOT_CONVERGED,
-    UNDETERMINED,
-    cell_row,
-    comparison_row,
-    estimate_rows,
-    fit_row,
-    model_columns,
-    ratio_rows,
-)
+from retest.analyses.fit_tables import NOT_CONVERGED, UNDETERMINED, comparison_row, fit_row
 from retest.analyses.pairs import Pair
 from retest.analyses.rows import NOBODY, join_notes
 from retest.data.panel import Measure
@@ -44,14 +32,14 @@ MODEL_NAMES = {
     "cumulative_logit": "cumulative logit",
     "saturated": "saturated",
 }
-MODEL, RESTRICTED, GENERAL = model_columns(MODEL_NAMES)
+MODEL, RESTRICTED, GENERAL = fit_tables.model_columns(MODEL_NAMES)
 
-FIT = Table("fit", "Fit of each model", (*PAIR, MODEL), FIT_COLUMNS, FIT_CAPTION)
+FIT = Table("fit", "Fit of each model", (*PAIR, MODEL), fit_tables.FIT_COLUMNS, fit_tables.FIT_CAPTION)
 COMPARISONS = Table(
     "comparisons",
     "Tests of equal margins",
     (*PAIR, RESTRICTED, GENERAL),
-    (*COMPARISON_COLUMNS, LEADS, NOTE),
+    (*fit_tables.COMPARISON_COLUMNS, LEADS, NOTE),
     "A difference in G² tests the margins if its general model fits. The simplest such test leads. "
     "Holm's adjustment runs over a measure's leading tests, and for the others over tests of one kind.",
 )
@@ -74,21 +62,21 @@ CATEGORIES = Table(
     "categories",
     "Does each category keep its share?",
     (*PAIR, CATEGORY),
-    (*COMPARISON_COLUMNS, NOTE),
+    (*fit_tables.COMPARISON_COLUMNS, NOTE),
     "G² of the model in which this category has the same share both times.",
 )
 CATEGORY_SET = Table(
     "category_set",
     "Do the chosen categories keep their shares?",
     PAIR,
-    (Column("categories", "Categories"), *COMPARISON_COLUMNS, NOTE),
+    (Column("categories", "Categories"), *fit_tables.COMPARISON_COLUMNS, NOTE),
     "G² of the model in which each of these categories has the same share both times.",
 )
 CELLS = Table(
     "cells",
     "Fitted counts and residuals",
     (*PAIR, MODEL, Column("row", "First answer"), Column("column", "Second answer")),
-    CELL_COLUMNS,
+    fit_tables.CELL_COLUMNS,
     "A residual beyond ±2 marks a cell that the model misses. Not listed: models without df, empty cells "
     "fitted at 0 (or under a half, with more than ten categories), and, for a measure with more than 40 "
     "tables, all but the model with the lowest AIC.",
@@ -129,10 +117,8 @@ def _rows(measure: Measure, table: Integers, chosen: Sequence[str]) -> Iterator[
     if not len(used):
         for model in (*NOMINAL_MODELS, *(ORDINAL_MODELS if ordinal else ())):
             yield FIT, {"model": model, "n": 0, "note": NOBODY}
-        yield (
-            COMPARISONS,
-            {"restricted": "symmetry", "general": "quasi_symmetry", "n": 0, "leads": True, "note": NOBODY},
-        )
+        test = {"restricted": "symmetry", "general": "quasi_symmetry", "leads": True}
+        yield COMPARISONS, test | {"n": 0, "note": NOBODY}
         return
     counts = table[np.ix_(used, used)]
     family = square_family(counts, scores=np.take(measure.scores, used) if ordinal else None)
@@ -149,12 +135,9 @@ def _rows(measure: Measure, table: Integers, chosen: Sequence[str]) -> Iterator[
         for name, goodness in zip(fitted.names, category_homogeneity(counts), strict=True):
             yield CATEGORIES, {"category": name} | _homogeneity_row(goodness)
     if chosen:
-        positions = [
-            position for position in dict.fromkeys(map(measure.position, chosen)) if position is not None
-        ]
-        goodness = homogeneous_margins(
-            counts, categories=np.flatnonzero(np.isin(used, positions)).tolist()
-        ).goodness
+        positions = [at for at in dict.fromkeys(map(measure.position, chosen)) if at is not None]
+        among_used = np.flatnonzero(np.isin(used, positions)).tolist()
+        goodness = homogeneous_margins(counts, categories=among_used).goodness
         names = ", ".join(measure.categories[position] for position in positions)
         yield CATEGORY_SET, {"categories": names} | _homogeneity_row(goodness)
 
@@ -178,7 +161,9 @@ def _parameter_rows(fitted: _Fitted) -> Iterator[_TableRow]:
         for term, estimates in fit.parameters.items():
             levels: Sequence[str | None] = fitted.names if np.ndim(estimates.estimate) else [None]
             for level, row in zip(
-                levels, estimate_rows(estimates, _why_undetermined(fitted, model, term)), strict=True
+                levels,
+                fit_tables.estimate_rows(estimates, _why_undetermined(fitted, model, term)),
+                strict=True,
             ):
                 yield PARAMETERS, {"model": model, "term": term, "level": level} | row
 
@@ -202,7 +187,7 @@ def _odds_rows(fitted: _Fitted) -> Iterator[_TableRow]:
     for model, fit in fitted.family.fits.items():
         if fit.agreement_odds is not None:
             for (category, other), row in zip(
-                combinations(fitted.names, 2), ratio_rows(fit.agreement_odds), strict=True
+                combinations(fitted.names, 2), fit_tables.ratio_rows(fit.agreement_odds), strict=True
             ):
                 if in_full or row["note"] is None:
                     yield AGREEMENT_ODDS, {"model": model, "category": category, "other": other} | row
@@ -217,4 +202,4 @@ def _cell_rows(fitted: _Fitted, every_model: bool) -> Iterator[_TableRow]:
         means, residuals = fits[model].fitted, fits[model].residuals
         for i, j in np.argwhere((fitted.counts > 0) | (means > least)).tolist():
             keys = {"model": model, "row": fitted.names[i], "column": fitted.names[j]}
-            yield CELLS, keys | cell_row(fitted.counts[i, j], means[i, j], residuals[i, j])
+            yield CELLS, keys | fit_tables.cell_row(fitted.counts[i, j], means[i, j], residuals[i, j])

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import combinations
 
 from retest.analyses import drift
 from retest.analyses.bibliography import method
@@ -11,26 +10,14 @@ from retest.analyses.fit_tables import g2_phrase
 from retest.analyses.frame import Caution, PerMeasure, Placed
 from retest.analyses.headlines import MOST_ROWS_SHOWN, point
 from retest.analyses.rows import row_name, span
-from retest.analyses.stratified_mcnemar.options import BUILT_IN, StratifiedMcNemarOptions, occupied_strata
-from retest.analyses.stratified_mcnemar.tables import (
-    CLASSES,
-    COMPARISONS,
-    FIT,
-    GUESSING,
-    HELD,
-    POOLED,
-    SEARCHED,
-    STRATA,
-    Stratified,
-    item_rows,
-    mcnemar_rows,
-)
+from retest.analyses.stratified_mcnemar import tables
+from retest.analyses.stratified_mcnemar.options import BUILT_IN, StratifiedMcNemarOptions
+from retest.analyses.stratified_mcnemar.tables import CLASSES, COMPARISONS, FIT, POOLED, STRATA
 from retest.results.columns import PAIR
 from retest.results.figures import Figure
 from retest.results.formatting import PLAIN, Style, count, counted, listing, points, sentence_case
 from retest.results.report import Concern, Finding, Method
 from retest.results.tables import Row, Table
-from retest.stats.crosstab import crosstab
 
 _NOBODY = "nobody in any stratum answered on two occasions"
 
@@ -43,18 +30,7 @@ class StratifiedMcNemar(PerMeasure[StratifiedMcNemarOptions]):
     tables = STRATA, POOLED, COMPARISONS, FIT, CLASSES
 
     def rows(self) -> Iterator[Placed]:
-        measure, variable = self.measure, self.panel.variables[self.options.strata]
-        occupied = occupied_strata(self.panel, variable)
-        names = [variable.categories[place] for place in occupied]
-        partitions = {name: sets[occupied] for name, sets in self.options.named_partitions(variable).items()}
-        for (i, first), (j, second) in combinations(enumerate(measure.occasions), 2):
-            codes = variable.values[:, :, 0], measure.values[:, :, i], measure.values[:, :, j]
-            stack = crosstab(codes, (len(variable.categories), 2, 2), self.panel.sample.counts)[:, occupied]
-            tests = mcnemar_rows(stack, self.options.mcnemar)
-            for item, counts, own in zip(measure.items, stack, tests, strict=True):
-                keys = {"measure": measure.name, "item": item, "first": first, "second": second}
-                for table, rows in item_rows(Stratified(names, counts, partitions), own):
-                    yield table, [keys | row for row in rows]
+        return tables.measure_rows(self.measure, self.panel, self.options)
 
     def judge(self) -> None:
         self.variable = self.panel.variables[self.options.strata].label
@@ -179,13 +155,13 @@ class StratifiedMcNemar(PerMeasure[StratifiedMcNemarOptions]):
         yield Caution(self.named(self.drifted), "drift", text, Concern.DRIFT)
         own = self[CLASSES].where(model="heterogeneous").rows
         yield Caution(
-            self.named(row for row in own if row["note"] in (HELD, GUESSING)),
+            self.named(row for row in own if row["note"] in (tables.HELD, tables.GUESSING)),
             "boundary",
             "For {}, a stratum has too few people with the same answer twice for two classes, so its "
             "class share or error rate is held at a limit.",
         )
         split = (row for row in self[FIT].where(model="best").rows if row["n"] and row["error_rates"] > 1)
-        yield Caution(self.named(split), "searched", f"{SEARCHED} Confirm it on new data.")
+        yield Caution(self.named(split), "searched", f"{tables.SEARCHED} Confirm it on new data.")
 
     def methods(self) -> Iterator[Method]:
         opening = f"Change was tested in each stratum of {self.variable}, and in all together,"

@@ -1,30 +1,27 @@
 """The tables of `stratified_mcnemar`, and their rows for one item and pair of occasions."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from itertools import combinations, islice
 
 import numpy as np
+from numpy.typing import NDArray
 
+from retest.analyses import fit_tables
 from retest.analyses.drift import MCNEMAR_COLUMNS, mcnemar_cells
-from retest.analyses.fit_tables import (
-    COMPARISON_COLUMNS,
-    FIT_CAPTION,
-    FIT_COLUMNS,
-    comparison_row,
-    fit_row,
-    model_columns,
-)
+from retest.analyses.fit_tables import comparison_row, fit_row
+from retest.analyses.frame import Placed
 from retest.analyses.rows import NOBODY, as_rows, first_reason, join_notes
+from retest.analyses.stratified_mcnemar.options import StratifiedMcNemarOptions, occupied_strata
+from retest.data.panel import Measure, Panel
 from retest.results.columns import NOTE, PAIR, STRATUM
 from retest.results.tables import Column, Kind, Row, Table
 from retest.stats.arrays import Integers
-from retest.stats.error_rates.model import ErrorRateFit, fit_error_rates
-from retest.stats.error_rates.search import best_partition
+from retest.stats.crosstab import crosstab
+from retest.stats.error_rates.model import ErrorRateFit, best_partition, fit_error_rates
 from retest.stats.goodness import compare_fits
 from retest.stats.homogeneity.changes import direction_changes, too_few_changers
-from retest.stats.homogeneity.mcnemar import McNemarVariant
 
-MODEL, RESTRICTED, GENERAL = model_columns()
+MODEL, RESTRICTED, GENERAL = fit_tables.model_columns()
 _CLASSES = (
     Column("error_rate", "Error rate, %", Kind.POINTS),
     Column("class_share", "True events, %", Kind.POINTS),
@@ -42,14 +39,14 @@ FIT = Table(
     "fit",
     "Fit of the error-rate models",
     (*PAIR, MODEL),
-    (Column("error_rates", "Error rates", Kind.COUNT), *FIT_COLUMNS),
-    f"Homogeneous has one error rate, and heterogeneous one for each stratum. {FIT_CAPTION}",
+    (Column("error_rates", "Error rates", Kind.COUNT), *fit_tables.FIT_COLUMNS),
+    f"Homogeneous has one error rate, and heterogeneous one for each stratum. {fit_tables.FIT_CAPTION}",
 )
 COMPARISONS = Table(
     "comparisons",
     "Comparisons of the models",
     (*PAIR, RESTRICTED, GENERAL),
-    (*COMPARISON_COLUMNS, NOTE),
+    (*fit_tables.COMPARISON_COLUMNS, NOTE),
     "A small p means that the further error rates of the general model are needed.",
 )
 CLASSES = Table(
@@ -69,55 +66,48 @@ GUESSING = (
 _IRREGULAR = "An error rate or a class share is at its limit, so G² does not follow chi-square."
 
 
-@dataclass(frozen=True)
-class Stratified:
-    """One item on two occasions: strata × 2 × 2 `counts`, and each stratum's set in the `partitions`."""
+def measure_rows(measure: Measure, panel: Panel, options: StratifiedMcNemarOptions) -> Iterator[Placed]:
+    variable = panel.variables[options.strata]
+    occupied = occupied_strata(panel, variable)
+    strata = np.array(variable.categories, object)[occupied]
+    named = {name: sets[occupied] for name, sets in options.named_partitions(variable).items()}
+    for (i, first), (j, second) in combinations(enumerate(measure.occasions), 2):
+        codes = variable.values[:, :, 0], measure.values[:, :, i], measure.values[:, :, j]
+        stack = crosstab(codes, (len(variable.categories), 2, 2), panel.sample.counts)[:, occupied]
+        # Each item's strata are tested at once, and after them all its strata together.
+        changes = direction_changes(np.concatenate([stack, stack.sum(1, keepdims=True)], axis=1))
+        tests = iter(as_rows(**mcnemar_cells(changes, options.mcnemar)))
+        for item, counts in zip(measure.items, stack, strict=True):
+            keys = {"measure": measure.name, "item": item, "first": first, "second": second}
+            for table, rows in _item_rows(counts, strata, named, list(islice(tests, len(strata) + 1))):
+                yield table, [keys | row for row in rows]
 
-    strata: list[str]
-    counts: Integers
-    partitions: Mapping[str, Integers]
 
-
-def mcnemar_rows(stack: Integers, variant: McNemarVariant) -> list[list[Row]]:
-    """For each of items × strata × 2 × 2 counts, the test in each stratum and then in all together."""
-    counts = np.concatenate([stack, stack.sum(1, keepdims=True)], axis=1)
-    rows, size = as_rows(**mcnemar_cells(direction_changes(counts), variant)), counts.shape[1]
-    return [rows[start : start + size] for start in range(0, len(rows), size)]
-
-
-def item_rows(item: Stratified, tests: list[Row]) -> Iterator[tuple[Table, list[Row]]]:
-    answered = item.counts.any((1, 2))
-    counts, names = item.counts[answered], np.array(item.strata, object)[answered]
-    sets = _partitions(counts, {name: own[answered] for name, own in item.partitions.items()})
+def _item_rows(
+    counts: Integers, strata: NDArray[np.object_], named: Mapping[str, Integers], tests: list[Row]
+) -> Iterator[Placed]:
+    answered = counts.any((1, 2))
+    counts, names = counts[answered], strata[answered]
+    apart = np.arange(len(counts))
+    sets = {
+        "homogeneous": 0 * apart,
+        "heterogeneous": apart,
+        **{name: own[answered] for name, own in named.items()},
+    }
+    sets["best"] = best_partition(counts) if len(counts) else apart
     fits = {model: fit_error_rates(counts, own) for model, own in sets.items()} if len(counts) else {}
     classes = {
         model: _class_rows(fit, stratum=names, model=model, set=sets[model] + 1)
         for model, fit in fits.items()
     }
 
-    *strata, pooled = tests
+    *within, pooled = tests
     own = {row["stratum"]: row for row in classes.get("heterogeneous", ())}
     yield POOLED, [pooled]
-    yield (
-        STRATA,
-        [_stratum_row(name, test, own.get(name)) for name, test in zip(item.strata, strata, strict=True)],
-    )
+    yield STRATA, [_stratum_row(name, test, own.get(name)) for name, test in zip(strata, within, strict=True)]
     yield CLASSES, [row for rows in classes.values() for row in rows]
-    yield (
-        FIT,
-        [{"model": model} | _fit_row(model, fits.get(model), own) for model, own in sets.items()],
-    )
-    if fits:
-        yield (
-            COMPARISONS,
-            list(_comparisons(fits, list(item.partitions), pooled["gained"] + pooled["lost"])),
-        )
-
-
-def _partitions(counts: Integers, named: Mapping[str, Integers]) -> dict[str, Integers]:
-    apart = np.arange(len(counts))
-    best = best_partition(counts) if len(counts) else apart
-    return {"homogeneous": 0 * apart, "heterogeneous": apart, **named, "best": best}
+    yield FIT, [{"model": model} | _fit_row(model, fits.get(model), own) for model, own in sets.items()]
+    yield COMPARISONS, _comparisons(fits, list(named), pooled["gained"] + pooled["lost"]) if fits else ()
 
 
 def _class_rows(fit: ErrorRateFit, **keys: object) -> list[Row]:

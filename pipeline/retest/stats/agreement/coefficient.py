@@ -10,6 +10,7 @@ from scipy import special
 from retest.stats.agreement.interval import Contributions, Interval, PseudoPeople, confidence_limits
 from retest.stats.agreement.ratings import Ratings, proportions
 from retest.stats.arrays import Floats, divide
+from retest.stats.frequencies import checked_scores
 from retest.stats.results import Estimate
 
 Weights = Literal["none", "linear", "quadratic"]
@@ -48,9 +49,7 @@ def distance_matrix(categories: int, weights: Weights = "none", scores: ArrayLik
         return 1 - np.eye(categories)
     if weights not in ("linear", "quadratic"):
         raise ValueError(f"weights is {weights!r}; it must be none, linear or quadratic")
-    places = np.arange(categories, dtype=float) if scores is None else np.asarray(scores, dtype=float)
-    if places.shape != (categories,) or not np.isfinite(places).all():
-        raise ValueError(f"scores must be {categories} finite numbers, one for each category")
+    places = checked_scores(scores, categories)
     gaps = np.abs(places[:, None] - places)
     distances: Floats = (gaps / (gaps.max(initial=0) or 1)) ** (1 if weights == "linear" else 2)
     return distances

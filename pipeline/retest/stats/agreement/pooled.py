@@ -5,14 +5,8 @@ from itertools import combinations
 import numpy as np
 from numpy.typing import ArrayLike
 
-from retest.stats.agreement.coefficient import (
-    Coefficient,
-    Weights,
-    cohen_chance,
-    distance_matrix,
-    pseudo_people,
-    summarise,
-)
+from retest.stats.agreement import coefficient
+from retest.stats.agreement.coefficient import Coefficient, Weights, cohen_chance, distance_matrix
 from retest.stats.agreement.interval import Contributions, Interval, PseudoPeople
 from retest.stats.agreement.ratings import Ratings, coded_answers
 from retest.stats.arrays import Floats, Integers, divide
@@ -57,9 +51,9 @@ def pooled_kappa(
     shifts = (n - 1) * divide(drops, len(tables))
     people = Contributions(present, observed + shifts[:1], chance + shifts[1:2])
     se = people.standard_error() * np.sqrt(divide(n, n - 1))
-    return summarise(observed, chance, se, people, _pseudo_people(tables, distances, n), interval).reshaped(
-        ()
-    )
+    return coefficient.summarise(
+        observed, chance, se, people, _pseudo_people(tables, distances, n), interval
+    ).reshaped(())
 
 
 def _mean(values: Floats) -> Floats:
@@ -70,7 +64,7 @@ def _pseudo_people(tables: Floats, distances: Floats, n: Floats) -> PseudoPeople
     """Those of the average table, for people who are in as many tables as the real ones."""
     ratings = Ratings.from_tables(tables)
     chance = cohen_chance(ratings, distances).mean(axis=0)
-    each = pseudo_people(ratings.margins.sum(axis=0), distances, chance, divide(tables.sum(), n))
+    each = coefficient.pseudo_people(ratings.margins.sum(axis=0), distances, chance, divide(tables.sum(), n))
     return PseudoPeople(_mean(each.disagreeing), _mean(each.slope), _mean(each.agreeing))
 
 

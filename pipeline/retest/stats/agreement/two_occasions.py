@@ -5,15 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from retest.stats.agreement.coefficient import (
-    EXACT_DECIMALS,
-    Coefficient,
-    Weights,
-    coefficient_of,
-    cohen_chance,
-    distance_matrix,
-    gwet_chance,
-)
+from retest.stats.agreement import coefficient
+from retest.stats.agreement.coefficient import EXACT_DECIMALS, Coefficient, Weights, coefficient_of
 from retest.stats.agreement.interval import Interval
 from retest.stats.agreement.ratings import Ratings, proportions, table_stack
 from retest.stats.arrays import Floats, divide
@@ -41,8 +34,8 @@ def cohens_kappa(
     """
     stack, shape = table_stack(tables)
     ratings = Ratings.from_tables(stack)
-    distances = distance_matrix(ratings.categories, weights, scores)
-    chance = cohen_chance(ratings, distances)
+    distances = coefficient.distance_matrix(ratings.categories, weights, scores)
+    chance = coefficient.cohen_chance(ratings, distances)
     kappa = coefficient_of(ratings, distances, chance, interval)
     first, second = proportions(ratings.margins)
     residuals = np.round(distances - (chance[0, :, :, None] + chance[1, :, None, :]) / 2, EXACT_DECIMALS)
@@ -60,8 +53,10 @@ def gwet_ac(
     """Gwet's (2008) AC1, with pₑ = Σπ(1 − π) / (K − 1), or with weights his AC2. Unused categories count."""
     stack, shape = table_stack(tables)
     ratings = Ratings.from_tables(stack)
-    distances = distance_matrix(ratings.categories, weights, scores)
-    return coefficient_of(ratings, distances, gwet_chance(ratings, distances), interval).reshaped(shape)
+    distances = coefficient.distance_matrix(ratings.categories, weights, scores)
+    return coefficient_of(ratings, distances, coefficient.gwet_chance(ratings, distances), interval).reshaped(
+        shape
+    )
 
 
 def observed_agreement(tables: ArrayLike, *, interval: Interval = "small_sample") -> Coefficient:
@@ -84,7 +79,9 @@ def category_kappa(tables: ArrayLike, *, interval: Interval = "small_sample") ->
 def specific_agreement(tables: ArrayLike, *, interval: Interval = "small_sample") -> Coefficient:
     """2 nₖₖ / (nₖ₊ + n₊ₖ) for each category, along a new last axis: how often that answer is repeated."""
     stack, shape = table_stack(_against_the_rest(tables))
-    specific = coefficient_of(Ratings.from_tables(stack), distance_matrix(2), np.array([0.0, 2.0]), interval)
+    specific = coefficient_of(
+        Ratings.from_tables(stack), coefficient.distance_matrix(2), np.array([0.0, 2.0]), interval
+    )
     return specific.as_proportion().reshaped(shape)
 
 
@@ -110,7 +107,9 @@ def _against_fixed_chance(stack: Floats, chance_disagreement: float, interval: I
     same = np.trace(stack, axis1=1, axis2=2)
     counts = np.stack([same, stack.sum(axis=(1, 2)) - same], axis=1)
     same_or_not = Ratings(np.array([[[0, 0]], [[0, 1]]]), counts, 2)
-    return coefficient_of(same_or_not, distance_matrix(2), np.array(chance_disagreement), interval)
+    return coefficient_of(
+        same_or_not, coefficient.distance_matrix(2), np.array(chance_disagreement), interval
+    )
 
 
 def _against_the_rest(tables: ArrayLike) -> Floats:

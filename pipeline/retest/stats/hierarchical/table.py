@@ -6,21 +6,15 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import ArrayLike
 
+from retest.stats import goodness
 from retest.stats.arrays import Flags, Floats, Integers
 from retest.stats.frequencies import checked_counts
-from retest.stats.goodness import (
-    Goodness,
-    compare_fits,
-    deviance,
-    goodness_of_fit,
-    simulated_if_sparse,
-    too_sparse,
-)
+from retest.stats.goodness import Goodness, compare_fits, deviance, goodness_of_fit, simulated_if_sparse
 from retest.stats.hierarchical.model import Model, Term
 from retest.stats.model_matrix import independent_columns
 from retest.stats.poisson import PoissonFit, fit_poisson, possible_cells
-from retest.stats.random_tables import tables_with_margins
 from retest.stats.results import Test
+from retest.stats.simulation import tables_with_margins
 
 _MOST_CYCLES = 200
 
@@ -90,7 +84,7 @@ class MultiwayTable:
         added = set().union(*(set(general.model.terms) - set(restricted.model.terms)))
         bearing = [term for term in general.model.generators if added.intersection(term)]
         margins = np.concatenate([[], *(self.margin(restricted.fitted, term).ravel() for term in bearing)])
-        sparse = too_sparse(margins[margins > 0], df)
+        sparse = goodness.too_sparse(margins[margins > 0], df)
         return compare_fits(restricted.goodness, general.goodness, df=df, sparse=sparse)
 
     def with_simulated_p(self, fit: ModelFit) -> ModelFit:

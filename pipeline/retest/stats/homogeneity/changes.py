@@ -7,6 +7,7 @@ from numpy.typing import ArrayLike
 
 from retest.stats.arrays import Flags, Integers
 from retest.stats.frequencies import square_tables
+from retest.stats.results import Numbers
 
 # Five expected in each direction, the usual condition for chi-square.
 LEAST_CHANGERS = 10
@@ -34,7 +35,7 @@ class Changes:
         return (self.changers > 0) & (self.changers < LEAST_CHANGERS)
 
 
-def too_few_changers(changers: int, df: int) -> bool:
+def too_few_changers(changers: Numbers, df: int) -> Numbers:
     """Whether a likelihood-ratio test that rests on those who changed would reject too often."""
     return df > 0 and changers < LEAST_CHANGERS * (df + 1 if df > 1 else 1)
 

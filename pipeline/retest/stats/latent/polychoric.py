@@ -10,17 +10,11 @@ from retest.stats.arrays import Z_95, Floats, Integers
 from retest.stats.frequencies import square_tables
 from retest.stats.goodness import Goodness
 from retest.stats.large_sample import rescaled
+from retest.stats.latent import stacks
 from retest.stats.latent.likelihood import log_likelihood
 from retest.stats.latent.newton import covariance, maximise, profile_interval, profile_limit
 from retest.stats.latent.normal import log_density
-from retest.stats.latent.stacks import (
-    by_shape,
-    concordance,
-    goodness,
-    marginal_thresholds,
-    reproduced,
-    starting_z,
-)
+from retest.stats.latent.stacks import marginal_thresholds
 from retest.stats.results import Estimate
 
 # tanh of it is 1 in floating point.
@@ -49,7 +43,7 @@ def polychoric(tables: ArrayLike) -> Polychoric:
     """
     counts = square_tables(tables)
     stack = counts.reshape(-1, *counts.shape[-2:])
-    fits = by_shape([table[np.ix_(table.any(1), table.any(0))] for table in stack], _fit)
+    fits = stacks.by_shape([table[np.ix_(table.any(1), table.any(0))] for table in stack], _fit)
     fits = [_on_all_categories(fit, table) for fit, table in zip(fits, stack, strict=True)]
     names = ("estimate", "se", "ci_low", "ci_high", "thresholds", "covariance", "fit")
     fields: dict[str, Any] = {name: np.array([getattr(fit, name) for fit in fits]) for name in names}
@@ -58,7 +52,7 @@ def polychoric(tables: ArrayLike) -> Polychoric:
 
 
 def _fit(tables: Floats) -> list[Polychoric]:
-    concordant, discordant = concordance(tables)
+    concordant, discordant = stacks.concordance(tables)
     interior, perfect = (concordant > 0) & (discordant > 0), (concordant > 0) != (discordant > 0)
     fits = dict(zip(np.flatnonzero(interior).tolist(), _interior(tables[interior]), strict=True))
     ones = _perfect(tables[perfect], np.sign(concordant - discordant)[perfect])
@@ -71,7 +65,7 @@ def _fit(tables: Floats) -> list[Polychoric]:
 def _interior(tables: Floats) -> list[Polychoric]:
     if not len(tables):
         return []
-    start = np.column_stack([_thresholds(tables), starting_z(tables)])
+    start = np.column_stack([_thresholds(tables), stacks.starting_z(tables)])
     design = np.eye(start.shape[1])
     fit = maximise(tables, design, start)
     variances = np.where(fit.converged[:, None, None], covariance(fit.information), np.nan)
@@ -83,7 +77,7 @@ def _interior(tables: Floats) -> list[Polychoric]:
         Polychoric(
             **rho.at(i).cells(), thresholds=thresholds[i], covariance=variances[i, :-1, :-1], fit=quality
         )
-        for i, quality in enumerate(goodness(tables, fit))
+        for i, quality in enumerate(stacks.goodness(tables, fit))
     ]
 
 
@@ -115,7 +109,7 @@ def _from_margins(table: Floats, correlation: Estimate) -> Polychoric:
     influence = (below - (below @ shares)[:, None]) / np.exp(log_density(thresholds))[:, None]
     variances = influence * shares @ influence.T / max(table.sum(), 1)
     return Polychoric(
-        **correlation.cells(), thresholds=thresholds, covariance=variances, fit=reproduced(table)
+        **correlation.cells(), thresholds=thresholds, covariance=variances, fit=stacks.reproduced(table)
     )
 
 

@@ -7,11 +7,12 @@ from numpy.typing import ArrayLike
 from scipy.sparse import csr_array, hstack
 
 from retest.stats.arrays import Floats
+from retest.stats.frequencies import checked_scores
 from retest.stats.goodness import deviance, goodness_of_fit, simulated_if_sparse
 from retest.stats.model_matrix import ModelMatrix, compact, indicator_design
 from retest.stats.poisson import fit_poisson, standardize
-from retest.stats.random_tables import tables_with_margins
-from retest.stats.square.fit import SquareFit, checked_scores, checked_square
+from retest.stats.simulation import tables_with_margins
+from retest.stats.square.fit import SquareFit, checked_square
 
 
 def independence(table: ArrayLike) -> SquareFit:

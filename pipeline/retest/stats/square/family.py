@@ -9,12 +9,7 @@ from numpy.typing import ArrayLike
 from retest.stats.arrays import ALPHA
 from retest.stats.goodness import compare_fits, rejects
 from retest.stats.results import Test
-from retest.stats.square.association import (
-    agreement_and_association,
-    independence,
-    quasi_independence,
-    uniform_association,
-)
+from retest.stats.square import association
 from retest.stats.square.fit import SquareFit, changes, checked_square
 from retest.stats.square.marginal import cumulative_logit, homogeneous_margins
 from retest.stats.square.symmetry import ordinal_quasi_symmetry, quasi_symmetry, symmetry
@@ -24,16 +19,16 @@ from retest.stats.square.symmetry import ordinal_quasi_symmetry, quasi_symmetry,
 CUMULATIVE_LOGIT_ALPHA = 0.01
 
 NOMINAL_MODELS: Mapping[str, Callable[[ArrayLike], SquareFit]] = {
-    "independence": independence,
-    "quasi_independence": quasi_independence,
+    "independence": association.independence,
+    "quasi_independence": association.quasi_independence,
     "symmetry": symmetry,
     "quasi_symmetry": quasi_symmetry,
     "marginal_homogeneity": homogeneous_margins,
 }
 ORDINAL_MODELS: Mapping[str, Callable[..., SquareFit]] = {
     "ordinal_quasi_symmetry": ordinal_quasi_symmetry,
-    "uniform_association": uniform_association,
-    "agreement_and_association": agreement_and_association,
+    "uniform_association": association.uniform_association,
+    "agreement_and_association": association.agreement_and_association,
     "cumulative_logit": lambda table, scores: cumulative_logit(table),
 }
 

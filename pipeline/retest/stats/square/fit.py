@@ -39,15 +39,6 @@ def checked_square(table: ArrayLike) -> Floats:
     return counts
 
 
-def checked_scores(scores: ArrayLike | None, size: int) -> Floats:
-    """Centred, which changes no estimate and keeps scores such as years well conditioned."""
-    values = np.arange(size, dtype=float) if scores is None else np.asarray(scores, float)
-    if values.shape != (size,) or not np.isfinite(values).all():
-        raise ValueError(f"scores must be {size} finite numbers, one for each category")
-    centred: Floats = values - values.mean()
-    return centred
-
-
 def changes(counts: Floats) -> Floats:
     """The table without its diagonal."""
     return counts - np.diag(counts.diagonal())

@@ -11,13 +11,8 @@ from retest.stats.goodness import Goodness, goodness_of_fit, too_sparse
 from retest.stats.large_sample import wald_estimate
 from retest.stats.model_matrix import independent_columns
 from retest.stats.poisson import standardize
-from retest.stats.square.constrained import (
-    Linearized,
-    fit_constrained,
-    margin_covariance,
-    margins_of,
-    without_barrier,
-)
+from retest.stats.square import constrained
+from retest.stats.square.constrained import Linearized, margin_covariance, margins_of, without_barrier
 from retest.stats.square.fit import UNDETERMINED, SquareFit, changes, checked_square
 from retest.stats.square.symmetry import symmetry
 
@@ -37,7 +32,7 @@ def homogeneous_margins(table: ArrayLike, *, categories: Sequence[int] | None = 
     # When all the other categories keep their share, so does the last.
     selector = np.eye(size)[chosen[: size - 1]]
     jacobian, flat = np.hstack([selector, -selector]), np.zeros((2 * size, 2 * size))
-    fitted = fit_constrained(
+    fitted = constrained.fit_constrained(
         counts, lambda margins, _: Linearized(jacobian @ margins, jacobian, flat), len(jacobian)
     )
     i, j = np.nonzero(np.triu(counts + counts.T, 1))
@@ -74,7 +69,7 @@ def cumulative_logit(table: ArrayLike) -> SquareFit:
         shifts = _shifts(margins, steps.T @ multipliers)
         return Linearized(steps @ shifts.values, steps @ shifts.jacobian, shifts.curvature)
 
-    fitted = fit_constrained(counts, equal_shifts, size - 2)
+    fitted = constrained.fit_constrained(counts, equal_shifts, size - 2)
     shifts, cleaned = _shifts(margins_of(fitted), np.zeros(size - 1)), without_barrier(counts, fitted)
     result = _result(counts, fitted, steps @ shifts.jacobian, size - 2, _crossings(cleaned).ravel())
     se = _shift_se(shifts.jacobian @ margin_covariance(cleaned) @ shifts.jacobian.T, counts.sum())

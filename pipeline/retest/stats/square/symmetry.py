@@ -11,13 +11,14 @@ from numpy.typing import ArrayLike
 from scipy.special import bdtr, expit
 
 from retest.stats.arrays import Flags, Floats, Integers
+from retest.stats.frequencies import checked_scores
 from retest.stats.goodness import deviance, goodness_of_fit, simulated_if_sparse
 from retest.stats.large_sample import wald_estimate
 from retest.stats.model_matrix import cross_product, independent_columns
 from retest.stats.newton import Surface, maximise
 from retest.stats.poisson import standardize
 from retest.stats.results import Estimate
-from retest.stats.square.fit import UNDETERMINED, SquareFit, changes, checked_scores, checked_square
+from retest.stats.square.fit import UNDETERMINED, SquareFit, changes, checked_square
 
 
 def symmetry(table: ArrayLike) -> SquareFit:

@@ -8,10 +8,10 @@ from numpy.typing import ArrayLike
 from scipy.special import chdtrc
 
 from retest.stats.arrays import Flags, Floats
-from retest.stats.frequencies import checked_counts
+from retest.stats.frequencies import checked_counts, checked_scores
 from retest.stats.goodness import LEAST_MEAN_COUNT, pearson, too_sparse
-from retest.stats.random_tables import conditional_p_value, tables_with_margins
 from retest.stats.results import Test
+from retest.stats.simulation import conditional_p_value, tables_with_margins
 
 MOST_CELLS_SIMULATED = 100_000
 
@@ -107,12 +107,7 @@ def cochran_mantel_haenszel(
 
 def _coding(scores: ArrayLike | None, size: int, name: str) -> Floats:
     """What is tested of a variable: its scores, or an indicator of each category but the first."""
-    if scores is None:
-        return np.eye(size)[1:]
-    values = np.asarray(scores, float)
-    if values.shape != (size,) or not np.isfinite(values).all():
-        raise ValueError(f"{name} must be {size} finite numbers, one for each category")
-    return np.asarray(values[None] - values.mean())
+    return np.eye(size)[1:] if scores is None else checked_scores(scores, size, name)[None]
 
 
 def _scatter(margins: Floats, coding: Floats) -> Floats:

@@ -10,7 +10,7 @@ from scipy.special import gammaln, softmax
 
 from retest.stats.arrays import Floats, Integers
 from retest.stats.goodness import LARGEST_BIAS, LEAST_MEAN_COUNT
-from retest.stats.random_tables import conditional_p_value
+from retest.stats.simulation import conditional_p_value
 from retest.stats.stratified.association import UNTESTABLE, StratifiedTest, informative, stratified_test
 from retest.stats.stratified.ratios import checked_two_by_two, odds_ratio
 
