@@ -85,6 +85,8 @@ def holds(row, line):
     def matches(cell, expected):
         if expected is None:
             return cell is None and row["note"]
+        if isinstance(expected, str):
+            return cell == expected
         if isinstance(expected, dict):
             return cell is not None and cell < expected["below"]
         return cell == pytest.approx(expected, rel=line["tolerance"], abs=line["tolerance"])

@@ -3,10 +3,13 @@
 import numpy as np
 import pytest
 
-from retest.analyses.verdicts import CICCHETTI, LANDIS_KOCH, verdict_on, verdict_sentence
+from retest.analyses.headlines import estimate_text
+from retest.analyses.verdicts import CICCHETTI, LANDIS_KOCH, verdict_on
 from retest.errors import RefusalError
 from retest.results.figures import BlandAltman, Figure, HeatMap
+from retest.results.formatting import PLAIN
 from retest.results.report import Concern, Prose
+from retest.stats import cohens_kappa
 from support import analyse
 
 CELLS = {"a": [0, 0, 1, 1], "b": [0, 1, 0, 1]}
@@ -52,7 +55,7 @@ def battery(occasions, categories, items=4):
 def test_verdicts_and_bands_at_their_edges():
     verdicts = [verdict_on(*limits, 0.6) for limits in [(0.6, 0.9), (0.59, 0.9), (0.3, 0.6), (0.3, 0.59)]]
     assert verdicts == ["met", "inconclusive", "inconclusive", "not_met"]
-    assert [LANDIS_KOCH.word(k) for k in (-0.01, 0, 0.2, 0.604, 0.61, 0.81)] == [
+    assert [LANDIS_KOCH.word(k, 0.9) for k in (-0.01, 0, 0.2, 0.604, 0.61, 0.81)] == [
         "poor",
         "slight",
         "slight",
@@ -60,17 +63,17 @@ def test_verdicts_and_bands_at_their_edges():
         "substantial",
         "almost perfect",
     ]
-    assert [CICCHETTI.word(r) for r in (0.39, 0.4, 0.6, 0.75)] == ["poor", "fair", "good", "excellent"]
+    assert [CICCHETTI.word(r, 0.9) for r in (0.39, 0.4, 0.6, 0.75)] == ["poor", "fair", "good", "excellent"]
 
 
 @pytest.mark.parametrize(("counts", "side"), [([17, 3, 3, 17], "above"), ([15, 5, 5, 15], "below")])
-def test_the_people_advised_do_settle_a_kappa(tmp_path, counts, side):
+def test_the_people_advised_settle_four_studies_in_five(tmp_path, counts, side):
     row = kappa_of(tmp_path, counts).table("agreement").one(coefficient="kappa")
     assert (row["verdict"], row["side"]) == ("inconclusive", side)
-    factor = row["people_needed"] / 40
-    fewer, more = (kappa_of(tmp_path, np.multiply(counts, round(factor * share))) for share in (0.6, 1.25))
-    assert fewer.findings[0].verdict == "inconclusive"
-    assert more.findings[0].verdict == ("met" if side == "above" else "not_met")
+    studies = np.random.default_rng(1).multinomial(row["people_needed"], np.divide(counts, 40), 400)
+    found = [cohens_kappa(study.reshape(2, 2)) for study in studies]
+    settled = [each.ci_low >= 0.6 if side == "above" else each.ci_high < 0.6 for each in found]
+    assert 0.8 <= np.mean(settled) < 0.97
 
 
 def test_an_estimate_on_the_criterion_cannot_be_settled(tmp_path):
@@ -79,11 +82,12 @@ def test_an_estimate_on_the_criterion_cannot_be_settled(tmp_path):
     assert "No study of up to" in prose(section)
 
 
-def test_more_people_cannot_settle_an_icc_whose_doubt_is_in_the_occasions(tmp_path):
+def test_more_people_cannot_settle_an_f_interval_whose_doubt_is_in_the_occasions(tmp_path):
     rng = np.random.default_rng(2)
     first = rng.normal(size=200)
     data = {"a": first, "b": first + 0.7 + rng.normal(size=200) / 10}
-    row = analyse(tmp_path, study("icc", "continuous"), data)["it"].table("icc").one(form="ICC(A,1)")
+    section = analyse(tmp_path, study("icc, interval: normal", "continuous"), data)["it"]
+    row = section.table("icc").one(form="ICC(A,1)")
     assert (row["verdict"], row["side"], row["people_needed"]) == ("inconclusive", "above", None)
 
 
@@ -119,7 +123,7 @@ def test_only_the_wald_interval_collapses_and_says_so(tmp_path):
         (
             "nominal",
             "abc",
-            {("agreement", "kappa"), ("pooled", None), ("overall", "krippendorff"), ("battery", "kappa")},
+            {("agreement", "kappa"), ("pooled", None), ("overall", "kappa"), ("battery", "kappa")},
         ),
     ],
 )
@@ -213,6 +217,6 @@ def test_one_person_is_not_called_nobody(tmp_path):
     assert section.table("pooled").one()["note"] == "No item has two people who answered on both occasions."
 
 
-def test_an_upper_limit_that_rounds_to_the_criterion_is_just_below_it():
-    row = {"criterion": 0.6, "verdict": "not_met", "ci_high": 0.597}
-    assert verdict_sentence(row) == "The whole interval is just below the criterion of 0.60."
+def test_a_limit_that_rounds_to_the_criterion_gets_another_digit():
+    row = {"criterion": 0.6, "estimate": 0.5, "ci_low": 0.4, "ci_high": 0.597}
+    assert estimate_text(row, PLAIN) == "0.50 (95% CI 0.40 to 0.597)"

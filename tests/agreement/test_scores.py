@@ -8,8 +8,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
+from retest.stats.anova import two_way_anova
 from retest.stats.cronbach import cronbach_alpha
-from retest.stats.intraclass import intraclass_correlations, measurement_error, two_way_anova
+from retest.stats.intraclass import intraclass_correlations
+from retest.stats.score_error import measurement_error
 
 
 def scores(seed, people, columns):
@@ -29,7 +31,7 @@ def test_the_six_forms_match_pingouin(people, occasions, monkeypatch):
     values = scores(people, people, occasions)
     long = pd.DataFrame(values).reset_index().melt("index")
     theirs = pingouin.intraclass_corr(long, "index", "variable", "value").set_index("Type")
-    for form, icc in iccs(values).items():
+    for form, icc in intraclass_correlations(values, interval="normal").items():
         row = theirs.loc[form]
         assert [icc.estimate, icc.ci_low, icc.ci_high, icc.statistic, icc.df2, icc.p_value] == pytest.approx(
             [row["ICC"], *row["CI95"], row["F"], row["df2"], row["pval"]]
@@ -64,7 +66,7 @@ def test_limits_of_agreement_come_from_the_paired_differences():
 
 
 def test_a_negative_occasion_variance_counts_as_zero_in_the_sem():
-    sem = measurement_error(two_way_anova([[1, 2], [4, 3], [5, 6], [9, 8]]))["sem"]
+    sem = measurement_error(two_way_anova([[1, 2], [4, 3], [5, 6], [9, 8]]), interval="normal")["sem"]
     assert sem.estimate == pytest.approx(np.sqrt(2 / 3))
     assert [sem.ci_low, sem.ci_high] == pytest.approx(np.sqrt(2 / stats.chi2.ppf([0.975, 0.025], 3)))
 

@@ -30,7 +30,7 @@ def test_every_study_is_valid_but_the_misspelt_one(path):
     ("options", "fault"),
     [
         ("type: kapa", "'kapa' is not one of"),
-        ("type: icc, measures: [m], interval: wald", "'interval' was unexpected"),
+        ("type: icc, measures: [m], mcnemar: exact", "'mcnemar' was unexpected"),
         ("type: kappa, measures: m, interval: exact", "'exact' is not one of"),
         ("type: gee", "'measure' is a required property"),
     ],

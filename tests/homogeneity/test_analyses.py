@@ -57,6 +57,8 @@ def run(kind, level, answers, counts=None, sites=None, **options):
         level=level,
         values=answers,
         categories=categories,
+        codes=categories,
+        scores=tuple(range(len(categories))),
         items=(None,) if items == 1 else tuple(str(item + 1) for item in range(items)),
         occasions=tuple(f"T{occasion + 1}" for occasion in range(occasions)),
     )

@@ -22,9 +22,7 @@ def test_people_and_answers_are_counted(tmp_path):
     people = {row["quantity"]: row["n"] for row in section.table("people").rows}
     assert people == {"read": 4, "retested": 2, "not_retested": 1, "no_answers": 1}
     assert [(row["n"], row["missing"]) for row in section.table("missing").rows] == [(3, 1), (2, 1)]
-    age = section.table("demographics").one(variable="age", people="all")
-    assert (age["n"], age["mean"], age["sd"], age["missing"]) == (3, 40, pytest.approx(10), 1)
-    assert section.table("demographics").one(variable="age", people="not_retested")["mean"] is None
+    assert not section.table("demographics").rows
 
 
 def test_selective_retesting_needs_attention(tmp_path):

@@ -46,10 +46,10 @@ def test_a_small_change_is_not_drift_whichever_way_it_leans(tmp_path, sign):
     assert "drift" not in told.notes
 
 
-@pytest.mark.parametrize(("sign", "up", "down"), [(1, 90, 30), (-1, 30, 90)])
-def test_moves_up_and_down_a_scale(tmp_path, sign, up, down):
+@BOTH_WAYS
+def test_the_mean_score_speaks_for_the_direction(tmp_path, sign):
     told = tell(tmp_path, "marginal_homogeneity", "ordinal", turned(RISING, sign))
-    says(told.everywhere, f"{up} people moved up…{down} down")
+    says(told.everywhere, f"mean score changed by {signed(sign * 0.15, '+.2f')}")
 
 
 @pytest.mark.parametrize(("order", "item"), [(1, 1), (-1, 3)])
@@ -119,7 +119,7 @@ def test_the_categories_told_apart_worst_and_best(tmp_path, order, low, high):
     ("analysis", "drift", "none"),
     [
         ("square_models", "drift in 1 of 2 tables…item 2", "no clear drift in 2 tables"),
-        ("latent_trait", "thresholds moved for item 2", "no shift was clear"),
+        ("latent_trait", "thresholds moved for item 2", "thresholds did not clearly move"),
     ],
 )
 def test_a_model_names_the_item_that_drifted(tmp_path, analysis, drift, none):

@@ -127,8 +127,7 @@ def test_each_error_of_a_score_has_its_own_name(tmp_path, shift):
     says(told.body, f"off by {sem:.2f}", f"must pass {sdc}")
     says(told.body, "78% lies between people", "4% between occasions", "18% is error")
     says(told.paper, f"SEM was {sem:.2f}", f"SDC {sdc}")
-    says(told.body, f"mean difference is {signed(shift)}")
-    says(told.paper, f"mean difference was {signed(shift)}")
+    says(told.accounts, f"From T1 to T2 the mean changed by {signed(shift, '+.2f')}")
     says([*told.accounts, told.captions], f"{lower} and {upper}")
     intervals_surround([told.paper], shift)
 

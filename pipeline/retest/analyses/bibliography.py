@@ -24,6 +24,8 @@ REFERENCES = {
     "Psychological Measurement, 20(1), 37–46.",
     "cohen1968": "Cohen, J. (1968). Weighted kappa: Nominal scale agreement provision for scaled "
     "disagreement or partial credit. Psychological Bulletin, 70(4), 213–220.",
+    "conger1980": "Conger, A. J. (1980). Integration and generalization of kappas for multiple raters. "
+    "Psychological Bulletin, 88(2), 322–328.",
     "cronbach1951": "Cronbach, L. J. (1951). Coefficient alpha and the internal structure of tests. "
     "Psychometrika, 16(3), 297–334.",
     "dayton1983": "Dayton, C. M., & Macready, G. B. (1983). Latent structure analysis of repeated "
@@ -47,6 +49,9 @@ REFERENCES = {
     "measure for coding data. Communication Methods and Measures, 1(1), 77–89.",
     "holm1979": "Holm, S. (1979). A simple sequentially rejective multiple test procedure. Scandinavian "
     "Journal of Statistics, 6(2), 65–70.",
+    "huynh1976": "Huynh, H., & Feldt, L. S. (1976). Estimation of the Box correction for degrees of freedom "
+    "from sample data in randomized block and split-plot designs. Journal of Educational Statistics, 1(1), "
+    "69–82.",
     "landis1977": "Landis, J. R., & Koch, G. G. (1977). The measurement of observer agreement for "
     "categorical data. Biometrics, 33(1), 159–174.",
     "landis1978": "Landis, J. R., Heyman, E. R., & Koch, G. G. (1978). Average partial association in "

@@ -1,17 +1,17 @@
 """`consistency`: whether the items of a battery or a score can be added up."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 from pydantic import Field
 
+from retest.analyses import verdicts
 from retest.analyses.bibliography import method
 from retest.analyses.frame import Caution, PerMeasure, Placed
 from retest.analyses.headlines import estimate_text, estimated, finding_of, lowest_rows
 from retest.analyses.options import MeasuresOptions, Needs
-from retest.analyses.rows import as_rows, first_reason, item_phrase
-from retest.analyses.verdicts import FEW_PEOPLE
+from retest.analyses.rows import FEW_PEOPLE, as_rows, first_reason, item_phrase, well_founded
 from retest.data.panel import Measure, Panel
 from retest.data.spec import Names
 from retest.errors import Problem, near_name
@@ -20,14 +20,16 @@ from retest.results.figures import Figure, Intervals, Point
 from retest.results.formatting import PLAIN, Style, coefficient, count, counted, listing, sentence_case
 from retest.results.report import Concern, Finding, Method
 from retest.results.tables import Column, Kind, Row, Table
+from retest.stats.arrays import Z_95
 from retest.stats.cronbach import Consistency, cronbach_alpha
+from retest.stats.jackknife import Interval
 
 ALPHA = Table(
     "alpha",
     "Cronbach's alpha",
     (MEASURE, OCCASION),
-    (N, Column("items", "Items", Kind.COUNT), *estimate("Alpha", Kind.COEFFICIENT), NOTE),
-    "On the people who answered every item, with Feldt's interval.",
+    (N, Column("items", "Items", Kind.COUNT), *estimate("Alpha", Kind.COEFFICIENT), *verdicts.COLUMNS, NOTE),
+    "On the people who answered every item.",
 )
 ITEMS = Table(
     "items",
@@ -58,6 +60,10 @@ class ConsistencyOptions(MeasuresOptions):
         items=2,
     )
 
+    interval: Interval = "robust"
+    """robust holds on rare and floored items; normal is Feldt's, and reproduces SPSS and R."""
+    criterion: float = Field(default=0.7, ge=0, le=1)
+    """The lowest alpha that is good enough."""
     reverse: Names = Field(default_factory=list)
     """Items of a battery that are scored from the other end. A score brings its own."""
 
@@ -81,7 +87,7 @@ class ConsistencyOptions(MeasuresOptions):
 
 
 class InternalConsistency(PerMeasure[ConsistencyOptions]):
-    """`lead` is the first occasion that has an alpha, and `lead_items` its items that have a correlation."""
+    """`lead` is the first occasion with an alpha, or one that falls short. `lead_items` are its items."""
 
     heading = "Internal consistency of {}"
     question = "Do the items hang together well enough to be added into one score?"
@@ -92,11 +98,14 @@ class InternalConsistency(PerMeasure[ConsistencyOptions]):
         reverse = measure.key.reverse if measure.key else self.options.reverse
         # Alpha does not change with an item's origin, so a change of sign reverses it on any scale.
         signs = np.array([-1 if item in reverse else 1 for item in measure.items])
+        self._found: dict[str, Consistency] = {}
         for position, occasion in enumerate(measure.occasions):
-            found = cronbach_alpha(
-                measure.points(np.s_[:, :, position]) * signs, counts=self.panel.sample.counts
+            scores, counts = measure.points(np.s_[:, :, position]) * signs, self.panel.sample.counts
+            found = self._found[occasion] = cronbach_alpha(
+                scores, counts=counts, interval=self.options.interval
             )
             cells = found.cells() | {"measure": measure.name, "occasion": occasion}
+            del cells["without_each"], cells["rows"]
             yield ALPHA, [cells | {"items": len(signs), "note": _alpha_note(found)}]
             note = first_reason(
                 (found.n < 2, _TOO_FEW),
@@ -109,9 +118,18 @@ class InternalConsistency(PerMeasure[ConsistencyOptions]):
 
     def judge(self) -> None:
         self.alphas = self[ALPHA].rows
-        self.lead = next((row for row in self.alphas if row["estimate"] is not None), self.alphas[0])
+        for row in self.alphas:
+            verdicts.judge(row, self.options.criterion)
+        short = [row for row in estimated(self.alphas) if row["side"] == "below"]
+        self.short = well_founded(short, self.alphas, lambda row: row["verdict"] == "not_met")
+        usable = well_founded((row for row in self.alphas if row["side"]), self.alphas, lambda _: False)
+        self.lead = [*self.short, *usable, *estimated(self.alphas), *self.alphas][0]
         items = self[ITEMS].where(occasion=self.lead["occasion"]).rows
         self.lead_items = [row for row in items if row["item_total"] is not None]
+        found, self._deciders = self._found[self.lead["occasion"]], []
+        if self.lead["side"]:
+            people = self.panel.sample.take(found.rows)
+            self._deciders = verdicts.deciders(self.lead, found.without_each, people)
 
     def analysed(self) -> Sequence[Row]:
         return self.alphas
@@ -142,9 +160,14 @@ class InternalConsistency(PerMeasure[ConsistencyOptions]):
         )
         others = [row for row in estimated(self.alphas) if row is not lead]
         if len(others) > 1:
-            lowest, highest = (coefficient(row["estimate"]) for row in (others[0], others[-1]))
-            return f"{text}, and {lowest} to {highest} on the other occasions."
-        return text + "".join(f", and {coefficient(row['estimate'])}{self._at(row)}" for row in others) + "."
+            lowest, highest = (
+                coefficient(row["estimate"], row["criterion"]) for row in (others[0], others[-1])
+            )
+            return f"{text}. On the other occasions it is {lowest} to {highest}."
+        for row in others:
+            size = f" ({counted(row['n'])})" * (row["n"] != lead["n"])
+            text += f", and {coefficient(row['estimate'], row['criterion'])}{self._at(row)}{size}"
+        return f"{text}."
 
     def sentences(self, style: Style) -> Iterator[str]:
         if style.apa:
@@ -155,9 +178,13 @@ class InternalConsistency(PerMeasure[ConsistencyOptions]):
                     else f"α = {estimate_text(row, style)}"
                 )
                 sizes = f"{counted(row['items'], 'item')}, n = {count(row['n'])}"
-                yield f"For {self.label}{self._at(row)} ({sizes}), {found}."
+                yield f"For {self.label}{self._at(row)} ({sizes}), {found}{verdicts.verdict_clause(row)}."
+                yield from (each.sentence(style) for each in self._deciders if each.row is row)
             return
         yield f"{sentence_case(self.label)}: {self._alpha_sentence()}"
+        if self.lead["side"]:
+            yield verdicts.verdict_sentence(self.lead)
+            yield from (each.sentence(style) for each in self._deciders)
         droppable = [row for row in self.lead_items if row["alpha_if_dropped"] is not None]
         if droppable and (alpha := self.lead["estimate"]) is not None:
             best = max(droppable, key=lambda row: row["alpha_if_dropped"])
@@ -179,15 +206,46 @@ class InternalConsistency(PerMeasure[ConsistencyOptions]):
             )
 
     def main_tables(self) -> Iterator[Table]:
-        yield lowest_rows(ALPHA, self.stacked(ALPHA).rows)
+        table = self.stacked(ALPHA).view(
+            ALPHA.title,
+            "n",
+            "items",
+            "estimate",
+            "ci_low",
+            "ci_high",
+            "verdict",
+            "note",
+            caption=ALPHA.caption,
+        )
+        yield lowest_rows(table, table.rows)
 
     def cautions(self) -> Iterator[Caution]:
+        below = f"below the criterion of {coefficient(self.options.criterion)} for {{}}"
+        for row in self.alphas:
+            where = self.label + self._at(row) if row in self.short else ""
+            if row["verdict"] == "not_met":
+                text = f"Alpha is clearly {below}. The sum of the items is not a reliable score."
+                yield Caution(where, "low_alpha", text, Concern.UNSTABLE)
+            else:
+                text = f"Alpha is estimated {below}, though not beyond doubt."
+                yield Caution(where, "borderline", text, Concern.BORDERLINE)
+            text = f"Fewer than {FEW_PEOPLE} people answered every item of {{}}."
+            yield Caution(
+                (self.label + self._at(row)) * (row["n"] < FEW_PEOPLE), "few_people", text, Concern.THIN_DATA
+            )
+        yield from (each.caution(self.label + self._at(self.lead), "alpha") for each in self._deciders)
+        yield from self._item_cautions()
+
+    def _item_cautions(self) -> Iterator[Caution]:
+        def named(flagged: Iterable[Row], limit: float) -> str:
+            return self.named(well_founded(flagged, self.alphas, lambda row: _clearly_below(row, limit)))
+
         items = self[ITEMS]
-        against = self.named(items.where(looks_reversed=True).rows)
+        against = named(items.where(looks_reversed=True).rows, 0)
         text = (
             "These items seem to run against the rest: {}. That lowers alpha and blurs the sum. If "
             "the wording is reversed, list the item under 'reverse'"
-            + (" in the score." if self.measure.key else ", here and in any score.")
+            + (" in the score." if self.measure.key else " in a score, and name that score here.")
         )
         yield Caution(against, "reversed_item", text, Concern.MISLEADING)
         weak = (
@@ -195,24 +253,33 @@ class InternalConsistency(PerMeasure[ConsistencyOptions]):
         )
         text = f"The item-total correlation is below {coefficient(_WEAK_BELOW)} for {{}}."
         # A reversed item spoils the total that the others are compared with.
-        yield Caution("" if against else self.named(weak), "weak_item", text)
+        yield Caution("" if against else named(weak, _WEAK_BELOW), "weak_item", text)
         text = "Everyone gave the same answer to {}. Such an item lowers alpha a little."
-        yield Caution(self.named(items.where(sd=0).rows), "constant_item", text)
-        text = f"Fewer than {FEW_PEOPLE} people answered every item of {{}}."
-        for row in self.alphas:
-            where = self.label + self._at(row) if row["n"] < FEW_PEOPLE else ""
-            yield Caution(where, "few_people", text, Concern.THIN_DATA)
+        yield Caution(named(items.where(sd=0).rows, 1), "constant_item", text)
 
     def methods(self) -> Iterator[Method]:
         yield method(
-            f"The internal consistency of {self.labels()} was estimated on complete cases by Cronbach's "
-            "(1951) alpha, with Feldt's (1965) 95% confidence interval and corrected item-total "
-            "correlations.",
+            f"The internal consistency of {self.labels()} was estimated by Cronbach's (1951) alpha and "
+            "corrected item-total correlations, among the people who answered every item.",
             "cronbach1951",
-            "feldt1965",
         )
-        if reverse := self.named(self[ITEMS].where(reversed=True).rows):
-            yield method(f"Scoring was reversed for {reverse}.")
+        if not self.measure.key and (
+            reverse := self[ITEMS].where(occasion=self.lead["occasion"], reversed=True).rows
+        ):
+            yield method(f"Scoring was reversed for {self.named({'item': row['item']} for row in reverse)}.")
+        if self.options.interval == "normal":
+            yield method("The 95% confidence interval of alpha was Feldt's (1965).", "feldt1965")
+        else:
+            yield method("The 95% confidence interval came from the jackknife over people, on log(1 − α).")
+        yield verdicts.criterion_method(self.options.criterion)
+
+
+def _clearly_below(row: Row, limit: float) -> bool:
+    """By Fisher's z. An item that does not vary has no correlation to doubt."""
+    r = row["item_total"]
+    return r is None or bool(
+        np.tanh(np.arctanh(min(max(r, -0.999), 0.999)) + Z_95 / np.sqrt(row["n"] - 3)) < limit
+    )
 
 
 def _alpha_note(found: Consistency) -> str | None:
@@ -220,6 +287,8 @@ def _alpha_note(found: Consistency) -> str | None:
         return _TOO_FEW
     if math.isnan(found.estimate):
         return "The sum of the items is the same for everyone."
+    if math.isnan(found.ci_low):
+        return "Too few people differ in their total, or the items are exact copies, so there is no interval."
     return "Alpha is negative: on average the items run against each other." if found.estimate < 0 else None
 
 

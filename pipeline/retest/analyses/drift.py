@@ -4,10 +4,10 @@ from collections.abc import Iterable, Sequence
 
 from retest.analyses.bibliography import method
 from retest.analyses.options import MeasuresOptions
-from retest.analyses.rows import NOBODY, Cells, first_reason
+from retest.analyses.rows import MOST_OF, NOBODY, Cells, first_reason
 from retest.results.columns import METHOD, NOTE, P_ADJUSTED, P_VALUE, STATISTIC, N, estimate
 from retest.results.figures import Intervals, Point
-from retest.results.formatting import Style, points
+from retest.results.formatting import Formatter, Style, points, signed
 from retest.results.report import Method
 from retest.results.tables import Column, Kind, Row
 from retest.stats.arrays import ALPHA
@@ -27,7 +27,12 @@ VARIANTS = {
 P_SOURCE = Column(
     METHOD.name,
     "p from",
-    labels=VARIANTS | {"chi_square": "chi-square", "simulated": "simulation", "bound": "upper bound"},
+    labels=VARIANTS
+    | {"chi_square": "chi-square", "simulated": "simulation", "bound": "upper bound", "t": "t test"},
+)
+ADVICE = (
+    "Look for a cause, such as practice, a real change or a difference in wording, before treating the "
+    "occasions as interchangeable."
 )
 LEADS = Column("leads", "Leads", Kind.FLAG)
 GAINED = Column("gained", "Moved in", Kind.COUNT)
@@ -68,6 +73,18 @@ def significant(rows: Iterable[Row]) -> list[Row]:
     return sorted(kept, key=lambda row: row["p_value"])
 
 
+def share_level(rows: Iterable[Row], adjustment: Adjustment) -> None:
+    """Tests of the whole lead beside those of its parts, and get half the level so that alarms stay rare."""
+    for row in rows:
+        if row["p_adjusted"] is not None and adjustment != "none":
+            row["p_adjusted"] = min(2 * row["p_adjusted"], 1.0)
+
+
+def speaks_for(overall: Iterable[Row], pairs: Iterable[Row]) -> bool:
+    """Whether tests on the people with every occasion hold enough of them to lead."""
+    return bool(max((row["n"] for row in overall), default=-1) >= MOST_OF * max(row["n"] for row in pairs))
+
+
 def adjusted_p(row: Row, family: Iterable[Row], style: Style) -> str:
     """'adjusted p = 0.032', without the word where adjustment changed nothing."""
     word = "adjusted " if any(each["p_adjusted"] != each["p_value"] for each in family) else ""
@@ -80,10 +97,12 @@ def allowed_change(rows: Iterable[Row]) -> str:
     return f"up to {points(max(widest, 0.001))}"
 
 
-def change_phrase(row: Row, style: Style) -> str:
+def change_phrase(row: Row, style: Style, unit: str = "percentage points", show: Formatter = points) -> str:
     """'changed by +5.0 percentage points (95% CI −1.2 to 11.0)'."""
-    size = f"changed by {'+' if row['estimate'] > 0 else ''}{points(row['estimate'])} percentage points"
-    interval = style.interval(row["ci_low"], row["ci_high"], points)
+    size = f"changed by {signed(row['estimate'], show)} {unit}".strip()
+    if row["ci_low"] is None:
+        return size
+    interval = style.interval(row["ci_low"], row["ci_high"], show)
     return f"{size}, {interval}" if style.apa else f"{size} ({interval})"
 
 

@@ -44,6 +44,7 @@ class Caution:
     code: str
     text: str
     concern: Concern = Concern.NONE
+    private: str = ""
 
 
 class PerMeasure(ABC, Generic[OptionsType]):
@@ -160,6 +161,7 @@ class PerMeasure(ABC, Generic[OptionsType]):
         drawings = [each.figures() for each in sorted(peers, key=cls.priority)]
         in_turn = chain(*(islice(own, 1) for own in drawings), *drawings)
         figures = [*first.overview(), *islice(in_turn, MOST_FIGURES)]
+        scoring = [Method(measure.key.description) for measure in measures if measure.key]
         return Section(
             title=first.title(),
             question=cls.question,
@@ -170,7 +172,7 @@ class PerMeasure(ABC, Generic[OptionsType]):
             tables=[first.stacked(table) for table in cls.tables],
             notes=[*unsuited, *first._notes(), *first._left_out()],
             paper=Paper(
-                merged(each.methods() for each in peers),
+                [*scoring, *merged(each.methods() for each in peers)],
                 " ".join(sentence for each in peers for sentence in each.sentences(APA)),
             ),
         )
@@ -178,7 +180,9 @@ class PerMeasure(ABC, Generic[OptionsType]):
     def _notes(self) -> Iterator[Note]:
         places: dict[Note, list[str]] = defaultdict(list)
         for caution in (caution for each in self.peers for caution in each.cautions()):
-            places[Note(caution.code, caution.text, caution.concern)] += filter(None, [caution.where])
+            places[Note(caution.code, caution.text, caution.concern, caution.private)] += filter(
+                None, [caution.where]
+            )
         for note, names in places.items():
             if names:
                 yield replace(note, text=note.text.format(listing(names)))

@@ -6,11 +6,14 @@ from dataclasses import replace
 import numpy as np
 
 from retest.analyses.frame import merged
+from retest.analyses.privacy import FEWEST_DESCRIBED, too_small
 from retest.data.panel import Panel, Variable
 from retest.results.columns import GROUP
+from retest.results.figures import BlandAltman, Figure, HeatMap, Margins
 from retest.results.formatting import counted, listing
-from retest.results.report import Concern, Heading, Method, Note, Paper, Prose, Section, Status
+from retest.results.report import Block, Concern, Heading, Method, Note, Paper, Prose, Section, Status
 from retest.results.tables import Table
+from retest.stats.crosstab import crosstab
 
 # With more groups than this, prose and figures for each would bury the report.
 MOST_GROUPS_TOLD = 6
@@ -21,12 +24,17 @@ def split_groups(panel: Panel, by: Variable) -> Iterator[tuple[str, Panel]]:
     order = np.argsort(codes, kind="stable")
     starts = np.searchsorted(codes[order], np.arange(len(by.categories) + 1))
     for name, start, end in zip(by.categories, starts[:-1], starts[1:], strict=True):
-        if panel.sample.counts[order[start:end]].any():
+        if panel.sample.counts[order[start:end]].sum() >= FEWEST_DESCRIBED:
             yield name, panel.take(order[start:end])
 
 
 def merge_groups(title: str, groups: Mapping[str, Section], panel: Panel, by: Variable) -> Section:
-    notes = [*_ungrouped_note(panel, by), *_merged_notes(groups, by)]
+    sizes = crosstab([by.values[:, :, 0]], [len(by.categories)], panel.sample.counts)[0].tolist()
+    ungrouped = panel.sample.people() - sum(sizes)
+    small, covering = too_small(dict(zip(by.categories, sizes, strict=True)), ungrouped)
+    groups = {name: _without_counts(each) if name in covering else each for name, each in groups.items()}
+    few = sum(size for size in sizes if size < FEWEST_DESCRIBED)
+    notes = [*_left_out_notes(by, ungrouped, len(small), few), *_merged_notes(groups, by)]
     done = {name: section for name, section in groups.items() if section.status == "ok"}
     failed = any(section.status == "failed" for section in groups.values())
     status: Status = "failed" if failed else "ok" if done else "not_applicable"
@@ -65,11 +73,35 @@ def _merged_methods(groups: Mapping[str, Section], by: Variable) -> Iterator[Met
         yield replace(method, text=where + method.text)
 
 
-def _ungrouped_note(panel: Panel, by: Variable) -> Iterable[Note]:
-    if people := panel.sample.people(~by.answered[:, 0, 0]):
+def _left_out_notes(by: Variable, ungrouped: int, small_groups: int, their_people: int) -> Iterator[Note]:
+    if ungrouped:
         yield Note(
-            "left_out", f"Left out because {by.label} is missing: {counted(people)}.", Concern.THIN_DATA
+            "left_out", f"Left out because {by.label} is missing: {counted(ungrouped)}.", Concern.THIN_DATA
         )
+    if small_groups:
+        text = (
+            f"Left out, since results on fewer than {FEWEST_DESCRIBED} people would show their answers: "
+            f"{counted(small_groups, 'group')} of {by.label} with {counted(their_people)}."
+        )
+        yield Note("small_group", text, Concern.THIN_DATA)
+
+
+def _without_counts(section: Section) -> Section:
+    def shown(blocks: Iterable[Block]) -> list[Block]:
+        return [
+            b
+            for b in blocks
+            if not (isinstance(b, Figure) and isinstance(b.plot, HeatMap | Margins | BlandAltman))
+        ]
+
+    text = "The counts of answers are withheld, since subtraction would give away those of a smaller group."
+    return replace(
+        section,
+        body=shown(section.body),
+        detail=shown(section.detail),
+        tables=[replace(table, rows=()) if table.counts_answers else table for table in section.tables],
+        notes=[*section.notes, Note("withheld", text)],
+    )
 
 
 def _merged_notes(groups: Mapping[str, Section], by: Variable) -> Iterable[Note]:

@@ -2,7 +2,9 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 
+from retest.analyses.rows import span
 from retest.data.panel import Measure
 from retest.results.figures import Point
 from retest.results.formatting import Formatter, Style, count
@@ -13,7 +15,8 @@ MOST_ROWS_SHOWN = 12
 
 
 def estimate_text(row: Row, style: Style, show: Formatter | None = None) -> str:
-    return style.estimate(row["estimate"], row["ci_low"], row["ci_high"], show or style.coefficient)
+    show = show or partial(style.coefficient, criterion=row.get("criterion"))
+    return style.estimate(row["estimate"], row["ci_low"], row["ci_high"], show)
 
 
 def estimated(rows: Iterable[Row]) -> list[Row]:
@@ -37,10 +40,20 @@ def finding_of(subject: str, text: str, quantity: str, row: Row) -> Finding:
     return Finding(subject, text, quantity=quantity, **numbers)
 
 
+def finding_on(subject: str, text: str, rows: Iterable[Row]) -> Finding:
+    """A line on several rows has an n only if they share it. Otherwise it opens with their range."""
+    sizes = {row["n"] for row in rows}
+    return (
+        Finding(subject, text, *sizes)
+        if len(sizes) == 1
+        else Finding(subject, f"among {span(sizes)}, {text}")
+    )
+
+
 def lowest_rows(table: Table, rows: Sequence[Row]) -> Table:
     """The table with all these rows if they are few, and else with those that need most attention."""
     if len(rows) > MOST_ROWS_SHOWN:
         shown = (estimated(rows) or rows)[:MOST_ROWS_SHOWN]
         caption = f"The {count(len(shown))} lowest of {count(len(rows))}. {table.caption}".strip()
         table, rows = replace(table, caption=caption), shown
-    return table.fill(rows)
+    return replace(table, rows=tuple(rows))

@@ -1,6 +1,6 @@
 """Table rows from arrays, and what sentences call those rows."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 import numpy as np
@@ -14,6 +14,9 @@ from retest.results.tables import Row
 Cells = dict[str, Any]
 
 
+FEW_PEOPLE = 30
+# The share of the people from which a part of a study speaks for the whole.
+MOST_OF = 0.8
 NOBODY = "Nobody answered on all the occasions compared."
 
 
@@ -49,11 +52,37 @@ def row_name(measure: Measure, row: Mapping[str, Any], *, quoted: bool = True) -
 
 
 def items_named(measure: Measure, rows: Iterable[Row]) -> str:
-    """'mood (item 2 and item 7)' or 'pain': where these rows are. Empty if there are none."""
-    names = [item_phrase(measure, item) for item in dict.fromkeys(row["item"] for row in rows)]
-    if len(measure.items) == 1 or not names:
-        return measure.label if names else ""
-    return f"{measure.label} ({'every item' if len(names) == len(measure.items) > 2 else listing(names)})"
+    """'mood (item 2 and item 7 at T2)' or 'pain': where these rows are. Empty if there are none."""
+    times: dict[str | None, dict[str, None]] = {}
+    for row in rows:
+        times.setdefault(row["item"], {})[_when(measure, row)] = None
+    whens = {item: _at(measure, list(own)) for item, own in times.items()}
+    if len(measure.items) == 1 or not whens:
+        return "".join(measure.label + when for when in whens.values())
+    if len(whens) == len(measure.items) > 2 and len(set(whens.values())) == 1:
+        return f"{measure.label} (every item{whens[measure.items[0]]})"
+    return f"{measure.label} ({listing([item_phrase(measure, item) + when for item, when in whens.items()])})"
+
+
+def _when(measure: Measure, row: Row) -> str:
+    """The row's occasion or pair of them, if the measure has another."""
+    if "first" in row and len(measure.occasions) > 2:
+        return f"from {row['first']} to {row['second']}"
+    return f"at {row['occasion']}" if "occasion" in row and len(measure.occasions) > 1 else ""
+
+
+def _at(measure: Measure, whens: list[str]) -> str:
+    if whens == [f"at {occasion}" for occasion in measure.occasions]:
+        return " on every occasion"
+    return "" if "" in whens else f" {listing(whens, 3)}"
+
+
+def well_founded(flagged: Iterable[Row], among: Iterable[Row], is_clear: Callable[[Row], bool]) -> list[Row]:
+    """The flagged rows, without those of an occasion with few of the people, unless it is beyond doubt."""
+    most = max(row["n"] for row in among)
+    return [
+        row for row in flagged if row["n"] >= MOST_OF * most or (row["n"] >= FEW_PEOPLE and is_clear(row))
+    ]
 
 
 def span(numbers: Iterable[int]) -> str:

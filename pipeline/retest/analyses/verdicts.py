@@ -3,24 +3,38 @@
 import math
 from bisect import bisect_right
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+
+import numpy as np
 
 from retest.analyses.bibliography import method
 from retest.analyses.frame import Caution
 from retest.analyses.headlines import estimate_text, estimated
-from retest.analyses.rows import items_named, join_notes
-from retest.data.panel import Measure
+from retest.analyses.rows import FEW_PEOPLE, join_notes
+from retest.data.panel import Sample
 from retest.results.columns import CRITERION, VERDICT
 from retest.results.figures import Figure, Intervals, Point
-from retest.results.formatting import APA, PLAIN, coefficient, count, counted, listing
+from retest.results.formatting import APA, PLAIN, Style, coefficient, count, counted, listing
 from retest.results.report import Concern, Method, Verdict
 from retest.results.tables import Column, Kind, Row
+from retest.stats.arrays import Floats
 
 MOST_PEOPLE_ADVISED = 100_000
-FEW_PEOPLE = 30
 
 _UNSETTLED = f"No study of up to {count(MOST_PEOPLE_ADVISED)} people is likely to settle the verdict."
+COLUMNS = (
+    CRITERION,
+    VERDICT,
+    Column("side", "Estimate lies"),
+    Column("people_needed", "People to settle it", Kind.COUNT),
+)
+
+# An interval that just clears the criterion on average does so in half of all studies. It takes this many
+# times the people, ((1.96 + 0.84) / 1.96)², to do so in four out of five.
+_ASSURANCE = 2.05
+# By how much one person must move an estimate, across its criterion, to be called out.
+WIDE_MARGIN = 0.2
 
 
 @dataclass(frozen=True)
@@ -32,9 +46,10 @@ class Bands:
     starts: Sequence[float]
     source: Method
 
-    def word(self, estimate: float) -> str:
+    def word(self, estimate: float, criterion: float) -> str:
         # The estimate as printed, so that 0.60 is never in one band here and in another there.
-        return self.words[bisect_right(self.starts, round(estimate, 2))]
+        printed = float(coefficient(estimate, criterion).replace("−", "-").replace(",", ""))
+        return self.words[bisect_right(self.starts, printed)]
 
     def reading(self, row: Row) -> str:
         """'0.77 (95% CI 0.66 to 0.86), substantial by the rule of Landis and Koch'."""
@@ -42,13 +57,7 @@ class Bands:
 
     @property
     def columns(self) -> tuple[Column, ...]:
-        return (
-            Column("band", f"Band ({self.rule})"),
-            CRITERION,
-            VERDICT,
-            Column("side", "Estimate lies"),
-            Column("people_needed", "People to settle it", Kind.COUNT),
-        )
+        return (Column("band", f"Band ({self.rule})"), *COLUMNS)
 
 
 LANDIS_KOCH = Bands(
@@ -69,27 +78,22 @@ def verdict_on(low: float, high: float, criterion: float) -> Verdict:
     return "met" if low >= criterion else "not_met" if high < criterion else "inconclusive"
 
 
-def people_by_square_root(row: Row, criterion: float) -> float:
-    """The n at which the limit that crosses the criterion would reach it, narrowing as 1 / √n."""
-    gap = criterion - row["estimate"]
-    reach = (row["ci_high"] if gap > 0 else row["ci_low"]) - row["estimate"]
-    return float(row["n"] * (reach / gap) ** 2) if gap else math.inf
-
-
-def judge(
-    row: Row, criterion: float, bands: Bands, people: Callable[[Row, float], float] = people_by_square_root
-) -> None:
-    """Gives a stored row its criterion, band and verdict. `people` says how many would settle a doubt."""
+def judge(row: Row, criterion: float, bands: Bands | None = None, *, forecast: bool = True) -> None:
+    """Gives a stored row its criterion, band and verdict, and may `forecast` who would settle a doubt."""
     row["criterion"] = criterion
-    if row["estimate"] is None:
+    if (estimate := row["estimate"]) is None:
         return
-    row["band"] = bands.word(row["estimate"])
-    row["side"] = "below" if row["estimate"] < criterion else "above" if row["estimate"] > criterion else "at"
+    if bands:
+        row["band"] = bands.word(estimate, criterion)
+    row["side"] = "below" if estimate < criterion else "above" if estimate > criterion else "at"
     if row["ci_low"] is None or row["ci_high"] is None:
         return
     row["verdict"] = verdict_on(row["ci_low"], row["ci_high"], criterion)
-    if row["verdict"] == "inconclusive":
-        needed = max(people(row, criterion), row["n"] + 1)
+    if row["verdict"] == "inconclusive" and forecast:
+        # The limit that crosses the criterion draws in as 1 / √n. A short arm grows towards the mean of both.
+        arm, gap = abs(row["ci_high" if estimate < criterion else "ci_low"] - estimate), criterion - estimate
+        reach = max(arm, (row["ci_high"] - row["ci_low"]) / 2)
+        needed = _ASSURANCE * row["n"] * (reach / gap) ** 2 if gap else math.inf
         if needed > MOST_PEOPLE_ADVISED:
             row["note"] = join_notes(row["note"], _UNSETTLED)
         else:
@@ -103,13 +107,11 @@ def verdict_sentence(row: Row) -> str:
     if row["verdict"] is None:
         return f"Without an interval it cannot be judged against {criterion}."
     if row["verdict"] != "inconclusive":
-        # An upper limit of 0.597 is printed as the criterion itself.
-        below = "just below" if coefficient(row["ci_high"]) == coefficient(row["criterion"]) else "below"
-        return f"The whole interval is {'at or above' if row['verdict'] == 'met' else below} {criterion}."
-    outlook = _UNSETTLED
-    if row["people_needed"]:
-        outlook = f"If the estimate held, about {counted(row['people_needed'])} in all would settle it."
-    return f"The estimate is {row['side']} {criterion}, but the interval reaches both sides. {outlook}"
+        return f"The whole interval is {'at or above' if row['verdict'] == 'met' else 'below'} {criterion}."
+    text = f"The estimate is {row['side']} {criterion}, but the interval reaches both sides."
+    if people := row["people_needed"]:
+        return f"{text} If it is the true value, a study of about {counted(people)} would probably settle it."
+    return f"{text} {_UNSETTLED}" if _UNSETTLED in (row.get("note") or "") else text
 
 
 def verdict_clause(row: Row) -> str:
@@ -151,16 +153,55 @@ def against_criterion(
         )
 
 
-def verdict_cautions(measure: Measure, rows: Sequence[Row], criterion: float) -> Iterator[Caution]:
+def verdict_cautions(
+    named: Callable[[Iterable[Row]], str], rows: Sequence[Row], criterion: float
+) -> Iterator[Caution]:
     """What fell below the criterion, the lowest first, and what rests on few people."""
     low = [row for row in estimated(rows) if row["side"] == "below"]
     below = f"below the criterion of {coefficient(criterion)}"
-    clear = items_named(measure, (row for row in low if row["verdict"] == "not_met"))
+    clear = named(row for row in low if row["verdict"] == "not_met")
     yield Caution(clear, "unstable", f"Clearly {below}: {{}}.", Concern.UNSTABLE)
-    unclear = items_named(measure, (row for row in low if row["verdict"] != "not_met"))
+    unclear = named(row for row in low if row["verdict"] != "not_met")
     yield Caution(
         unclear, "borderline", f"Estimated {below}, though not beyond doubt: {{}}.", Concern.BORDERLINE
     )
-    thin = items_named(measure, (row for row in rows if row["n"] < FEW_PEOPLE))
+    thin = named(row for row in rows if row["n"] < FEW_PEOPLE)
     text = f"Fewer than {FEW_PEOPLE} people could be compared for {{}}."
     yield Caution(thin, "few_people", text, Concern.THIN_DATA)
+
+
+@dataclass(frozen=True)
+class Decider:
+    """The one person `without` whom a headline estimate would lie well across its criterion."""
+
+    row: Row
+    without: float
+    place: object
+
+    def sentence(self, style: Style) -> str:
+        without = style.coefficient(self.without, self.row["criterion"])
+        return f"One person {'decided' if style.apa else 'decides'} this: without them it would be {without}."
+
+    def caution(self, where: str, quantity: str) -> Caution:
+        without, whole = (
+            coefficient(each, self.row["criterion"]) for each in (self.without, self.row["estimate"])
+        )
+        return Caution(
+            where,
+            "influential",
+            f"One person decides the result for {{}}: without them {quantity} would be {without}, not "
+            f"{whole}. Check their answers for a slip. The terminal gives their row.",
+            Concern.MISLEADING,
+            "" if self.place is None else f"It is row {self.place} of the data.",
+        )
+
+
+def deciders(row: Row, without_each: Floats, people: Sample) -> list[Decider]:
+    """One or none. `without_each` has the `row`'s estimate without one person of each row of `people`."""
+    estimate, criterion = row["estimate"], row["criterion"]
+    across = (without_each < criterion) != (estimate < criterion)
+    moves = np.nan_to_num(np.abs(without_each - estimate)) * across
+    if moves.max(initial=0) < WIDE_MARGIN:
+        return []
+    row["people_needed"], at = None, int(moves.argmax())
+    return [Decider(row, float(without_each[at]), None if people.places is None else people.places[at])]

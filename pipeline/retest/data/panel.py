@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any, Literal, Self
 
 import numpy as np
@@ -51,7 +52,7 @@ class Coded:
         values: NDArray[Any] = self.values[part]
         return values if self.level == "continuous" else np.append(self.category_points, np.nan).take(values)
 
-    @property
+    @cached_property
     def category_points(self) -> NDArray[np.float64]:
         """1 for the event; else the codes, if they are numbers that keep the order; else the positions."""
         codes = np.array([0, 1] if self.level == "binary" else list(map(plain_number, self.codes)), float)
@@ -70,11 +71,15 @@ class Coded:
 
 @dataclass(frozen=True)
 class ScoringKey:
-    """A score takes these `items` of the measure `source`. Those in `reverse` count from the other end."""
+    """A score takes these `items` of the measure `source`. Those in `reverse` count from the other end.
+
+    `description` says in a sentence how the score was built.
+    """
 
     source: str
     items: tuple[str | None, ...]
     reverse: tuple[str | None, ...]
+    description: str
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -90,6 +95,16 @@ class Measure(Coded):
     def present(self) -> NDArray[np.bool_]:
         """Who answered anything, as people × occasions. One `any` over the middle axis is far slower."""
         return np.stack([each.any(axis=1) for each in np.moveaxis(self.answered, 2, 0)], axis=1)
+
+    def person_means(self, occasion: int, less: int | None = None) -> NDArray[np.float64]:
+        """Each row's mean points over its answered items, or its mean change since the occasion `less`."""
+        total, answered = np.zeros((2, len(self.values)))
+        for item in range(len(self.items)):
+            points = self.points(np.s_[:, item, occasion])
+            points = points if less is None else points - self.points(np.s_[:, item, less])
+            total += np.nan_to_num(points)
+            answered += ~np.isnan(points)
+        return np.asarray(total / np.where(answered, answered, np.nan))
 
     def item_name(self, item: str | None) -> str:
         """What a sentence or a figure calls an item: its label, 'item 7', or the measure's label."""
@@ -141,17 +156,23 @@ class LeftOut:
 
 @dataclass(frozen=True)
 class Sample:
-    """Whom the rows stand for. Row r is `counts[r]` people: 1 unless the file is a frequency table."""
+    """Whom the rows stand for. Row r is `counts[r]` people: 1 unless the file is a frequency table.
+
+    `places` are the numbers that the user sees beside each one's first row of the data.
+    """
 
     counts: NDArray[np.int64]
     ids: NDArray[Any] | None = None
+    places: NDArray[Any] | None = None
 
     def people(self, rows: Any = None) -> int:
         """In all, or in the flagged rows."""
         return int(self.counts.sum() if rows is None else self.counts @ rows)
 
-    def take(self, rows: NDArray[np.intp]) -> "Sample":
-        return Sample(self.counts[rows], None if self.ids is None else self.ids[rows])
+    def take(self, rows: NDArray[Any]) -> "Sample":
+        return Sample(
+            self.counts[rows], *(None if each is None else each[rows] for each in (self.ids, self.places))
+        )
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from retest.data.cells import cell_text, folded
 from retest.data.panel import Measure, ScoringKey
 from retest.data.spec import ScoreSpec
 from retest.errors import Problem, RefusalError, near_name
-from retest.results.formatting import counted, listing
+from retest.results.formatting import counted, listing, sentence_case
 
 
 def build_score(
@@ -21,7 +21,7 @@ def build_score(
         len(measure.items)
     )
     reverse = set(_positions(name, "reverse", spec.reverse, measure, items))
-    needed = spec.min_answered or len(items)
+    label, needed = spec.label or name, spec.min_answered or len(items)
     if needed > len(items):
         text = f"the score has only {counted(len(items), 'item')}. Use that number or less."
         raise RefusalError(Problem(text, ("scores", name, "min_answered")))
@@ -40,21 +40,46 @@ def build_score(
     reason = f"fewer than {needed} items answered" if needed < len(items) else "an item unanswered"
     account.leave_out(f"no score on an occasion: {reason}", int(counts[lost].sum()), "people", name)
     if prorated := int(counts[(enough & (answered < len(items))).any(axis=1)].sum()):
-        account.remarks.append(
-            f"For {counted(prorated)}, {spec.label or name} was prorated from the items answered."
-        )
+        account.remarks.append(f"For {counted(prorated)}, {label} was prorated from the items answered.")
+    taken, turned = (tuple(measure.items[at] for at in sorted(own)) for own in (items, reverse))
+    description = _described(label, "sum" if spec.sum else "mean", measure, taken, turned, needed)
     return Measure(
         name=name,
-        label=spec.label or name,
+        label=label,
         level="continuous",
         values=score[:, None],
         items=(None,),
         occasions=measure.occasions,
         item_labels=measure.item_labels,
-        key=ScoringKey(
-            measure.name, *(tuple(measure.items[at] for at in sorted(own)) for own in (items, reverse))
-        ),
+        key=ScoringKey(measure.name, taken, turned, description),
     )
+
+
+def _described(
+    label: str,
+    kind: str,
+    measure: Measure,
+    items: Sequence[str | None],
+    reverse: Sequence[str | None],
+    needed: int,
+) -> str:
+    def named(own: Sequence[str | None]) -> str:
+        return f"item{'s' * (len(own) > 1)} {listing([item or measure.label for item in own], len(own))}"
+
+    taken = f"the {counted(len(items), 'item')}" if len(items) == len(measure.items) else named(items)
+    text = f"{sentence_case(label)} was the {kind} of {taken} of {measure.label}"
+    if measure.level == "binary":
+        text += f", each scored 1 for “{measure.categories[1]}” and otherwise 0"
+    elif measure.level == "ordinal" and len(points := measure.category_points):
+        even = len(points) > 2 and (np.diff(points) == 1).all()
+        text += (
+            ", each scored "
+            f"{_span(points[0], points[-1]) if even else listing(list(map(cell_text, points)), 12, 'or')}"
+        )
+    text += f", with {named(reverse)} reversed" if reverse else ""
+    if needed == len(items):
+        return f"{text}, and was missing if any was unanswered."
+    return f"{text}, and was prorated from the mean of those answered if there were at least {needed}."
 
 
 def _positions(

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from retest.results import formatting
-from retest.results.columns import ITEM, MEASURE
+from retest.results.columns import CRITERION, ITEM, MEASURE
 from retest.results.report import Report
 from retest.results.tables import Column, Kind, Row, Table
 
@@ -23,6 +23,8 @@ FORMATTERS: dict[Kind, formatting.Formatter] = {
 
 def cell_reader(column: Column, report: Report) -> Callable[[Row], str]:
     name = column.name
+    if column.kind is Kind.COEFFICIENT and name in ("estimate", "ci_low", "ci_high"):
+        return lambda row: formatting.coefficient(row[name], row.get(CRITERION.name))
     if column.kind in FORMATTERS:
         show = FORMATTERS[column.kind]
         return lambda row: show(row[name])

@@ -16,9 +16,7 @@ STILL_TO_ADD = (
     "The guidelines for reporting reliability and agreement studies (GRRAS; Kottner et al., 2011) also ask "
     "for what no data file shows. Add the instrument and its version; who the respondents and any raters "
     "were, how they were sampled and how their number was chosen; the time between occasions; and whether "
-    "each answer was given without sight of the earlier one."
-)
-_GRRAS = (
+    "each answer was given without sight of the earlier one. The guidelines are: "
     "Kottner, J., Audigé, L., Brorson, S., Donner, A., Gajewski, B. J., Hróbjartsson, A., Roberts, C., "
     "Shoukri, M., & Streiner, D. L. (2011). Guidelines for Reporting Reliability and Agreement Studies "
     "(GRRAS) were proposed. Journal of Clinical Epidemiology, 64(1), 96–106."
@@ -131,7 +129,7 @@ def manuscript(report: Report) -> Manuscript:
     return Manuscript(
         methods=[*_without_repeats(methods), f"{software}. Intervals are 95% and tests two-sided."],
         results=[paper.results for paper in papers if paper.results],
-        references=sorted(references | ({_GRRAS} if is_reliability else set()), key=str.casefold),
+        references=sorted(references, key=str.casefold),
         still_to_add=STILL_TO_ADD if is_reliability else "",
     )
 

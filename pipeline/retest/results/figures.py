@@ -47,6 +47,15 @@ class Margins:
 
 
 @dataclass(frozen=True)
+class Limits:
+    """Limits of agreement. They hold for means `up_to` this one, from where the limits before them end."""
+
+    lower: float
+    upper: float
+    up_to: float | None = None
+
+
+@dataclass(frozen=True)
 class BlandAltman:
     """Distinct (mean, difference) points, each with the number of people on it."""
 
@@ -54,8 +63,7 @@ class BlandAltman:
     differences: Sequence[float]
     counts: Sequence[int]
     bias: float
-    lower: float
-    upper: float
+    limits: Sequence[Limits]
     mean_axis: str
     difference_axis: str
 

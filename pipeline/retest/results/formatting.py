@@ -36,18 +36,26 @@ def number(value: Number) -> str:
     return fixed(value, max(2, 1 - math.floor(math.log10(abs(value)))))
 
 
-def coefficient(value: Number) -> str:
-    """Kappa, a correlation or the like. Only a perfect one is shown as 1.00."""
+def coefficient(value: Number, criterion: Number = None) -> str:
+    """Kappa, a correlation or the like. Only a perfect one is 1.00, and none seems to reach a `criterion`."""
+    if value is not None and criterion is not None and value < criterion and fixed(value) == fixed(criterion):
+        return fixed(min(value, criterion - 0.001), 3)
     if value is not None and 0.995 <= abs(value) < 1 - 1e-9:
         return fixed(math.copysign(min(abs(value), 0.999), value), 3)
     return fixed(value)
 
 
 def ratio(value: Number) -> str:
-    """An odds ratio or relative risk, with the digits that show its side of 1."""
+    """An odds ratio or relative risk, with the digits that show its side of 1. No study fixes a huge one."""
+    if value is not None and (1000 < value < math.inf or 0 < value < 0.001):
+        return ">1,000" if value > 1 else "<0.001"
     if value is not None and 1e-6 <= abs(value - 1) < 0.005:
         return fixed(value, -math.floor(math.log10(abs(value - 1))))
     return number(value)
+
+
+def signed(value: float, show: Formatter = number) -> str:
+    return f"+{show(value)}" if value > 0 and show(value) != show(0) else show(value)
 
 
 def degrees(value: Number) -> str:
@@ -111,8 +119,8 @@ class Style:
 
     apa: bool
 
-    def coefficient(self, value: Number) -> str:
-        return self._bounded(coefficient(value))
+    def coefficient(self, value: Number, criterion: Number = None) -> str:
+        return self._bounded(coefficient(value, criterion))
 
     def p(self, value: Number) -> str:
         """'p = 0.032' or 'p < 0.001'."""

@@ -26,9 +26,12 @@ class Concern(IntEnum):
 
 @dataclass(frozen=True)
 class Note:
+    """`private` is for the terminal alone, since it points to a person."""
+
     code: str
     text: str
     concern: Concern = Concern.NONE
+    private: str = ""
 
 
 @dataclass(frozen=True)

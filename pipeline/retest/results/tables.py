@@ -45,6 +45,7 @@ class Table:
 
     On a page, a column that is empty throughout is left out, a key with one value moves to the
     caption, `x_low` and `x_high` side by side become one interval, and `note` becomes footnotes.
+    One that `counts_answers` shows how many people gave which, and is withheld where they are too few.
     """
 
     name: str
@@ -53,6 +54,7 @@ class Table:
     values: tuple[Column, ...]
     caption: str = ""
     rows: tuple[Row, ...] = ()
+    counts_answers: bool = False
 
     @property
     def columns(self) -> tuple[Column, ...]:

@@ -6,8 +6,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import special
 
-from retest.stats.arrays import ALPHA, Flags, Floats, divide
-from retest.stats.intraclass import complete_cases
+from retest.stats.anova import complete_cases
+from retest.stats.arrays import ALPHA, Flags, Floats, Integers, divide
+from retest.stats.jackknife import Interval, check_interval, ratio_limits
 from retest.stats.results import Estimate
 
 # A total whose variance is below this share of the items' variances is constant but for rounding error.
@@ -20,7 +21,8 @@ _REVERSED_BELOW = -0.2
 class Consistency(Estimate):
     """The arrays have one value per item. What does not exist is NaN.
 
-    `item_total` is the item's correlation with the sum of the others.
+    `item_total` is the item's correlation with the sum of the others. `without_each` has the alpha
+    without one person of each of the `rows` of the data.
     """
 
     mean: Floats
@@ -28,15 +30,21 @@ class Consistency(Estimate):
     item_total: Floats
     alpha_if_dropped: Floats
     looks_reversed: Flags
+    without_each: Floats
+    rows: Integers
 
 
-def cronbach_alpha(scores: ArrayLike, *, counts: ArrayLike | None = None) -> Consistency:
-    """k / (k − 1) · (1 − Σ item variances / variance of the total), with Feldt's (1965) interval.
+def cronbach_alpha(
+    scores: ArrayLike, *, counts: ArrayLike | None = None, interval: Interval = "robust"
+) -> Consistency:
+    """k / (k − 1) · (1 − Σ item variances / variance of the total).
 
     `scores` is people × items, with NaN for no answer; only complete rows are used. Row r stands for
-    `counts[r]` people. On 0/1 items this is KR-20.
+    `counts[r]` people. On 0/1 items this is KR-20. The `robust` interval is the jackknife's on
+    log(1 − alpha), and the `normal` one Feldt's (1965). A perfect alpha has none.
     """
-    values, frequencies = complete_cases(scores, counts)
+    check_interval(interval)
+    values, frequencies, rows = complete_cases(scores, counts)
     n, k = int(frequencies.sum()), values.shape[1]
     if n < 2:
         absent = np.full(k, np.nan)
@@ -47,17 +55,32 @@ def cronbach_alpha(scores: ArrayLike, *, counts: ArrayLike | None = None) -> Con
             item_total=absent,
             alpha_if_dropped=absent,
             looks_reversed=np.zeros(k, bool),
+            without_each=np.full(len(rows), np.nan),
+            rows=rows,
         )
     # Taking one person from all makes a constant item exactly 0.
     origin = values[0].copy()
     values -= origin
     shifts = frequencies @ values / n
     values -= shifts
+    own_squares, own_total = np.einsum("ij,ij->i", values, values), values.sum(axis=1) ** 2
     values *= np.sqrt(frequencies / (n - 1))[:, None]
     variances = np.einsum("ij,ij->j", values, values)
     total, rest, item_total = _against_the_rest(values, variances, np.ones(k))
     estimate = float(_alpha(k, variances.sum(), total))
-    low, high = 1 - (1 - estimate) * special.fdtri(n - 1, (n - 1) * (k - 1), [1 - ALPHA / 2, ALPHA / 2])
+    items, totals = (
+        np.append(whole, divide(np.maximum(whole * (n - 1) - own * n / (n - 1), 0), n - 2))
+        for whole, own in ((variances.sum(), own_squares), (total, own_total))
+    )
+    low = high = np.nan
+    if estimate < 1 and interval == "normal":
+        low, high = 1 - (1 - estimate) * special.fdtri(n - 1, (n - 1) * (k - 1), [1 - ALPHA / 2, ALPHA / 2])
+    elif estimate < 1 and n > 2:
+        # 1 / (1 − alpha) is the ratio of the mean squares for people and for error.
+        kurtosis = n * (frequencies @ own_total**2) / (frequencies @ own_total) ** 2
+        low, high = 1 - 1 / ratio_limits(totals, (k * items - totals) / (k - 1), frequencies, k, kurtosis)
+        # A total that one person alone makes vary leaves limits that are only rounding error.
+        low, high = (low, high) if low > -1e6 else (np.nan, np.nan)
     return Consistency(
         n=n,
         estimate=estimate,
@@ -68,6 +91,8 @@ def cronbach_alpha(scores: ArrayLike, *, counts: ArrayLike | None = None) -> Con
         item_total=item_total,
         alpha_if_dropped=_alpha(k - 1, variances.sum() - variances, rest),
         looks_reversed=_looks_reversed(values, variances, n),
+        without_each=_alpha(k, items[1:], totals[1:]),
+        rows=rows,
     )
 
 

@@ -3,10 +3,12 @@
 import math
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from itertools import chain
 
 import numpy as np
 
 from retest.analyses.cmh.strata import COMMON, CRUDE, Strata
+from retest.analyses.privacy import FEWEST_DESCRIBED, too_small
 from retest.results.columns import DF, METHOD, NOTE, P_VALUE, STATISTIC, STRATUM, N, estimate
 from retest.results.tables import Column, Kind, Row, Table
 from retest.stats.arrays import Floats
@@ -56,6 +58,8 @@ COUNTS = Table(
     "Partial and marginal tables",
     (_STRATUM, Column("exposure", "Exposure"), Column("outcome", "Outcome")),
     (N, Column("share", "Share of the exposure group", Kind.PERCENT)),
+    f"Strata of fewer than {FEWEST_DESCRIBED} people are withheld, and if need be the next smallest.",
+    counts_answers=True,
 )
 
 
@@ -127,7 +131,9 @@ def _chi_square_row(test: association.StratifiedTest, untestable: str) -> Row:
 
 def _count_rows(strata: Strata) -> Iterator[Row]:
     exposures, outcomes = strata.exposure.categories, strata.outcome.categories
-    for name, (table,) in strata.each():
+    sizes = {name: int(tables.sum()) for name, tables in strata.each()}
+    withheld = {*chain(*too_small({name: sizes[name] for name in strata.names})), *too_small(sizes)[0]}
+    for name, (table,) in (each for each in strata.each() if each[0] not in withheld):
         totals = table.sum(1, keepdims=True)
         for i, j in np.argwhere((totals > 0) & ((table > 0) | (table.size <= _SMALL_TABLE))).tolist():
             keys = {"stratum": name, "exposure": exposures[i], "outcome": outcomes[j]}

@@ -1,33 +1,37 @@
 """The Bland-Altman plot of one item."""
 
-from collections.abc import Mapping
-
 import numpy as np
 
+from retest.analyses.icc.errors import ItemErrors
 from retest.data.panel import Measure
-from retest.results.figures import BlandAltman, Figure
+from retest.results.figures import BlandAltman, Figure, Limits
 from retest.results.formatting import counted, number
-from retest.results.tables import Row
+from retest.stats.anova import complete_cases
 from retest.stats.arrays import Floats, Integers
-from retest.stats.intraclass import complete_cases
 
 _MOST_POINTS = 1600
 _GRID = 40
 
 
-def bland_altman(measure: Measure, item: str | None, counts: Integers, errors: Mapping[str, Row]) -> Figure:
+def bland_altman(measure: Measure, item: str | None, counts: Integers, errors: ItemErrors) -> Figure:
     first, second = measure.occasions
-    scores, people = complete_cases(measure.points(np.s_[:, measure.items.index(item)]), counts)
+    scores, people, _ = complete_cases(measure.points(np.s_[:, measure.items.index(item)]), counts)
     spots = _distinct_points(scores.mean(axis=1), scores[:, 1] - scores[:, 0], people)
     means, differences, sizes = (each.tolist() for each in spots)
-    bias, lower, upper = (errors[name]["estimate"] for name in ("bias", "lower_limit", "upper_limit"))
+    bias = errors.overall["bias"]["estimate"]
+    limits = [
+        Limits(own["lower_limit"]["estimate"], own["upper_limit"]["estimate"], own["sem"].get("up_to"))
+        for own in errors.parts
+    ]
+    marked = (
+        " at each level" if errors.levels else f", {number(limits[0].lower)} and {number(limits[0].upper)}"
+    )
     axes = f"Mean of {first} and {second}", f"{second} minus {first}"
     return Figure(
         f"Bland-Altman plot of {measure.item_name(item)}",
         f"The difference between the two scores against their mean, for {counted(people.sum())}. The lines "
-        f"mark the mean difference, {number(bias)}, and the limits of agreement, {number(lower)} and "
-        f"{number(upper)}.",
-        BlandAltman(means, differences, sizes, bias, lower, upper, *axes),
+        f"mark the mean difference, {number(bias)}, and the limits of agreement{marked}.",
+        BlandAltman(means, differences, sizes, bias, limits, *axes),
     )
 
 

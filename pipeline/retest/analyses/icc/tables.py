@@ -3,14 +3,20 @@
 import math
 from collections.abc import Iterator
 
+import numpy as np
+
 from retest.analyses.frame import Placed
 from retest.analyses.verdicts import CICCHETTI
-from retest.results.columns import DF, DF2, ITEM, MEASURE, NOTE, P_VALUE, STATISTIC, VERDICT, N, estimate
+from retest.results import columns
+from retest.results.columns import DF, DF2, ITEM, MEASURE, NOTE, P_ADJUSTED, P_VALUE, VERDICT, N, estimate
 from retest.results.tables import Column, Kind, Row, Table
-from retest.stats.intraclass import Anova, intraclass_correlations, measurement_error
+from retest.stats.anova import Anova, two_way_anova
+from retest.stats.arrays import ALPHA
+from retest.stats.homogeneity.means import equal_means
+from retest.stats.intraclass import intraclass_correlations
+from retest.stats.jackknife import Interval
 from retest.stats.results import Estimate
-
-HEADLINE = "ICC(A,1)"
+from retest.stats.score_error import error_trend, level_cuts, measurement_error, person_means
 
 # Each form's name in SPSS, and in Shrout and Fleiss (1979).
 OTHER_NAMES = {
@@ -21,34 +27,22 @@ OTHER_NAMES = {
     "ICC(A,k)": ("two-way, absolute agreement, average measures", "ICC(2,k)"),
     "ICC(C,k)": ("two-way, consistency, average measures", "ICC(3,k)"),
 }
-_QUANTITY = Column(
-    "quantity",
-    "Quantity",
-    labels={
-        "sem": "standard error of measurement",
-        "sdc": "smallest detectable change",
-        "bias": "mean difference",
-        "lower_limit": "lower limit of agreement",
-        "upper_limit": "upper limit of agreement",
-    },
-)
+_QUANTITIES = {
+    "sem": "standard error of measurement",
+    "sdc": "smallest detectable change",
+    "bias": "mean difference",
+    "lower_limit": "lower limit of agreement",
+    "upper_limit": "upper limit of agreement",
+}
+_QUANTITY = Column("quantity", "Quantity", labels=_QUANTITIES)
+_F_TEST = (columns.STATISTIC.titled("F"), DF, DF2, P_VALUE)
+_NAMES = (Column("spss", "In SPSS"), Column("shrout_fleiss", "In Shrout and Fleiss"))
 
 ICC = Table(
     "icc",
     "The six intraclass correlations",
     (MEASURE, ITEM, Column("form", "Form")),
-    (
-        N,
-        *estimate("ICC", Kind.COEFFICIENT),
-        STATISTIC.titled("F"),
-        DF,
-        DF2,
-        P_VALUE,
-        *CICCHETTI.columns,
-        Column("spss", "In SPSS"),
-        Column("shrout_fleiss", "In Shrout and Fleiss"),
-        NOTE,
-    ),
+    (N, *estimate("ICC", Kind.COEFFICIENT), *_F_TEST, *CICCHETTI.columns, *_NAMES, NOTE),
     "On the people with a score on every occasion. F tests the ICC against 0, not against the criterion.",
 )
 ERROR = Table(
@@ -58,38 +52,67 @@ ERROR = Table(
     (N, *estimate(), NOTE),
     "In the unit of the score. A difference is the second occasion minus the first.",
 )
+ERROR_BY_LEVEL = Table(
+    "error_by_level",
+    "Measurement error by level",
+    (MEASURE, ITEM, columns.LEVEL, _QUANTITY),
+    (
+        Column("above", "Scores above", Kind.NUMBER),
+        Column("up_to", "Up to", Kind.NUMBER),
+        N,
+        *estimate(),
+        NOTE,
+    ),
+    "For a score whose error depends on its level. A person's level goes by their mean score.",
+)
 VARIANCE = Table(
     "variance",
     "Variance components",
     (MEASURE, ITEM, Column("component", "Source", labels={"subject": "people", "occasion": "occasions"})),
     (N, Column("estimate", "Variance", Kind.NUMBER), Column("share", "Share", Kind.PERCENT), NOTE),
 )
-
-MAIN = Table(
-    "main",
-    "Reliability and measurement error",
+DRIFT = Table(
+    "drift",
+    "Is the mean the same on every occasion?",
     (MEASURE, ITEM),
-    (
-        N,
-        *estimate(HEADLINE, Kind.COEFFICIENT),
-        Column("sem", "SEM", Kind.NUMBER),
-        Column("sdc", "SDC", Kind.NUMBER),
-        VERDICT,
-        NOTE,
-    ),
-    "SEM is the standard error of measurement, and SDC the smallest detectable change.",
+    (N, *_F_TEST, P_ADJUSTED, NOTE),
+    "For two occasions, the paired t test. Adjusted over a measure's items by Holm's method.",
 )
 
 _TOO_FEW = "Fewer than two people have a score on every occasion."
+_NO_ERROR = "No error was seen, so there is no interval. Check that one column is not a copy of another."
+_NO_INTERVAL = "Too few people, or occasions that disagree too much, for an interval with both limits."
+_AVERAGED = "An average over levels whose errors differ. Use the table by level."
+_LEVELS = {1: ("low", "high"), 2: ("low", "middle", "high")}
+# A trend that leaves the largest error under this many times the smallest changes nobody's reading.
+_UNEVEN_FROM = 1.25
 
 
-def item_rows(keys: Row, anova: Anova) -> Iterator[Placed]:
-    for table, rows in ((ICC, _icc_cells), (ERROR, _error_cells), (VARIANCE, _variance_cells)):
-        yield table, [keys | {"n": anova.n} | cells for cells in rows(anova)]
+def main_table(form: str) -> Table:
+    errors = Column("sem", "SEM", Kind.NUMBER), Column("sdc", "SDC", Kind.NUMBER)
+    return Table(
+        "main",
+        "Reliability and measurement error",
+        (MEASURE, ITEM),
+        (N, *estimate(form, Kind.COEFFICIENT), *errors, VERDICT, NOTE),
+        "SEM is the standard error of measurement, and SDC the smallest detectable change.",
+    )
 
 
-def _icc_cells(anova: Anova) -> Iterator[Row]:
-    for form, icc in intraclass_correlations(anova).items():
+def item_rows(keys: Row, anova: Anova, interval: Interval, items: int) -> Iterator[Placed]:
+    keys, levels = keys | {"n": anova.n}, _level_rows(anova, interval, ALPHA / items)
+    errors = _error_rows(anova, interval)
+    averaged = [row | {"note": _AVERAGED} if levels and row["quantity"] != "bias" else row for row in errors]
+    drift = equal_means(anova).cells() | {"note": _TOO_FEW if anova.n < 2 else None}
+    yield ICC, [keys | row for row in _icc_rows(anova, interval)]
+    yield ERROR, [keys | row for row in averaged]
+    yield ERROR_BY_LEVEL, [keys | row for row in levels]
+    yield VARIANCE, [keys | row for row in _variance_rows(anova)]
+    yield DRIFT, [keys | drift]
+
+
+def _icc_rows(anova: Anova, interval: Interval) -> Iterator[Row]:
+    for form, icc in intraclass_correlations(anova, interval=interval).items():
         spss, shrout_fleiss = OTHER_NAMES[form]
         names = {"form": form, "spss": spss, "shrout_fleiss": shrout_fleiss}
         yield names | ({"note": _TOO_FEW} if anova.n < 2 else icc.cells() | {"note": _icc_note(anova, icc)})
@@ -98,21 +121,37 @@ def _icc_cells(anova: Anova) -> Iterator[Row]:
 def _icc_note(anova: Anova, icc: Estimate) -> str | None:
     if anova.subject == 0:
         return "People do not differ in their mean score, so there is nothing for an ICC to tell apart."
-    if math.isinf(icc.statistic):
-        return "There is no error variance, so F is infinite. Check that one column is not a copy of another."
     if math.isnan(icc.estimate):
         return "The occasions disagree too much for their mean to have a reliability."
     if math.isnan(icc.ci_low + icc.ci_high):
-        return "The occasions disagree too much, for so few people, for the F interval to have both limits."
-    return None
+        return _NO_INTERVAL if anova.error else _NO_ERROR
+    return "Everyone changed by the same amount, so F is infinite." if math.isinf(icc.statistic) else None
 
 
-def _error_cells(anova: Anova) -> Iterator[Row]:
-    for quantity, found in measurement_error(anova).items():
-        yield found.cells() | {"quantity": quantity, "note": _TOO_FEW if anova.n < 2 else None}
+def _error_rows(anova: Anova, interval: Interval) -> list[Row]:
+    why = _TOO_FEW if anova.n < 2 else _NO_INTERVAL if anova.error else _NO_ERROR
+    return [
+        found.cells() | {"quantity": quantity, "note": why if math.isnan(found.ci_low) else None}
+        for quantity, found in measurement_error(anova, interval=interval).items()
+    ]
 
 
-def _variance_cells(anova: Anova) -> Iterator[Row]:
+def _level_rows(anova: Anova, interval: Interval, alpha: float) -> list[Row]:
+    """None unless the size of the error goes with the score, clearly and by enough to matter."""
+    if not (anova.error > 0 and error_trend(anova).p_value < alpha and (cuts := level_cuts(anova))):
+        return []
+    scores, level = anova.deviations + anova.means, np.searchsorted(cuts, person_means(anova))
+    rows: list[Row] = []
+    for at, (name, above, up_to) in enumerate(
+        zip(_LEVELS[len(cuts)], [None, *cuts], [*cuts, None], strict=True)
+    ):
+        own = two_way_anova(scores[level == at], counts=anova.counts[level == at])
+        rows += [row | {"level": name, "above": above, "up_to": up_to} for row in _error_rows(own, interval)]
+    sems = [row["estimate"] for row in rows if row["quantity"] == "sem"]
+    return rows if max(sems) >= _UNEVEN_FROM * min(sems) else []
+
+
+def _variance_rows(anova: Anova) -> Iterator[Row]:
     total = sum(max(variance, 0) for variance in anova.components)
     for component, variance in zip(("subject", "occasion", "error"), anova.components, strict=True):
         cells: Row = {"component": component, "estimate": max(variance, 0)}

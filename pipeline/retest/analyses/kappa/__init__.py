@@ -14,7 +14,7 @@ from retest.analyses.kappa import tables
 from retest.analyses.kappa.tables import AGREEMENT, BATTERY, COEFFICIENT, OVERALL, POOLED, pair_coefficient
 from retest.analyses.options import CATEGORICAL, MeasuresOptions, Needs
 from retest.analyses.pairs import heat_map
-from retest.analyses.rows import span
+from retest.analyses.rows import span, well_founded
 from retest.analyses.verdicts import LANDIS_KOCH, tally
 from retest.results import formatting
 from retest.results.figures import Figure, Point
@@ -53,15 +53,15 @@ class Kappa(PerMeasure[KappaOptions]):
     def judge(self) -> None:
         leading = pair_coefficient(self.measure)
         self.by_pair = self[AGREEMENT].where(coefficient=leading).rows
-        self.items = self.each_item("krippendorff" if self.many_occasions else leading)
+        self.items = self.each_item(leading)
         self.headline = (self[BATTERY].rows or self[POOLED].rows or self.items)[0]
-        self.item_quantity = COEFFICIENT.labels[self.items[0]["coefficient"]]
-        self.pair_quantity = COEFFICIENT.labels[leading]
-        self.quantity = f"pooled {self.pair_quantity}" if self.is_battery else self.item_quantity
+        self.item_quantity = COEFFICIENT.labels[leading]
+        self.quantity = "pooled " * (len(self.by_pair) > 1) + self.item_quantity
         overall = self.items if self.many_occasions else ()
         pooled = self[POOLED].rows if leading == "kappa" else ()
         for row in (*self.by_pair, *self[BATTERY].rows, *overall, *pooled):
             verdicts.judge(row, self.options.criterion, LANDIS_KOCH)
+        self._deciders = self._find_deciders()
 
     def each_item(self, name: str) -> Sequence[Row]:
         """One coefficient of each item, over all its occasions."""
@@ -75,7 +75,9 @@ class Kappa(PerMeasure[KappaOptions]):
         if self.measure.level == "ordinal":
             yield "Where they are ordered, weights give part credit for a near miss."
         if self.many_occasions:
-            yield "Krippendorff's alpha extends it to three or more occasions, missing answers and all."
+            yield (
+                "With three or more occasions it is pooled over their pairs, so the yardstick stays the same."
+            )
 
     def finding(self) -> Finding:
         row = self.headline
@@ -120,6 +122,7 @@ class Kappa(PerMeasure[KappaOptions]):
         else:
             yield f"{formatting.sentence_case(self.label)}: {self.quantity} is {LANDIS_KOCH.reading(row)}."
             yield verdicts.verdict_sentence(row)
+            yield from (each.sentence(style) for each in self._deciders)
             yield from self._range(style) if len(self.by_pair) > 1 else self._commonest_switch()
 
     def _results(self) -> Iterator[str]:
@@ -131,17 +134,28 @@ class Kappa(PerMeasure[KappaOptions]):
             f"Agreement on {self.label} was {row['band']}, {self.quantity} = {estimate_text(row, APA)}, "
             f"n = {count(row['n'])}{verdicts.verdict_clause(row)}."
         )
+        yield from (each.sentence(APA) for each in self._deciders)
         if self.is_battery:
             yield f"Each item had answers from {span(item['n'] for item in self.items)}."
             yield from self._range(APA)
             yield tally(self.items)
             return
-        others = [
-            f"; {name} was {estimate_text(other, APA)}"
-            for name, key in (("Fleiss's kappa", "fleiss"), ("AC1", "ac1"))
-            for other in estimated(self.each_item(key))
-        ]
-        yield f"Observed agreement was {percent(self.each_item('observed')[0]['estimate'])}{''.join(others)}."
+        observed = self.each_item("observed")[0]
+        yield (
+            f"Observed agreement was {percent(observed['estimate'])}"
+            + "".join(
+                f"; {name} was {estimate_text(other, APA)}"
+                + f", n = {count(other['n'])}" * (other["n"] != row["n"])
+                for name, key in (
+                    ("Fleiss's kappa", "fleiss"),
+                    ("Krippendorff's alpha", "krippendorff"),
+                    ("AC1", "ac1"),
+                )
+                for other in estimated(self.each_item(key))
+            )
+            + "."
+        )
+        yield from self._range(APA)
 
     def _range(self, style: Style) -> Iterator[str]:
         """Over the items of a battery, or else over the pairs of occasions."""
@@ -149,12 +163,14 @@ class Kappa(PerMeasure[KappaOptions]):
         def named(row: Row) -> str:
             pair = f"{row.get('first')} and {row.get('second')}"
             name = self.measure.item_name(row["item"]) if self.is_battery else pair
-            return f"{style.coefficient(row['estimate'])} ({name})"
+            return f"{style.coefficient(row['estimate'], row['criterion'])} ({name})"
 
         rows = estimated(self.items if self.is_battery else self.by_pair)
-        over = f"items, {self.item_quantity}" if self.is_battery else f"pairs, {self.pair_quantity}"
+        over = "items" if self.is_battery else "pairs"
         if rows and rows[0]["estimate"] < rows[-1]["estimate"]:
-            yield f"For single {over} ranged from {named(rows[0])} to {named(rows[-1])}."
+            yield (
+                f"For single {over}, {self.item_quantity} ranged from {named(rows[0])} to {named(rows[-1])}."
+            )
 
     def _commonest_switch(self) -> Iterator[str]:
         switches = self[tables.SWITCHES].rows
@@ -166,7 +182,7 @@ class Kappa(PerMeasure[KappaOptions]):
     def overview(self) -> Iterator[Figure]:
         alone, criterion = len(self.peers) == 1, self.options.criterion
         points = [each for peer in self.peers for each in peer._points(alone=alone)]
-        quantities = [self.pair_quantity] * alone + [each.item_quantity for each in self.peers]
+        quantities = [each.item_quantity for each in self.peers]
         axis = formatting.sentence_case(listing(list(dict.fromkeys(quantities)), conjunction="or"))
         text = (
             f"{axis} with 95% intervals. One that lies wholly to the right of {coefficient(criterion)} "
@@ -187,7 +203,7 @@ class Kappa(PerMeasure[KappaOptions]):
     def figures(self) -> Iterator[Figure]:
         """The cross-table of the item and pair that agree least."""
         for row in estimated(self.by_pair)[:1]:
-            choice = f" This table has the lowest {self.pair_quantity}." if len(self.by_pair) > 1 else ""
+            choice = f" This table has the lowest {self.item_quantity}." if len(self.by_pair) > 1 else ""
             yield Figure(
                 f"Answers to {self.measure.item_name(row['item'])}",
                 f"{row['first']} against {row['second']}, for {counted(row['n'])}. On the diagonal the two "
@@ -205,10 +221,12 @@ class Kappa(PerMeasure[KappaOptions]):
         yield lowest_rows(tables.main_table("estimate" if others else quantity), rows)
 
     def cautions(self) -> Iterator[Caution]:
-        yield from verdicts.verdict_cautions(self.measure, self.items, self.options.criterion)
+        yield from verdicts.verdict_cautions(self.named, self.items, self.options.criterion)
+        yield from (each.caution(self.label, self.quantity) for each in self._deciders)
         passed = {row["item"] for row in self.items if row["side"] != "below"}
+        short = [row for row in self.by_pair if row["side"] == "below" and row["item"] in passed]
         yield Caution(
-            self.named(row for row in self.by_pair if row["side"] == "below" and row["item"] in passed),
+            self.named(well_founded(short, self.by_pair, lambda row: row["verdict"] == "not_met")),
             "unstable_pair",
             "Some pairs of occasions are below the criterion, though all together are not: {}.",
             Concern.BORDERLINE,
@@ -223,11 +241,22 @@ class Kappa(PerMeasure[KappaOptions]):
             Concern.MISLEADING,
         )
 
+    def _find_deciders(self) -> list[verdicts.Decider]:
+        row, interval = self.headline, self.options.interval
+        # One person who can move the estimate far leaves a wide interval.
+        if not row["verdict"] or (
+            interval != "wald" and row["ci_high"] - row["ci_low"] <= verdicts.WIDE_MARGIN
+        ):
+            return []
+        pooled = tables.pooled_over_all(self.measure, self.panel.sample.counts, interval)
+        return verdicts.deciders(
+            row, pooled.without_each + (row["estimate"] - pooled.estimate), self.panel.sample
+        )
+
     @cached_property
     def _paradoxes(self) -> list[tuple[Row, Row]]:
         """The observed agreement and AC1 of each item whose kappa a dominant answer has pulled down."""
-        alpha = "krippendorff_nominal" if self.measure.level == "ordinal" else "krippendorff"
-        others = map(self.each_item, (alpha if self.many_occasions else "kappa", "observed", "ac1"))
+        others = map(self.each_item, ("kappa", "observed", "ac1"))
         return [
             (observed, ac1)
             for leading, kappa, observed, ac1 in zip(self.items, *others, strict=True)
@@ -264,11 +293,15 @@ class Kappa(PerMeasure[KappaOptions]):
             yield method("For ordered categories, kappa had linear weights (Cohen, 1968).", "cohen1968")
         if self.many_occasions:
             yield method(
-                "Three or more occasions were summarized by Krippendorff's alpha (Hayes & Krippendorff, "
-                "2007) at the measure's level, on everyone with two answers, and by Fleiss's (1971) kappa on "
-                "complete cases.",
-                "hayes2007",
+                "With three or more occasions, kappa was pooled over their pairs (Conger, 1980).",
+                "conger1980",
+            )
+        if self.many_occasions and not self.is_battery:
+            yield method(
+                "Fleiss's (1971) kappa and AC1 over all occasions were computed on complete cases, and "
+                "Krippendorff's alpha (Hayes & Krippendorff, 2007) on everyone with two answers.",
                 "fleiss1971",
+                "hayes2007",
             )
         if self.is_battery:
             text = "Kappa was pooled over items (de Vries et al., 2008), with a jackknife over people."
@@ -282,7 +315,8 @@ class Kappa(PerMeasure[KappaOptions]):
                 "The 95% confidence intervals were small-sample intervals, from an F approximation to the "
                 "ratio of disagreement to agreement with about one pseudo-observation added."
             )
-        yield LANDIS_KOCH.source
+        if self.headline["band"]:
+            yield LANDIS_KOCH.source
         yield verdicts.criterion_method(self.options.criterion)
 
 

@@ -29,10 +29,10 @@ from retest.results.columns import (
 from retest.results.formatting import sentence_case
 from retest.results.tables import Column, Kind, Row, Table
 from retest.stats.agreement import two_occasions
-from retest.stats.agreement.coefficient import Coefficient, Weights
+from retest.stats.agreement.coefficient import Coefficient
 from retest.stats.agreement.interval import Interval
 from retest.stats.agreement.many_occasions import rater_agreement
-from retest.stats.agreement.pooled import pooled_kappa
+from retest.stats.agreement.pooled import PooledKappa, pooled_kappa
 from retest.stats.arrays import Flags, Integers
 
 COEFFICIENT = Column(
@@ -74,8 +74,8 @@ OVERALL = Table(
     "Agreement over all occasions",
     (MEASURE, ITEM, COEFFICIENT),
     _TESTED,
-    "Observed agreement and Krippendorff's alpha use everyone with two answers. The others use the people "
-    "with every answer.",
+    "Kappa is pooled over the pairs of occasions. It, observed agreement and Krippendorff's alpha use "
+    "everyone with two answers. The others use the people with every answer.",
 )
 POOLED = Table(
     "pooled",
@@ -113,8 +113,10 @@ INDICES = Table(
     "The indices are for two categories. Prevalence is the share who gave the second answer both times "
     "minus the share who gave the first; bias is the change in the share of the second answer.",
 )
-SWITCHES = Table("switches", "The commonest switches", _CELL, (N,))
-CROSSTAB = Table("crosstab", "The cross-tables", _CELL, (N,), "Empty cells are left out.")
+SWITCHES = Table("switches", "The commonest switches", _CELL, (N,), counts_answers=True)
+CROSSTAB = Table(
+    "crosstab", "The cross-tables", _CELL, (N,), "Empty cells are left out.", counts_answers=True
+)
 STORED = (AGREEMENT, OVERALL, POOLED, BATTERY, CATEGORIES, INDICES, SWITCHES, CROSSTAB)
 
 
@@ -278,17 +280,20 @@ def _battery(measure: Measure, stack: Integers, counts: Integers, interval: Inte
     ordinal = measure.level == "ordinal"
     if len(measure.items) < 2 or not (ordinal or len(measure.occasions) > 2):
         return []
-    weights: Weights = "linear" if ordinal else "none"
-    pooled = pooled_kappa(
+    pooled = pooled_over_all(measure, counts, interval)
+    keys = {"measure": measure.name, "items": _items_pooled(stack)}
+    return _coefficient_rows(keys, {pair_coefficient(measure): pooled})
+
+
+def pooled_over_all(measure: Measure, counts: Integers, interval: Interval) -> PooledKappa:
+    return pooled_kappa(
         measure.values,
         categories=len(measure.categories),
-        weights=weights,
+        weights="linear" if measure.level == "ordinal" else "none",
         scores=measure.scores,
         counts=counts,
         interval=interval,
     )
-    keys = {"measure": measure.name, "items": _items_pooled(stack)}
-    return _coefficient_rows(keys, {pair_coefficient(measure): pooled})
 
 
 def _items_pooled(stack: Integers) -> int:

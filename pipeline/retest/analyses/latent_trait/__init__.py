@@ -4,10 +4,10 @@ from collections.abc import Iterator, Sequence
 from itertools import chain
 
 from retest.analyses.bibliography import method
-from retest.analyses.drift import AdjustedOptions, adjustment_method, significant
+from retest.analyses.drift import AdjustedOptions, adjustment_method, significant, speaks_for
 from retest.analyses.fit_tables import g2_phrase
 from retest.analyses.frame import Caution, PerMeasure, Placed
-from retest.analyses.headlines import estimate_text, finding_of, lowest_rows, point
+from retest.analyses.headlines import estimate_text, finding_of, finding_on, lowest_rows, point
 from retest.analyses.latent_trait import tables
 from retest.analyses.latent_trait.tables import COMPARISONS, CORRELATION, FIT, OVERALL, THRESHOLDS
 from retest.analyses.options import Needs
@@ -59,7 +59,16 @@ class LatentTrait(PerMeasure[LatentTraitOptions]):
         self.shifts, self.equalities = (
             self[COMPARISONS].where(restricted="equal", general=model).rows for model in ("shifted", "free")
         )
-        self.moved = significant([*self.overall, *self.shifts, *self.equalities])
+        # The fullest test that the data allow leads, and it alone says that the thresholds moved.
+        tests = (self.overall if speaks_for(self.overall, self.correlations) else (), self.equalities)
+        leading = next(
+            (own for own in tests if own and all(row["p_value"] is not None for row in own)), self.shifts
+        )
+        for row in (*self.overall, *self[COMPARISONS].rows):
+            row["leads"] = False
+        for row in leading:
+            row["leads"] = True
+        self.moved = significant(leading)
         tested = [row for row in self[FIT].where(model="free").rows if row["p_value"] is not None]
         self.misfits = [row for row in tested if row["p_value"] * len(tested) < ALPHA]
 
@@ -75,14 +84,17 @@ class LatentTrait(PerMeasure[LatentTraitOptions]):
     def finding(self) -> Finding:
         text = f"{self._correlations(PLAIN)}{'; the thresholds moved' if self.moved else ''}."
         if len(self.correlations) > 1:
-            return Finding(self.label, text, n=max(row["n"] for row in self.correlations))
+            return finding_on(self.label, text, self.correlations)
         return finding_of(self.label, text, f"{self.kind} correlation", self.correlations[0])
 
     def sentences(self, style: Style) -> Iterator[str]:
         people = span(row["n"] for row in self.correlations)
         yield f"{sentence_case(self.label)} ({people}): {self._correlations(style)}."
         if len(self.overall) == 1 and self.overall[0]["p_value"] is not None:
-            yield f"Over all occasions the thresholds {_differed(self.overall[0], style)}."
+            among = f", among the {counted(self.overall[0]['n'])} with every answer," * (
+                span([self.overall[0]["n"]]) != people
+            )
+            yield f"Over all occasions{among} the thresholds {_differed(self.overall[0], style)}."
         yield from self._one_pair(style) if len(self.correlations) == 1 else self._many_pairs()
 
     def _correlations(self, style: Style) -> str:
@@ -108,6 +120,9 @@ class LatentTrait(PerMeasure[LatentTraitOptions]):
                 yield f"In SDs of the trait, the shift from {row['first']} to {row['second']} was {shift}."
             if row["p_value"] is not None:
                 verdict = "The shift was clear" if significant([row]) else "There was no clear shift"
+                verdict = (
+                    "On its own that suggests a shift" if significant([row]) and not self.moved else verdict
+                )
                 yield f"{verdict}, {g2_phrase(row, style)}."
         for row in self.equalities:
             if row["p_value"] is not None and row["df"] > 1:
@@ -124,7 +139,10 @@ class LatentTrait(PerMeasure[LatentTraitOptions]):
             overall = (item_phrase(self.measure, row["item"]) for row in self.moved)
             yield f"The thresholds moved for {listing(list(names or dict.fromkeys(overall)), 5)}."
         elif limits:
-            yield f"No shift was clear, but the 95% intervals allow one of up to {number(max(limits))} SDs."
+            yield (
+                "The thresholds did not clearly move, but the 95% intervals allow a shift of up to "
+                f"{number(max(limits))} SDs."
+            )
 
     def figures(self) -> Iterator[Figure]:
         cuts = [
@@ -176,7 +194,10 @@ class LatentTrait(PerMeasure[LatentTraitOptions]):
         )
         yield method("Equal, uniformly shifted and free thresholds were compared by likelihood-ratio tests.")
         if any(row["method"] == "exact" for row in self.shifts):
-            yield method("An exact binomial test took their place where few people changed a binary answer.")
+            yield method(
+                "An exact binomial test took the place of the likelihood ratio where few people changed a "
+                "binary answer."
+            )
         if self.overall:
             yield method(
                 "All occasions were compared at once under a single normal trait with free loadings."

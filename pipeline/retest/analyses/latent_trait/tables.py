@@ -8,6 +8,7 @@ import numpy as np
 from scipy.special import ndtr
 
 from retest.analyses import fit_tables
+from retest.analyses.drift import LEADS
 from retest.analyses.fit_tables import COMPARISON_COLUMNS, NOT_CONVERGED, comparison_row, fit_row
 from retest.analyses.pairs import Pair
 from retest.analyses.rows import NOBODY, as_rows, first_reason, join_notes
@@ -61,14 +62,14 @@ COMPARISONS = Table(
     "comparisons",
     "Comparisons of the models",
     (*PAIR, RESTRICTED, GENERAL),
-    (*COMPARISON_COLUMNS, *estimate("Shift, SDs"), NOTE),
+    (*COMPARISON_COLUMNS, *estimate("Shift, SDs"), LEADS, NOTE),
     "A small p favours the general model. The shift is positive when the second occasion is higher.",
 )
 OVERALL = Table(
     "overall",
     "Equal thresholds on all occasions",
     (MEASURE, ITEM),
-    (*COMPARISON_COLUMNS, NOTE),
+    (*COMPARISON_COLUMNS, LEADS, NOTE),
     "Equal against free thresholds under a single trait, on the people who answered on every occasion.",
 )
 

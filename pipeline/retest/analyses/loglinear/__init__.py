@@ -205,7 +205,8 @@ def _methods(layout: Layout, selection: Selection) -> Iterator[Method]:
             else f"among {counted(len(selection.fits), 'model')}."
         )
     )
-    yield method("The p-values of these comparisons were adjusted by Holm's (1979) method.", "holm1979")
+    if len(selection.comparisons) > 1:
+        yield method("The p-values of these comparisons were adjusted by Holm's (1979) method.", "holm1979")
     if not layout.table.possible.all():
         yield method("Structural zeros were excluded from the table.")
     if _fitted_at_zero(layout, selection):

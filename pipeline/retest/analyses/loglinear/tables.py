@@ -56,6 +56,7 @@ CELLS = Table(
     (MODEL, Column("cell", "Cell")),
     fit_tables.CELL_COLUMNS,
     "A residual beyond ±2 marks a cell that the model misses. Cells fitted at 0 are not listed.",
+    counts_answers=True,
 )
 
 

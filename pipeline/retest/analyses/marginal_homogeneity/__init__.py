@@ -9,15 +9,17 @@ from typing import Self
 
 from retest.analyses import drift
 from retest.analyses.bibliography import method
-from retest.analyses.drift import McNemarOptions, adjusted_p, allowed_change, significant
+from retest.analyses.drift import McNemarOptions, adjusted_p, allowed_change, change_phrase, significant
 from retest.analyses.frame import Caution, PerMeasure, Placed
-from retest.analyses.headlines import finding_of, point
+from retest.analyses.headlines import finding_of, finding_on
 from retest.analyses.marginal_homogeneity import tables
-from retest.analyses.marginal_homogeneity.tables import CATEGORIES, OVERALL, PAIRS
+from retest.analyses.marginal_homogeneity.figures import change_by_item, margins
+from retest.analyses.marginal_homogeneity.tables import BATTERY, CATEGORIES, OVERALL, PAIRS
 from retest.analyses.options import CATEGORICAL, Needs
 from retest.analyses.rows import item_phrase, row_name, span
-from retest.results.figures import Figure, Margins
-from retest.results.formatting import PLAIN, Style, count, counted, listing, points, sentence_case
+from retest.analyses.sample.first_answers import SELECTIVE, returned_selectively
+from retest.results.figures import Figure
+from retest.results.formatting import PLAIN, Style, count, counted, listing, number, sentence_case
 from retest.results.report import Concern, Finding, Method
 from retest.results.tables import Row, Table
 
@@ -40,10 +42,10 @@ class HomogeneityOptions(McNemarOptions):
 
 
 class Homogeneity(PerMeasure[HomogeneityOptions]):
-    """`tests` has the leading test of each item that has one: the overall test, if there are more occasions.
+    """`tests` are the leading tests of the items: over all occasions if most people have them, else by pair.
 
-    `by_pair` has the leading test of each pair, `changes` the change in each share, and `directions` the
-    moves up and down an ordinal scale. `signs` are all the tests that survive adjustment.
+    `whole` are those of a battery's items together. Only these two kinds can say that the answers drifted.
+    `changes` has the change in each share, and `scores` that in each mean score of an ordinal scale.
     """
 
     heading = "Drift in {}"
@@ -57,24 +59,20 @@ class Homogeneity(PerMeasure[HomogeneityOptions]):
         def tested(table: Table, **cells: object) -> list[Row]:
             return [row for row in self[table].where(**cells).rows if row["p_value"] is not None]
 
-        self.by_pair, self.directions = tested(PAIRS, leads=True), tested(PAIRS, test="direction")
-        self.tests = tested(OVERALL, leads=True) if self.many_occasions else self.by_pair
+        self.by_pair, self.scores = tested(PAIRS, leads=True), tested(PAIRS, test="mean_score")
+        overall, self.whole = tested(OVERALL, leads=True), tested(BATTERY)
+        self.tests = overall if overall and drift.speaks_for(overall, self.by_pair) else self.by_pair
         self.changes = self.by_pair if self.measure.level == "binary" else tested(CATEGORIES)
-        self.drifted = significant(self.tests)
-        self.signs = [*self.drifted, *significant(self.by_pair), *significant(self.directions)]
+        drift.share_level(self.whole, self.options.adjust)
+        self.drifted, self.shifted = significant(self.tests), significant(self.whole)
+        self.moved = bool(self.drifted or self.shifted)
         self.permuted = any(row["test"] == "permutation" for row in (*self.tests, *self.by_pair))
 
     def analysed(self) -> Sequence[Row]:
         return self[OVERALL].rows + self[PAIRS].rows
 
     def priority(self) -> float:
-        return not self.signs
-
-    def _telling_changes(self) -> list[Row]:
-        """Those of the items that show drift, if any do, the largest first."""
-        items = {row["item"] for row in self.drifted or self.signs}
-        rows = [row for row in self.changes if row["item"] in items] or self.changes
-        return sorted(rows, key=lambda row: -abs(row["estimate"]))
+        return not self.moved
 
     def rationale(self) -> Iterator[str]:
         yield (
@@ -85,147 +83,166 @@ class Homogeneity(PerMeasure[HomogeneityOptions]):
             yield "Where few people changed, a permutation test takes the place of chi-square."
 
     def finding(self) -> Finding:
-        if not self.by_pair:
+        if not self.tests:
             return Finding(self.label, _NOBODY, n=0)
-        if self.measure.level == "binary" and len(self[PAIRS].where(leads=True).rows) == 1:
-            return finding_of(self.label, self._headline(), "change in share", self.changes[0])
-        return Finding(self.label, self._headline(), n=max(row["n"] for row in self.tests or self.by_pair))
-
-    def _headline(self) -> str:
-        p_value = f" ({PLAIN.p(self.tests[0]['p_value'])})" if self.tests and not self.is_battery else ""
-        if not self.signs:
-            items = counted(len({row["item"] for row in self.by_pair}), "item")
-            scope = f" in {items}" if self.is_battery else p_value
-            return f"no clear drift{scope}; changes of {allowed_change(self.changes)} points remain possible."
-        row = self._telling_changes()[0]
-        interval = PLAIN.interval(row["ci_low"], row["ci_high"], points)
-        size = f"{'+' if row['estimate'] > 0 else ''}{points(row['estimate'])} points ({interval})"
         if self.is_battery:
-            evidence = f"{item_phrase(self.measure, row['item'])} changed by {size}"
-        elif directions := significant(self.directions):
-            row = directions[0]
-            evidence = f"{counted(row['gained'])} moved up and {count(row['lost'])} down"
+            return self._battery_finding()
+        test = min(self.tests, key=lambda row: row["p_value"])
+        text = (
+            f"{'drift' if self.moved else 'no clear drift'}{self._between(test)} "
+            f"({adjusted_p(test, self.tests, PLAIN)})"
+        )
+        if self.moved:
+            text += f". {self._evidence(PLAIN, test['n'])}"
         else:
-            evidence = f"“{row.get('category', self.measure.categories[-1])}” changed by {size}"
-        if self.many_occasions and not self.is_battery:
-            evidence += f" from {row['first']} to {row['second']}"
-        if not self.drifted:
-            return f"signs of drift, though not on the overall test; {evidence}."
-        share = f" in {count(len(self.drifted))} of {counted(len(self.tests), 'item')}"
-        return f"drift{share if self.is_battery else p_value}; {evidence}."
+            text += f"; changes of {allowed_change(self.changes)} points remain possible."
+        if self.measure.level == "binary" and not self.many_occasions:
+            return finding_of(self.label, text, "change in share", test)
+        return Finding(self.label, text, test["n"])
+
+    def _battery_finding(self) -> Finding:
+        items = len({row["item"] for row in self.tests})
+        drifted = len({row["item"] for row in self.drifted})
+        if self.shifted:
+            row = self.shifted[0]
+            alone = f"{count(drifted)} of {counted(items, 'item')}" if drifted else "no item"
+            text = (
+                f"drift in the items together: {self._whole_change(row, PLAIN)}. Alone, {alone} drifted "
+                "clearly."
+            )
+            return Finding(self.label, text, row["n"])
+        if self.drifted:
+            n = self._telling()["n"]
+            return Finding(
+                self.label,
+                f"drift in {count(drifted)} of {counted(items, 'item')}. {self._evidence(PLAIN, n)}",
+                n,
+            )
+        text = f"no clear drift in {counted(items, 'item')}{', alone or together' * bool(self.whole)}"
+        return finding_on(
+            self.label,
+            f"{text}; changes of {allowed_change(self.changes)} points remain possible.",
+            self.tests,
+        )
+
+    def _between(self, row: Row) -> str:
+        return f" from {row['first']} to {row['second']}" if self.many_occasions and "first" in row else ""
+
+    def _whole_change(self, row: Row, style: Style) -> str:
+        if self.measure.level == "binary":
+            change = f"share answering “{self.measure.categories[-1]}” {change_phrase(row, style)}"
+        else:
+            change = f"score {change_phrase(row, style, '', number)}"
+        return f"from {row['first']} to {row['second']} the average item's {change}"
+
+    def _telling(self) -> Row:
+        """The largest change where there was drift: of a mean score if one is clear, and else of a share."""
+        places = [
+            {key: row[key] for key in ("item", "first", "second") if key in row}.items()
+            for row in self.drifted
+        ]
+        scores, shares = (
+            [row for row in rows if not places or any(place <= row.items() for place in places)]
+            for rows in (significant(self.scores), self.changes)
+        )
+        return max(scores or shares, key=lambda row: abs(row["estimate"]))
+
+    def _evidence(self, style: Style, n: int | None) -> str:
+        """It names its own people, unless they are the `n` that the reader has just been told."""
+        row = self._telling()
+        if row.get("test") == "mean_score":
+            change = f"the mean score {change_phrase(row, style, '', number)}"
+        else:
+            change = (
+                f"the share answering “{row.get('category', self.measure.categories[-1])}” "
+                f"{change_phrase(row, style)}"
+            )
+        opening = f"On {item_phrase(self.measure, row['item'])} from" if self.is_battery else "From"
+        among = f" among {counted(row['n'])}" * (row["n"] != n)
+        return f"{opening} {row['first']} to {row['second']}{among}, {change}."
 
     def paragraphs(self, measures: Sequence[Self]) -> Iterator[str]:
         """Several measures without drift share one paragraph."""
-        quiet = [each for each in measures if each.tests and not each.signs]
+        quiet = [each for each in measures if each.tests and not each.moved]
         yield from super().paragraphs([each for each in measures if len(quiet) < 2 or each not in quiet])
         if len(quiet) > 1:
-            allowed = _still_allowed(row for each in quiet for row in each.changes)
+            labels = listing([each.label for each in quiet], conjunction="or")
             yield (
-                f"There was no clear drift in {listing([each.label for each in quiet], conjunction='or')}. "
-                f"{allowed}"
+                f"There was no clear drift in {labels}. "
+                f"{_still_allowed(row for each in quiet for row in each.changes)}"
             )
 
     def sentences(self, style: Style) -> Iterator[str]:
-        if not self.by_pair:
+        if not self.tests:
             yield f"{sentence_case(self.label)}: {_NOBODY}"
             return
         yield sentence_case(self._lead_sentence(style))
-        if self.many_occasions and (differing := significant(self.by_pair)):
+        sizes = {row["n"] for row in self.tests}
+        n = sizes.pop() if len(sizes) == 1 else None
+        if self.drifted and self.tests is not self.by_pair and (differing := significant(self.by_pair)):
             names = list(dict.fromkeys(f"{row['first']} against {row['second']}" for row in differing))
             yield f"Pair by pair, they differed for {listing(names, 5)}."
-        for row in significant(self.directions)[:1] or (self.directions if len(self.directions) == 1 else ()):
-            moves = f"{counted(row['gained'])} moved up the scale and {count(row['lost'])} down"
-            yield f"{self._place(row)}, {moves} ({adjusted_p(row, self.directions, style)})."
-        if not self.signs and len(self.changes) > 1:
+        if self.drifted or len(self.changes) == 1:
+            yield self._evidence(style, n)
+        elif not self.shifted:
             yield _still_allowed(self.changes)
-            return
-        row, *smaller = self._telling_changes()
-        category = row.get("category", self.measure.categories[-1])
-        yield f"{self._place(row)}, the share answering “{category}” {drift.change_phrase(row, style)}."
-        if smaller:
-            yield f"That was the largest change{' in an item that drifted' * self.is_battery}."
-
-    def _place(self, row: Row) -> str:
-        opening = f"On {item_phrase(self.measure, row['item'])} from" if self.is_battery else "From"
-        return f"{opening} {row['first']} to {row['second']}"
+        if not self.moved and not self.is_battery and significant(self.scores):
+            yield f"The mean score alone hints at a shift. {self._evidence(style, n)}"
+        for row in sorted(self.whole, key=lambda row: row["p_value"])[:1]:
+            yield (
+                f"Together, the items {'drifted' if self.shifted else 'did not clearly drift'}: "
+                f"{self._whole_change(row, style)}, {adjusted_p(row, self.whole, style)}, n = "
+                f"{count(row['n'])}."
+            )
+        if self.moved and returned_selectively(self.measure, self.panel.sample):
+            yield SELECTIVE
 
     def _lead_sentence(self, style: Style) -> str:
         tests, drifted = self.tests, self.drifted
-        if not tests:
-            return f"{self.label}: nobody answered on every occasion, so there is no overall test."
-        opening, items = f"{self.label} ({span(row['n'] for row in tests)}):", counted(len(tests), "item")
+        clearest = min(tests, key=lambda row: row["p_value"])
         if not self.is_battery:
             verdict = "the answers drifted" if drifted else "there was no clear drift"
-            return f"{opening} {verdict} ({_test_phrase(tests[0], style)})."
+            test = _test_phrase(clearest, style) + f"; {adjusted_p(clearest, tests, style)}" * (
+                len(tests) > 1
+            )
+            return f"{self.label} ({counted(clearest['n'])}): {verdict}{self._between(clearest)} ({test})."
+        opening = f"{self.label} ({span(row['n'] for row in tests)}):"
+        items = counted(len({row["item"] for row in tests}), "item")
         if not drifted:
-            least = adjusted_p(min(tests, key=lambda row: row["p_value"]), tests, style)
-            return f"{opening} none of {items} drifted clearly (smallest {least})."
+            return (
+                f"{opening} none of {items} drifted clearly on its own (smallest "
+                f"{adjusted_p(clearest, tests, style)})."
+            )
         names = listing([row_name(self.measure, row) for row in drifted], 5)
         most = f"{'largest ' if len(drifted) > 1 else ''}{adjusted_p(drifted[-1], tests, style)}"
-        return f"{opening} {count(len(drifted))} of {items} drifted: {names} ({most})."
+        return (
+            f"{opening} {count(len({row['item'] for row in drifted}))} of {items} drifted: {names} ({most})."
+        )
 
     def figures(self) -> Iterator[Figure]:
-        if self.is_battery and self.by_pair:
-            yield self._change_by_item()
+        if self.is_battery and self.tests:
+            yield change_by_item(self.measure, self.scores or self.changes)
         if self.tests and (self.drifted or not self.is_battery):
-            yield from self._margins(min(self.tests, key=lambda row: row["p_value"]))
-
-    def _change_by_item(self) -> Figure:
-        measure = self.measure
-        largest: dict[str, Row] = {}
-        for row in self.directions or self.changes:
-            largest[row["item"]] = max(
-                largest.get(row["item"], row), row, key=lambda each: abs(each["estimate"])
-            )
-        quantity = {
-            "binary": f"the change in the share answering “{measure.categories[-1]}”",
-            "ordinal": "the share who moved up minus the share who moved down",
-            "nominal": "the largest change in the share of a category",
-        }[measure.level]
-        when = "from {} to {}".format(*measure.occasions)
-        when = "between the two occasions that differ most" if self.many_occasions else when
-        return Figure(
-            f"Change by item: {self.label}",
-            f"For each item, {quantity} {when}, with its 95% interval, which is not adjusted.",
-            drift.change_axis([point(measure.item_name(item), row) for item, row in largest.items()]),
-        )
-
-    def _margins(self, test: Row) -> Iterator[Figure]:
-        table = self[tables.OVERALL_MARGINS if self.many_occasions else tables.MARGINS].where(
-            item=test["item"]
-        )
-        if self.many_occasions:
-            occasions = self.measure.occasions
-            shares = {name: [row["share"] for row in table.where(occasion=name).rows] for name in occasions}
-        else:
-            shares = {
-                test[side]: [row[f"share_{side}"] for row in table.rows] for side in ("first", "second")
-            }
-        categories = list(dict.fromkeys(row["category"] for row in table.rows))
-        name, people = sentence_case(self.measure.item_name(test["item"])), counted(test["n"])
-        yield Figure(
-            f"{name}: answers on each occasion",
-            f"The share of {people} who gave each answer. Without drift, the bars of an answer are equally "
-            "long.",
-            Margins(categories, shares),
-        )
-        if self.measure.level == "ordinal":
-            yield Figure(
-                f"{name}: cumulative shares",
-                f"The answers of {people}, stacked along the scale. Without drift, the boundaries line up.",
-                Margins(categories, shares, cumulative=True),
+            test = min(self.tests, key=lambda row: row["p_value"])
+            yield from margins(
+                self.measure, test, self[tables.MARGINS if "first" in test else tables.OVERALL_MARGINS]
             )
 
     def main_tables(self) -> Iterator[Table]:
-        rows = []
+        rows: list[Row] = []
         for each in self.peers:
+            # A mean score is no share, so it stands in the sentences and not in this column.
+            whole = sorted(each.whole, key=lambda row: row["p_value"])[:1]
+            blank = {} if each.measure.level == "binary" else dict.fromkeys(("estimate", "ci_low", "ci_high"))
             clearest = sorted(each.tests, key=lambda row: row["p_value"])
-            rows += clearest[: min(max(len(each.drifted), 1), _MOST_ITEMS_LISTED)]
+            shown: list[Row] = [row | blank | {"test": "battery"} for row in whole]
+            shown += clearest[: min(max(len(each.drifted), 1), _MOST_ITEMS_LISTED)]
+            rows += [row if each.many_occasions else row | {"first": None, "second": None} for row in shown]
         remarks = []
         if any(each.is_battery for each in self.peers):
             remarks.append("Of a set of items, those with the clearest evidence of drift are listed.")
         if any(
-            row.get("estimate") and row["ci_low"] * row["ci_high"] > 0 and not significant([row])
+            row.get("ci_low") and row["ci_low"] * row["ci_high"] > 0 and not significant([row])
             for row in rows
         ):
             remarks.append(
@@ -234,13 +251,9 @@ class Homogeneity(PerMeasure[HomogeneityOptions]):
         yield replace(tables.MAIN, caption=" ".join(remarks)).fill(rows)
 
     def cautions(self) -> Iterator[Caution]:
-        advice = (
-            "Look for a cause, such as practice, a real change or a difference in wording, before treating "
-            "the occasions as interchangeable."
-        )
-        yield Caution(self.named(self.drifted), "drift", f"Answers drifted in {{}}. {advice}", Concern.DRIFT)
-        text = f"There are signs of drift in {{}}, though not on the overall test. {advice}"
-        yield Caution("" if self.drifted else self.named(self.signs), "drift", text, Concern.DRIFT)
+        whole = f"{self.label} (all items together)" * bool(self.shifted)
+        for where in (whole, self.named(self.drifted)):
+            yield Caution(where, "drift", f"Answers drifted in {{}}. {drift.ADVICE}", Concern.DRIFT)
         yield Caution(
             self.label * self.permuted,
             "sparse",
@@ -256,10 +269,22 @@ class Homogeneity(PerMeasure[HomogeneityOptions]):
         )
 
     def methods(self) -> Iterator[Method]:
-        is_ordinal = any(each.measure.level == "ordinal" for each in self.peers)
-        moves = ", and the balance of moves up and down an ordinal scale," * is_ordinal
-        opening = f"Change in each proportion{moves} between two occasions was tested"
+        opening = "Change in each proportion between two occasions was tested"
         yield drift.mcnemar_method(opening, self.options.mcnemar)
+        if self.scores:
+            yield method(
+                "The direction of change on an ordinal scale was tested by a paired t test of its scores."
+            )
+        if self.whole:
+            yield method(
+                "The items of a set were also tested together, by a paired t test of each person's mean "
+                "change"
+                + (
+                    "."
+                    if self.options.adjust == "none"
+                    else ", whose p-value was doubled to allow for the tests of single items."
+                )
+            )
         if self.measure.level != "binary":
             yield method(
                 "Marginal homogeneity over all categories was tested with the Stuart-Maxwell statistic "
@@ -267,11 +292,11 @@ class Homogeneity(PerMeasure[HomogeneityOptions]):
                 "maxwell1970",
                 "stuart1955",
             )
-        if self.many_occasions and self.measure.level == "binary":
+        if self.tests is not self.by_pair and self.measure.level == "binary":
             yield method(
                 "Binary answers were compared over all occasions with Cochran's (1950) Q.", "cochran1950"
             )
-        elif self.many_occasions:
+        elif self.tests is not self.by_pair:
             text = (
                 "Answers in several categories were compared over all occasions with Madansky's (1963) test."
             )

@@ -1,7 +1,7 @@
 """The tables of `marginal_homogeneity`, and their rows from a measure's stacks of square tables."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import chain
+from itertools import chain, combinations
 
 import numpy as np
 
@@ -11,11 +11,26 @@ from retest.analyses.frame import Placed
 from retest.analyses.pairs import Pair
 from retest.analyses.rows import NOBODY, Cells, as_rows, first_reason
 from retest.data.panel import Measure
-from retest.results.columns import CATEGORY, DF, ITEM, MEASURE, NOTE, OCCASION, P_ADJUSTED, P_VALUE, PAIR, N
+from retest.results.columns import (
+    CATEGORY,
+    DF,
+    FIRST,
+    ITEM,
+    MEASURE,
+    NOTE,
+    OCCASION,
+    P_ADJUSTED,
+    P_VALUE,
+    PAIR,
+    SECOND,
+    N,
+    estimate,
+)
 from retest.results.tables import Column, Kind, Row, Table
-from retest.stats.arrays import Flags, Integers, divide
+from retest.stats.arrays import Flags, Floats, Integers, divide
 from retest.stats.homogeneity.changes import Changes, category_changes, direction_changes, threshold_changes
 from retest.stats.homogeneity.mcnemar import McNemarVariant, bootstrap_change
+from retest.stats.homogeneity.means import mean_change
 from retest.stats.homogeneity.occasions import OverallTest, madansky
 from retest.stats.homogeneity.permutation import permutation_test
 from retest.stats.homogeneity.quadratic import bhapkar, bowker, stuart_maxwell
@@ -30,13 +45,15 @@ TEST = Column(
         "bhapkar": "Bhapkar",
         "bowker": "Bowker (symmetry)",
         "permutation": "Permutation",
-        "direction": "Direction",
+        "mean_score": "Mean score",
+        "direction": "Moves up and down",
         "bootstrap": "Bootstrap",
+        "battery": "All items together",
         "cochran_q": "Cochran's Q",
         "madansky": "Madansky",
     },
 )
-_VERDICT = (Column("statistic", "χ²", Kind.STATISTIC), DF, P_VALUE, P_ADJUSTED, drift.P_SOURCE)
+_VERDICT = (Column("statistic", "χ², or t", Kind.STATISTIC), DF, P_VALUE, P_ADJUSTED, drift.P_SOURCE)
 _SPARSE = Column("sparse", "Sparse", Kind.FLAG)
 
 PAIRS = Table(
@@ -47,14 +64,22 @@ PAIRS = Table(
         N,
         drift.GAINED.titled("Moved up"),
         drift.LOST.titled("Moved down"),
-        *CHANGE,
+        *estimate("Change"),
         *_VERDICT,
         LEADS,
         _SPARSE,
         NOTE,
     ),
-    "A change is second minus first. For direction it is the share who moved up minus the share who moved "
-    "down. The report rests on the test that leads.",
+    "A change is second minus first: in a share, in the mean score, or in the share who moved up less the "
+    "share who moved down. The report rests on the test that leads.",
+)
+BATTERY = Table(
+    "battery",
+    "All the items together",
+    (MEASURE, FIRST, SECOND),
+    (N, *estimate("Mean change per item"), *_VERDICT[:-1], NOTE),
+    "A paired t test of each person's mean change, over the items that they answered both times. The "
+    "adjusted p allows for the tests of single items too.",
 )
 OVERALL = Table(
     "overall",
@@ -106,6 +131,7 @@ MARGINS = Table(
         Column("cumulative_second", "Cumulative, second", Kind.PERCENT),
     ),
     "On the people who answered both times. Categories that none of them used are left out.",
+    counts_answers=True,
 )
 OVERALL_MARGINS = Table(
     "overall_margins",
@@ -118,9 +144,10 @@ OVERALL_MARGINS = Table(
         Column("cumulative", "Cumulative", Kind.PERCENT),
     ),
     "On the people who answered on every occasion. Categories that none of them used are left out.",
+    counts_answers=True,
 )
-MAIN = Table("leading", "Tests of drift", (MEASURE, ITEM), (TEST, N, *CHANGE, P_ADJUSTED))
-STORED = (OVERALL, PAIRS, CATEGORIES, THRESHOLDS, BOOTSTRAP, MARGINS, OVERALL_MARGINS)
+MAIN = Table("leading", "Tests of drift", PAIR, (TEST, N, *CHANGE, P_ADJUSTED))
+STORED = (BATTERY, OVERALL, PAIRS, CATEGORIES, THRESHOLDS, BOOTSTRAP, MARGINS, OVERALL_MARGINS)
 
 
 _NO_VARIANCE = "Everyone changed in the same way, so the variance of the change is 0."
@@ -136,6 +163,8 @@ def measure_rows(pairs: Sequence[Pair], counts: Integers, variant: McNemarVarian
     # One test leads for the whole measure, so that its p-values are adjusted as one family.
     sparse = any(category_changes(pair.tables).sparse.any() for pair in pairs)
     leading = "mcnemar" if measure.level == "binary" else "permutation" if sparse else "stuart_maxwell"
+    if len(measure.items) > 1 and measure.level != "nominal":
+        yield BATTERY, _battery_rows(measure, counts)
     for pair in pairs:
         used = _used(pair)
         yield PAIRS, _pair_rows(pair, variant, leading)
@@ -169,10 +198,39 @@ def _pair_rows(pair: Pair, variant: McNemarVariant, leading: str) -> Iterator[Ro
             "bhapkar": wald,
             "bowker": _chi_square_cells(bowker(pair.tables)),
             "permutation": _permutation_cells(pair.tables, marginal),
-            **({"direction": direction} if pair.measure.level == "ordinal" else {}),
+            **(
+                {"mean_score": _mean_score_cells(pair), "direction": direction}
+                if pair.measure.level == "ordinal"
+                else {}
+            ),
             "bootstrap": wald | _withheld_if_sparse(wald, marginal.sparse),
         }
     return _by_item(_item_keys(pair), tests, leading)
+
+
+def _mean_score_cells(pair: Pair) -> Cells:
+    points = pair.measure.category_points
+    return _mean_cells((points - points[:, None]).ravel(), pair.tables.reshape(len(pair.tables), -1))
+
+
+def _battery_rows(measure: Measure, counts: Integers) -> Iterator[Row]:
+    for (i, first), (j, second) in combinations(enumerate(measure.occasions), 2):
+        changes = measure.person_means(j, less=i)
+        # By distinct change, so that the order of the rows cannot touch the last digit.
+        seen = ~np.isnan(changes) & (counts > 0)
+        distinct, position = np.unique(changes[seen], return_inverse=True)
+        cells = _mean_cells(distinct, np.bincount(position, counts[seen]).astype(np.int64))
+        yield from as_rows(**cells, measure=measure.name, first=first, second=second)
+
+
+def _mean_cells(changes: Floats, counts: Integers) -> Cells:
+    test = mean_change(changes, counts)
+    note = first_reason(
+        (test.n == 0, NOBODY),
+        (np.isnan(test.se) & (test.estimate == 0), NOBODY_CHANGED),
+        (np.isnan(test.se), _NO_VARIANCE),
+    )
+    return test.cells() | {"method": "t", "note": note}
 
 
 def _overall_rows(measure: Measure, overall: OverallTest) -> Iterator[Row]:

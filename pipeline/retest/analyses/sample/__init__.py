@@ -3,6 +3,8 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
+from retest.analyses.bibliography import method
+from retest.analyses.drift import significant
 from retest.analyses.sample.attendance import (
     attendance,
     left_out_table,
@@ -10,14 +12,10 @@ from retest.analyses.sample.attendance import (
     missing_table,
     people_table,
 )
-from retest.analyses.sample.demographics import (
-    attrition_table,
-    compared_groups,
-    demographics_table,
-    demographics_view,
-)
+from retest.analyses.sample.demographics import attrition_table, demographics_table, demographics_view
+from retest.analyses.sample.first_answers import PEARSON, WELCH, first_answers_table
 from retest.analyses.sample.reshaping import reshaping_example
-from retest.data.panel import Panel
+from retest.data.panel import Measure, Panel
 from retest.results.formatting import APA, PLAIN, Style, count, counted, listing, number, percent
 from retest.results.report import Block, Concern, Heading, Method, Note, Paper, Prose, Section
 from retest.results.tables import Row, Table
@@ -25,23 +23,29 @@ from retest.stats.arrays import ALPHA
 
 _MUCH_MISSING = 0.1
 _SHORT_TABLE = 12
-_ATTRITION_METHOD = Method(
-    "People who were and were not retested were compared with Welch's t test or Pearson's chi-square "
-    "test (by permutation where an expected count was below 5), with Holm's adjustment."
-)
+_TESTS = {
+    WELCH: "Welch's t test",
+    PEARSON: "Pearson's chi-square test (by permutation where an expected count was below 5)",
+}
 
 
 def describe_sample(panel: Panel, sections: Mapping[str, Section], guesses: Sequence[str]) -> Section:
     attended = attendance(panel)
-    groups = compared_groups(panel, attended)
+    first = first_answers_table(panel.measures.values(), panel.sample)
     people, missing, left_out = (
         people_table(panel, attended),
         missing_table(panel, attended),
         left_out_table(panel),
     )
-    demographics, attrition = demographics_table(panel, groups), attrition_table(panel, groups)
+    demographics, attrition = demographics_table(panel, attended), attrition_table(panel, attended)
     who, measures = demographics_view(demographics), measures_table(panel)
-    sentences = [_people(people), _attrition(attrition, PLAIN), _missing(missing, panel), _left_out(left_out)]
+    sentences = [
+        _people(people),
+        _attrition(attrition, PLAIN),
+        _first_answers(first, panel, PLAIN),
+        _missing(missing, panel),
+        _left_out(left_out),
+    ]
     return Section(
         "The data",
         body=[
@@ -50,17 +54,26 @@ def describe_sample(panel: Panel, sections: Mapping[str, Section], guesses: Sequ
             *([left_out] if len(left_out.rows) <= _SHORT_TABLE else []),
         ],
         detail=[*map(Prose, panel.remarks), measures, missing, *reshaping_example(panel), *_coding(sections)],
-        tables=[people, measures, missing, left_out, demographics, attrition],
+        tables=[people, measures, missing, left_out, demographics, attrition, first],
         notes=[
             *(Note("doubt", text, Concern.MISLEADING) for text in panel.doubts),
             *(Note("unconfirmed", f"Guessed, and not yet confirmed, for {text}") for text in guesses),
             *_attrition_note(attrition),
+            *_selective_note(first, panel),
             *_missing_note(missing, panel),
         ],
         paper=Paper(
-            methods=[_ATTRITION_METHOD] if attrition.rows else [],
+            methods=list(_methods(attrition, first)),
             results=" ".join(
-                filter(None, [_people(people), _participants(demographics), _attrition(attrition, APA)])
+                filter(
+                    None,
+                    [
+                        _people(people),
+                        _participants(demographics),
+                        _attrition(attrition, APA),
+                        _first_answers(first, panel, APA),
+                    ],
+                )
             ),
         ),
     )
@@ -121,6 +134,55 @@ def _attrition(attrition: Table, style: Style) -> str:
     return names and f"The retested people did not clearly differ from the rest in {names}."
 
 
+def _first_answers(first: Table, panel: Panel, style: Style) -> str:
+    differing: dict[str, Row] = {}
+    for row in significant(first.rows):
+        differing.setdefault(row["measure"], row)
+    if differing:
+        named = listing([_difference(row, panel.measures[name], style) for name, row in differing.items()], 4)
+        return f"The first answers of those who came back differed from the rest's for {named}."
+    return (
+        "The first answers of those who came back did not clearly differ from the rest's."
+        if first.rows
+        else ""
+    )
+
+
+def _difference(row: Row, measure: Measure, style: Style) -> str:
+    returned, rest = row["mean_returned"], row["mean_rest"]
+    sizes = f"mean {number(returned)} against {number(rest)}, " * (returned is not None)
+    if measure.level == "binary":
+        sizes = f"“{measure.categories[1]}” {percent(returned)} against {percent(rest)}, "
+    when = f"back at {row['occasion']}: " * (len(measure.occasions) > 2)
+    return f"{measure.label} ({when}{sizes}adjusted {style.p(row['p_adjusted'])})"
+
+
+def _selective_note(first: Table, panel: Panel) -> Iterator[Note]:
+    if significant(first.rows):
+        text = (
+            f"{_first_answers(first, panel, PLAIN)} Such a group moves back towards the average even if "
+            "nothing changed, and the tests of drift count that as drift. Their reliability may not hold "
+            "for everyone."
+        )
+        yield Note("selective_return", text, Concern.MISLEADING)
+
+
+def _methods(attrition: Table, first: Table) -> Iterator[Method]:
+    tested = {
+        "background": [row for row in attrition.rows if row["p_value"] is not None],
+        "first answers": first.rows,
+    }
+    if used := sorted({_TESTS[row["method"]] for rows in tested.values() for row in rows}, reverse=True):
+        text = (
+            "People who were and were not retested were compared on their "
+            f"{listing([name for name in tested if tested[name]])} with {listing(used, conjunction='or')}"
+        )
+        if max(map(len, tested.values())) > 1:
+            yield method(f"{text}, with Holm's (1979) adjustment.", "holm1979")
+        else:
+            yield method(f"{text}.")
+
+
 def _attrition_note(attrition: Table) -> Iterator[Note]:
     if _differing(attrition):
         text = f"{_attrition(attrition, PLAIN)} Reliability among them may not hold for the whole sample."
@@ -143,7 +205,7 @@ def _participants(demographics: Table) -> str:
         elif len(rows) == 2 and rows[0]["share"] is not None:
             most = max(rows, key=lambda row: row["n"])
             parts.append(f"{label}, {percent(most['share'])} {most['category']}")
-    return f"Their characteristics were as follows: {'; '.join(parts)}." if parts else ""
+    return f"The whole sample had these characteristics: {'; '.join(parts)}." if parts else ""
 
 
 def _coding(sections: Mapping[str, Section]) -> list[Block]:

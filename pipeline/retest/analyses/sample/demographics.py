@@ -5,12 +5,14 @@ from dataclasses import replace
 
 import numpy as np
 
+from retest.analyses.privacy import FEWEST_DESCRIBED
 from retest.analyses.sample.attendance import Attendance
-from retest.data.panel import Coded, Panel
+from retest.analyses.sample.first_answers import PEARSON, WELCH
+from retest.data.panel import Coded, Panel, Variable
 from retest.results.columns import CATEGORY, METHOD, NOTE, P_ADJUSTED, P_VALUE, N
 from retest.results.formatting import count, number, percent
 from retest.results.tables import Column, Kind, Row, Table
-from retest.stats.arrays import Flags, Integers, divide
+from retest.stats.arrays import Integers, divide
 from retest.stats.crosstab import crosstab
 from retest.stats.multiplicity import adjust_p_values
 from retest.stats.two_groups import same_shares_p_value, summarise, welch_p_value
@@ -30,7 +32,7 @@ DEMOGRAPHICS = Table(
         Column("sd", "SD", Kind.NUMBER),
         Column("missing", "Missing", Kind.COUNT),
     ),
-    "Shares are of the people with a value. A variable that changes is taken at its first known value.",
+    "Shares are of those with a value. A variable that changes is described over the visits that were made.",
 )
 ATTRITION = Table(
     "attrition",
@@ -41,15 +43,10 @@ ATTRITION = Table(
 )
 
 
-def person_variables(panel: Panel) -> list[Coded]:
-    """Each variable with one value a person. One that follows the items describes them, not people."""
-    variables = [
-        v for v in panel.variables.values() if not v.items and not _names_people(v, panel.sample.people())
-    ]
-    return [
-        replace(v, values=np.take_along_axis(v.values, v.answered.argmax(axis=2, keepdims=True), axis=2))
-        for v in variables
-    ]
+def person_variables(panel: Panel) -> list[Variable]:
+    """One that follows the items describes them, not people."""
+    people = panel.sample.people()
+    return [v for v in panel.variables.values() if not v.items and not _names_people(v, people)]
 
 
 def _names_people(variable: Coded, people: int) -> bool:
@@ -58,28 +55,45 @@ def _names_people(variable: Coded, people: int) -> bool:
     return people < categories * (5 if categories > 20 else 2) and categories > 2
 
 
-def compared_groups(panel: Panel, attended: Attendance) -> dict[str, Flags]:
-    """Empty unless some people were retested and some were not."""
-    groups = {"retested": attended.retested, "not_retested": attended.answered & ~attended.retested}
-    return groups if all(panel.sample.counts @ people for people in groups.values()) else {}
+def compared_groups(panel: Panel, attended: Attendance, variable: Variable) -> dict[str, Integers]:
+    """The people of each row who were and were not retested. Empty if either are too few to describe."""
+    counts, known = panel.sample.counts, variable.answered.any(axis=(1, 2))
+    rest = ~attended.retested
+    # A few without any answer would stand out as the difference between everyone and the two groups.
+    if panel.sample.people(known & ~attended.answered) >= FEWEST_DESCRIBED:
+        rest = rest & attended.answered
+    groups: dict[str, Integers] = {"retested": counts * attended.retested, "not_retested": counts * rest}
+    return groups if all(each @ known >= FEWEST_DESCRIBED for each in groups.values()) else {}
 
 
-def demographics_table(panel: Panel, groups: dict[str, Flags]) -> Table:
-    weights = {"all": panel.sample.counts} | {
-        name: panel.sample.counts * people for name, people in groups.items()
-    }
-    table = DEMOGRAPHICS.fill(
-        {"variable": variable.name, "people": name, **row}
-        for variable in person_variables(panel)
-        for name, counts in weights.items()
-        for row in _describe(variable, counts)
-    )
-    return _labelled(table, panel)
+def demographics_table(panel: Panel, attended: Attendance) -> Table:
+    rows = []
+    for variable in person_variables(panel):
+        if panel.sample.people(variable.answered.any(axis=(1, 2))) < FEWEST_DESCRIBED:
+            continue
+        groups = {"all": panel.sample.counts} | compared_groups(panel, attended, variable)
+        if variable.occasions:
+            came = np.column_stack(
+                [attended.on.get(name, False * attended.answered) for name in variable.occasions]
+            )
+            groups = {"all": (panel.sample.counts[:, None] * came).ravel()}
+            variable = replace(variable, values=variable.values.reshape(-1, 1, 1))
+        for name, counts in groups.items():
+            rows += [
+                {"variable": variable.name, "people": name, **row} for row in _describe(variable, counts)
+            ]
+    return _labelled(DEMOGRAPHICS.fill(rows), panel, ", over visits")
 
 
-def attrition_table(panel: Panel, groups: dict[str, Flags]) -> Table:
-    weights = [panel.sample.counts * people for people in groups.values()]
-    rows = [_compare(variable, *weights) for variable in person_variables(panel)] if groups else []
+def attrition_table(panel: Panel, attended: Attendance) -> Table:
+    """A variable that changes is compared at its first known value."""
+    rows = []
+    for variable in person_variables(panel):
+        if groups := compared_groups(panel, attended, variable):
+            first = np.take_along_axis(
+                variable.values, variable.answered.argmax(axis=2, keepdims=True), axis=2
+            )
+            rows.append(_compare(replace(variable, values=first), *groups.values()))
     adjusted = adjust_p_values([row["p_value"] for row in rows])
     return _labelled(
         ATTRITION.fill(row | {"p_adjusted": p} for row, p in zip(rows, adjusted, strict=True)), panel
@@ -112,9 +126,7 @@ def _describe(variable: Coded, counts: Integers) -> Iterator[Row]:
     missing = counts @ ~variable.answered[:, 0, 0]
     if variable.level == "continuous":
         summary = summarise(variable.values[:, 0, 0], counts)
-        # The mean of one person is that person's answer.
-        mean = summary.mean if summary.n > 1 else None
-        yield {"n": summary.n, "mean": mean, "sd": summary.sd, "missing": missing}
+        yield {"n": summary.n, "mean": summary.mean, "sd": summary.sd, "missing": missing}
         return
     tally = _tally(variable, counts)
     for category, n, share in zip(variable.categories, tally, divide(tally, tally.sum()), strict=True):
@@ -124,9 +136,9 @@ def _describe(variable: Coded, counts: Integers) -> Iterator[Row]:
 def _compare(variable: Coded, first: Integers, second: Integers) -> Row:
     if variable.level == "continuous":
         values = variable.values[:, 0, 0]
-        method, p = "Welch's t test", welch_p_value(summarise(values, first), summarise(values, second))
+        method, p = WELCH, welch_p_value(summarise(values, first), summarise(values, second))
     else:
-        method = "Pearson's chi-square, by permutation if sparse"
+        method = PEARSON
         p = same_shares_p_value(_tally(variable, first), _tally(variable, second))
     note = "Too few people, or no variation, to compare." if np.isnan(p) else None
     return {"variable": variable.name, "method": method, "p_value": p, "note": note}
@@ -137,6 +149,8 @@ def _tally(variable: Coded, counts: Integers) -> Integers:
     return tally
 
 
-def _labelled(table: Table, panel: Panel) -> Table:
-    labels = {name: variable.label for name, variable in panel.variables.items()}
+def _labelled(table: Table, panel: Panel, if_changing: str = "") -> Table:
+    labels = {
+        name: variable.label + if_changing * variable.varies for name, variable in panel.variables.items()
+    }
     return replace(table, keys=(replace(_VARIABLE, labels=labels), *table.keys[1:]))

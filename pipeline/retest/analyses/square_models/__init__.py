@@ -11,7 +11,7 @@ from retest.analyses.drift import NOBODY_CHANGED, adjustment_method, significant
 from retest.analyses.factors import category_problems
 from retest.analyses.fit_tables import FIT_CAPTION, g2_phrase
 from retest.analyses.frame import Caution, PerMeasure, Placed, adjust
-from retest.analyses.headlines import MOST_ROWS_SHOWN, estimate_text
+from retest.analyses.headlines import MOST_ROWS_SHOWN, estimate_text, finding_on
 from retest.analyses.options import CATEGORICAL, MeasuresOptions, Needs
 from retest.analyses.pairs import heat_map
 from retest.analyses.rows import row_name
@@ -90,7 +90,7 @@ class SquareModels(PerMeasure[SquareModelsOptions]):
         )
 
     def finding(self) -> Finding:
-        return Finding(self.label, self._verdict(PLAIN), max(row["n"] for row in self.tests))
+        return finding_on(self.label, self._verdict(PLAIN), self.tests)
 
     def sentences(self, style: Style) -> Iterator[str]:
         yield f"{sentence_case(self.label)}: {self._verdict(style)}"
@@ -156,11 +156,10 @@ class SquareModels(PerMeasure[SquareModelsOptions]):
         for model in ("quasi_independence", "agreement_and_association", "quasi_symmetry"):
             rows = self[tables.AGREEMENT_ODDS].where(model=model, note=None).rows
             if rows and _fits(self[FIT].one(model=model)):
-                ends = (pick(rows, key=lambda row: row["estimate"]) for pick in (min, max))
-                low, high = (
-                    f"{ratio(row['estimate'])} (“{row['category']}” and “{row['other']}”)" for row in ends
-                )
-                size = f"were {low}" if low == high else f"ran from {low} to {high}"
+                ends = [pick(rows, key=lambda row: row["estimate"]) for pick in (min, max)]
+                low, high = (ratio(row["estimate"]) for row in ends)
+                least, most = (f"“{row['category']}” and “{row['other']}”" for row in ends)
+                size = f"were {low}" if low == high else f"ran from {low} ({least}) to {high} ({most})"
                 yield (
                     f"Under {MODEL_NAMES[model]}, the odds of agreement {size}; 1 would mean that two "
                     "categories are not told apart."
@@ -170,7 +169,7 @@ class SquareModels(PerMeasure[SquareModelsOptions]):
     def figures(self) -> Iterator[Figure]:
         for row in _clearest(self.tests):
             yield Figure(
-                f"{self.named([row])}: {row['first']} against {row['second']}",
+                f"{self.named([{'item': row['item']}])}: {row['first']} against {row['second']}",
                 "The number of people with each pair of answers. Agreement is on the diagonal, and drift "
                 "makes one side of it heavier than the other.",
                 heat_map(self.pairs, row),
@@ -193,8 +192,7 @@ class SquareModels(PerMeasure[SquareModelsOptions]):
         yield shown.view(shown.title, "statistic", "df", "p_value", "p_adjusted", "note", caption=caption)
 
     def cautions(self) -> Iterator[Caution]:
-        drifted = significant(self[COMPARISONS].rows)
-        yield Caution(self.named(drifted), "drift", "Answers drifted in {}.", Concern.DRIFT)
+        yield Caution(self.named(significant(self.tests)), "drift", "Answers drifted in {}.", Concern.DRIFT)
         yield Caution(
             self.named(row for row in self.tests if row["restricted"] != "symmetry"),
             "poor_fit",

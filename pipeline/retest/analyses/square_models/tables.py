@@ -80,6 +80,7 @@ CELLS = Table(
     "A residual beyond ±2 marks a cell that the model misses. Not listed: models without df, empty cells "
     "fitted at 0 (or under a half, with more than ten categories), and, for a measure with more than 40 "
     "tables, all but the model with the lowest AIC.",
+    counts_answers=True,
 )
 STORED = (FIT, COMPARISONS, PARAMETERS, AGREEMENT_ODDS, CATEGORIES, CATEGORY_SET, CELLS)
 

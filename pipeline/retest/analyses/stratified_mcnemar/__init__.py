@@ -8,7 +8,7 @@ from retest.analyses.bibliography import method
 from retest.analyses.drift import adjusted_p, significant
 from retest.analyses.fit_tables import g2_phrase
 from retest.analyses.frame import Caution, PerMeasure, Placed
-from retest.analyses.headlines import MOST_ROWS_SHOWN, point
+from retest.analyses.headlines import MOST_ROWS_SHOWN, finding_on, point
 from retest.analyses.rows import row_name, span
 from retest.analyses.stratified_mcnemar import tables
 from retest.analyses.stratified_mcnemar.options import BUILT_IN, StratifiedMcNemarOptions
@@ -34,9 +34,11 @@ class StratifiedMcNemar(PerMeasure[StratifiedMcNemarOptions]):
 
     def judge(self) -> None:
         self.variable = self.panel.variables[self.options.strata].label
+        tables.withhold_small_strata(self[STRATA].rows, self[CLASSES].rows)
         self.strata, self.pooled = (
-            [row for row in self[table].rows if row["n"]] for table in (STRATA, POOLED)
+            [row for row in self[table].rows if row["p_value"] is not None] for table in (STRATA, POOLED)
         )
+        drift.share_level(self.pooled, self.options.adjust)
         self.drifted = [*significant(self.strata), *significant(self.pooled)]
         self.common = self[CLASSES].where(model="homogeneous").rows
 
@@ -66,7 +68,7 @@ class StratifiedMcNemar(PerMeasure[StratifiedMcNemarOptions]):
 
     def finding(self) -> Finding:
         text = f"{self._verdict()}; error rate {_rates(self.common)}" if self.pooled else _NOBODY
-        return Finding(self.label, f"{text}.", n=max(row["n"] for row in self[POOLED].rows))
+        return finding_on(self.label, f"{text}.", self[POOLED].rows)
 
     def _verdict(self) -> str:
         if drifted := list(dict.fromkeys(row["stratum"] for row in significant(self.strata))):
@@ -74,8 +76,8 @@ class StratifiedMcNemar(PerMeasure[StratifiedMcNemarOptions]):
         if self.drifted:
             return "drift in the strata taken together, though not clearly in any one"
         return (
-            f"no clear drift in any stratum (changes of {drift.allowed_change(self.strata)} points remain "
-            "possible)"
+            f"no clear drift in any stratum (changes of {drift.allowed_change(self.strata or self.pooled)} "
+            "points remain possible)"
         )
 
     def paragraph(self) -> list[str]:
@@ -86,11 +88,13 @@ class StratifiedMcNemar(PerMeasure[StratifiedMcNemarOptions]):
         if not self.pooled:
             yield f"{sentence_case(self.label)}: {_NOBODY}."
             return
-        clearest, pooled = (min(rows, key=lambda row: row["p_value"]) for rows in (self.strata, self.pooled))
+        pooled = min(self.pooled, key=lambda row: row["p_value"])
+        clearest = min(self.strata, key=lambda row: row["p_value"], default=None)
+        within = f"; smallest {adjusted_p(clearest, self.strata, style)} in a stratum" if clearest else ""
         where = f" for {row_name(self.measure, pooled)}, the clearest case," if len(self.pooled) > 1 else ""
         yield (
             f"{sentence_case(self.label)} ({span(row['n'] for row in self.pooled)}): there was "
-            f"{self._verdict()}; smallest {adjusted_p(clearest, self.strata, style)} in a stratum. "
+            f"{self._verdict()}{within}. "
             f"Over all strata, the share answering “{self.measure.categories[-1]}”{where} "
             f"{drift.change_phrase(pooled, style)}, {adjusted_p(pooled, self.pooled, style)}."
         )
@@ -98,7 +102,7 @@ class StratifiedMcNemar(PerMeasure[StratifiedMcNemarOptions]):
 
     def _error_rates(self, style: Style) -> Iterator[str]:
         tests = self[COMPARISONS].where(restricted="homogeneous", general="heterogeneous").rows
-        differing, own = significant(tests), _rates(self.strata)
+        differing, own = significant(tests), _rates(self.strata or self.common)
         varies = len({row["error_rate"] for row in self.common}) > 1
         depending = f", depending on the {'item' if self.is_battery else 'occasions'}" * varies
         yield f"If the strata share one error rate, it is {_rates(self.common)} per answer{depending}."
@@ -145,7 +149,9 @@ class StratifiedMcNemar(PerMeasure[StratifiedMcNemarOptions]):
             columns = ("n", "estimate", "ci_low", "ci_high", "p_adjusted", "error_rate")
             table = each[STRATA].where(**each._focus).view("Change and error rate by stratum", *columns)
             if len(table.rows) > MOST_ROWS_SHOWN:
-                clearest = sorted((row for row in table.rows if row["n"]), key=lambda row: row["p_value"])
+                clearest = sorted(
+                    (row for row in table.rows if row["p_value"] is not None), key=lambda row: row["p_value"]
+                )
                 caption = "The strata with the clearest evidence of drift."
                 table = replace(table, caption=caption, rows=tuple(clearest[:MOST_ROWS_SHOWN]))
             yield table

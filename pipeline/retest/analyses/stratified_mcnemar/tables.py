@@ -1,6 +1,7 @@
 """The tables of `stratified_mcnemar`, and their rows for one item and pair of occasions."""
 
-from collections.abc import Iterator, Mapping
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import combinations, islice
 
 import numpy as np
@@ -10,6 +11,7 @@ from retest.analyses import fit_tables
 from retest.analyses.drift import MCNEMAR_COLUMNS, mcnemar_cells
 from retest.analyses.fit_tables import comparison_row, fit_row
 from retest.analyses.frame import Placed
+from retest.analyses.privacy import FEWEST_DESCRIBED, too_small
 from retest.analyses.rows import NOBODY, as_rows, first_reason, join_notes
 from retest.analyses.stratified_mcnemar.options import StratifiedMcNemarOptions, occupied_strata
 from retest.data.panel import Measure, Panel
@@ -63,6 +65,7 @@ HELD = "The two answers are less alike than two classes allow, so the class shar
 GUESSING = (
     "The error rate is at its limit of 50%, where answers say nothing of class, so there is no class share."
 )
+_WITHHELD = f"Withheld, since the stratum has fewer than {FEWEST_DESCRIBED} people."
 _IRREGULAR = "An error rate or a class share is at its limit, so G² does not follow chi-square."
 
 
@@ -108,6 +111,22 @@ def _item_rows(
     yield CLASSES, [row for rows in classes.values() for row in rows]
     yield FIT, [{"model": model} | _fit_row(model, fits.get(model), own) for model, own in sets.items()]
     yield COMPARISONS, _comparisons(fits, list(named), pooled["gained"] + pooled["lost"]) if fits else ()
+
+
+def withhold_small_strata(strata: Iterable[Row], classes: Iterable[Row]) -> None:
+    """A stratum's changes and class share spell out its cross table. The pooled results keep it."""
+    by_pair: dict[tuple[str, ...], dict[str, Row]] = defaultdict(dict)
+    for row in strata:
+        by_pair[row["item"], row["first"], row["second"]][row["stratum"]] = row
+    for rows in by_pair.values():
+        small, covering = too_small({name: row["n"] for name, row in rows.items()})
+        for name in small:
+            rows[name] |= {column.name: None for column in STRATA.values[1:]} | {"note": _WITHHELD}
+        for name in covering:
+            rows[name] |= {"gained": None, "lost": None, "statistic": None}
+    for row in classes:
+        if by_pair[row["item"], row["first"], row["second"]][row["stratum"]]["note"] == _WITHHELD:
+            row |= {"class_share": None, "note": _WITHHELD}
 
 
 def _class_rows(fit: ErrorRateFit, **keys: object) -> list[Row]:

@@ -10,8 +10,9 @@ from retest.results.formatting import number
 
 
 def draw_bland_altman(plot: BlandAltman) -> Axes:
-    lines = {"Upper limit": plot.upper, "Bias": plot.bias, "Lower limit": plot.lower}
-    if plot.upper == plot.lower:
+    last = plot.limits[-1]
+    lines = {"Upper limit": last.upper, "Bias": plot.bias, "Lower limit": last.lower}
+    if last.upper == last.lower:
         lines = {"Bias": plot.bias}
     labels = {f"{name} {number(value)}": value for name, value in lines.items()}
     axes = canvas.framed(2.9, left=0.85, right=canvas.inches(labels) + 0.05)
@@ -29,9 +30,14 @@ def draw_bland_altman(plot: BlandAltman) -> Axes:
         zorder=3,
     )
     axes.axhline(0, color=canvas.RULE, linewidth=0.8)
+    axes.axhline(plot.bias, color=canvas.INK, linewidth=1)
+    left, right = axes.get_xlim()
+    edges = [left, *(each.up_to for each in plot.limits if each.up_to is not None), right]
+    for side in ([each.lower for each in plot.limits], [each.upper for each in plot.limits]):
+        axes.stairs(side, edges, baseline=None, color=canvas.RED, linestyle="--", linewidth=1)
+    axes.set_xlim(left, right)
     for label, value in labels.items():
-        colour, dashes = (canvas.INK, "-") if value == plot.bias else (canvas.RED, "--")
-        axes.axhline(value, color=colour, linestyle=dashes, linewidth=1)
+        colour = canvas.INK if value == plot.bias else canvas.RED
         axes.text(1.015, value, label, transform=axes.get_yaxis_transform(), va="center", color=colour)
     axes.set(xlabel=shortened(plot.mean_axis, 60), ylabel=shortened(plot.difference_axis, 42))
     return axes

@@ -71,7 +71,7 @@ def cohen_chance(ratings: Ratings, distances: Floats) -> Floats:
     """Each occasion answers at its own rates (Cohen 1960; Conger 1980)."""
     own = proportions(ratings.margins)
     others = proportions(ratings.margins.sum(axis=0) - ratings.margins)
-    return kappa_chance(own, others, distances)
+    return kappa_chance(np.nan_to_num(own), others, distances)
 
 
 def gwet_chance(ratings: Ratings, distances: Floats) -> Floats:

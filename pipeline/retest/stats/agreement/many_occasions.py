@@ -22,16 +22,19 @@ from retest.stats.frequencies import row_counts
 
 @dataclass(frozen=True)
 class RaterAgreement:
-    """Observed agreement and the alphas use everyone with two answers; the others use complete cases.
+    """Observed agreement, `kappa`, `linear` and the alphas use everyone with two answers.
 
-    `ac2`, with linear weights, and `krippendorff_ordinal` are None unless the categories have scores.
+    The others use complete cases. `kappa` is pooled over the pairs, so on complete cases it is Conger's.
+    `linear`, `ac2` (linear too) and `krippendorff_ordinal` are None unless the categories have scores.
     """
 
     observed: Coefficient
+    kappa: Coefficient
     fleiss: Coefficient
     conger: Coefficient
     ac1: Coefficient
     krippendorff_nominal: Coefficient
+    linear: Coefficient | None = None
     ac2: Coefficient | None = None
     krippendorff_ordinal: Coefficient | None = None
 
@@ -55,6 +58,7 @@ def rater_agreement(
     nominal = distance_matrix(categories)
     found = {
         "observed": coefficient_of(pairable, nominal, np.ones(1), interval).as_proportion(),
+        "kappa": coefficient_of(pairable, nominal, cohen_chance(pairable, nominal), interval),
         "fleiss": _fleiss(complete, nominal, interval),
         "conger": coefficient_of(complete, nominal, cohen_chance(complete, nominal), interval),
         "ac1": coefficient_of(complete, nominal, gwet_chance(complete, nominal), interval),
@@ -62,6 +66,7 @@ def rater_agreement(
     }
     if scores is not None:
         linear = distance_matrix(categories, "linear", scores)
+        found["linear"] = coefficient_of(pairable, linear, cohen_chance(pairable, linear), interval)
         found["ac2"] = coefficient_of(complete, linear, gwet_chance(complete, linear), interval)
         found["krippendorff_ordinal"] = _ordinal_alpha(pairable, interval)
     shape = np.shape(answers)[1:-1]

@@ -1,5 +1,6 @@
 """One kappa for a battery of items."""
 
+from dataclasses import dataclass
 from itertools import combinations
 
 import numpy as np
@@ -16,6 +17,13 @@ from retest.stats.frequencies import row_counts
 _BLOCK_CELLS = 2**18
 
 
+@dataclass(frozen=True, kw_only=True)
+class PooledKappa(Coefficient):
+    """`without_each` has the estimate without one person of each row."""
+
+    without_each: Floats
+
+
 def pooled_kappa(
     answers: ArrayLike,
     *,
@@ -24,7 +32,7 @@ def pooled_kappa(
     scores: ArrayLike | None = None,
     counts: ArrayLike | None = None,
     interval: Interval = "small_sample",
-) -> Coefficient:
+) -> PooledKappa:
     """Kappa from mean observed and mean chance agreement over the items (de Vries et al. 2008).
 
     `answers` is people × items × occasions, with categories numbered from 0 and −1 for no answer. Row r
@@ -51,9 +59,12 @@ def pooled_kappa(
     shifts = (n - 1) * divide(drops, len(tables))
     people = Contributions(present, observed + shifts[:1], chance + shifts[1:2])
     se = people.standard_error() * np.sqrt(divide(n, n - 1))
-    return coefficient.summarise(
+    found = coefficient.summarise(
         observed, chance, se, people, _pseudo_people(tables, distances, n), interval
-    ).reshaped(())
+    )
+    left = np.array([observed, chance]) - divide(drops[:2], len(tables))
+    without_each = 1 - divide(left[0], left[1].round(coefficient.EXACT_DECIMALS))
+    return PooledKappa(**found.reshaped(()).cells(), without_each=np.where(present[0], without_each, np.nan))
 
 
 def _mean(values: Floats) -> Floats:

@@ -1,0 +1,71 @@
+"""Whether those who came back had given other first answers than those who did not."""
+
+from collections.abc import Iterable, Iterator
+
+import numpy as np
+
+from retest.analyses.privacy import FEWEST_DESCRIBED
+from retest.data.panel import Measure, Sample
+from retest.results.columns import MEASURE, METHOD, OCCASION, P_ADJUSTED, P_VALUE, N
+from retest.results.tables import Column, Kind, Row, Table
+from retest.stats.arrays import ALPHA, Integers
+from retest.stats.crosstab import crosstab
+from retest.stats.multiplicity import adjust_p_values
+from retest.stats.two_groups import same_shares_p_value, summarise, welch_p_value
+
+WELCH, PEARSON = "Welch's t test", "Pearson's chi-square, by permutation if sparse"
+SELECTIVE = "Those who came back differed in their first answers, which alone can bring about such a change."
+FIRST_ANSWERS = Table(
+    "first_answers",
+    "First answers of those who came back and of the rest",
+    (MEASURE, OCCASION.titled("Came back at")),
+    (
+        N,
+        Column("returned", "Came back", Kind.COUNT),
+        Column("mean_returned", "Mean of those", Kind.NUMBER),
+        Column("mean_rest", "Mean of the rest", Kind.NUMBER),
+        METHOD,
+        P_VALUE,
+        P_ADJUSTED,
+    ),
+    "The mean is over a person's items, and for yes and no it is a share. Adjusted by Holm's method.",
+)
+
+
+def first_answers_table(measures: Iterable[Measure], sample: Sample) -> Table:
+    rows = [row for measure in measures for row in _rows(measure, sample) if not np.isnan(row["p_value"])]
+    adjusted = adjust_p_values([row["p_value"] for row in rows])
+    return FIRST_ANSWERS.fill(row | {"p_adjusted": p} for row, p in zip(rows, adjusted, strict=True))
+
+
+def returned_selectively(measure: Measure, sample: Sample) -> bool:
+    return any(row["p_adjusted"] < ALPHA for row in first_answers_table([measure], sample).rows)
+
+
+def _rows(measure: Measure, sample: Sample) -> Iterator[Row]:
+    (first, *later), means = measure.present.T, None
+    for occasion, present in zip(measure.occasions[1:], later, strict=True):
+        back, gone = sample.counts * (first & present), sample.counts * (first & ~present)
+        if min(back.sum(), gone.sum()) < FEWEST_DESCRIBED:
+            continue
+        row = {
+            "measure": measure.name,
+            "occasion": occasion,
+            "n": (back + gone).sum(),
+            "returned": back.sum(),
+        }
+        if measure.level != "nominal":
+            means = measure.person_means(0) if means is None else means
+            returned, rest = summarise(means, back), summarise(means, gone)
+            row |= {"mean_returned": returned.mean, "mean_rest": rest.mean}
+        if measure.level == "nominal" or (measure.level == "binary" and len(measure.items) == 1):
+            yield row | {"method": PEARSON, "p_value": _same_shares(measure, back, gone)}
+        else:
+            yield row | {"method": WELCH, "p_value": welch_p_value(returned, rest)}
+
+
+def _same_shares(measure: Measure, back: Integers, gone: Integers) -> float:
+    """That of the item which differs most, adjusted for the number of items."""
+    tallies = (crosstab([measure.values[:, :, 0]], [len(measure.categories)], each) for each in (back, gone))
+    adjusted = adjust_p_values([same_shares_p_value(*pair) for pair in zip(*tallies, strict=True)])
+    return float(np.fmin.reduce(adjusted))

@@ -1,0 +1,62 @@
+"""Intervals for a variance, or a ratio of two, that hold whatever the shape of the scores.
+
+Each comes from the values that the estimate takes without one row of people at a time, on the log scale.
+"""
+
+from typing import Literal
+
+import numpy as np
+from scipy import special
+
+from retest.stats.arrays import ALPHA, Z_95, Floats, Integers
+
+Interval = Literal["robust", "normal"]
+
+# One person may hold all of a variance, and the log of what is left without them would be infinite.
+_LEAST_ERROR_LEFT = 1 / 4
+_LEAST_SIGNAL_LEFT = 1e-6
+_LEAST_DF = 3
+_LEAST_SHARE = 0.85
+
+
+def check_interval(interval: str) -> None:
+    if interval not in ("robust", "normal"):
+        raise ValueError(f"interval is {interval!r}; it must be robust or normal")
+
+
+def ratio_limits(signal: Floats, error: Floats, counts: Integers, columns: int, kurtosis: float) -> Floats:
+    """For the mean square of people over that of error. Each has its estimate, then that without each row.
+
+    Scores with a `kurtosis` above 3 widen log F, and a small sample may show the jackknife nothing of that.
+    """
+    n = counts.sum()
+    normal_se = np.sqrt(2 * columns / ((n - 1) * (columns - 1)) * max(kurtosis / 3, 1) ** min(20 / n, 1))
+    logs = _log_shares(signal, _LEAST_SIGNAL_LEFT) - _log_shares(error, _LEAST_ERROR_LEFT)
+    reach = min(_half_width(logs, counts, normal_se), 30)
+    return np.asarray(signal[0] / error[0] * np.exp([-reach, reach]))
+
+
+def variance_limits(variance: Floats, counts: Integers, most_df: float) -> Floats:
+    """Chi-square limits on as many df as give the jackknife's width, so that they reach further upwards."""
+    reach = _half_width(_log_shares(variance, _LEAST_ERROR_LEFT), counts, np.sqrt(2 / most_df))
+    df = max(2 * (Z_95 / reach) ** 2, 1)
+    return np.asarray(variance[0] * df / special.chdtri(df, [ALPHA / 2, 1 - ALPHA / 2]))
+
+
+def _log_shares(values: Floats, least: float) -> Floats:
+    return np.asarray(np.log(np.fmax(values[1:] / values[0], least)))
+
+
+def _half_width(left_out: Floats, counts: Integers, normal_se: float) -> float:
+    """Tukey's standard error times t, on df that fall as a few people come to decide it (Satterthwaite).
+
+    A small sample may hold none of those few, so it is never much narrower than on normal scores.
+    """
+    n = counts.sum()
+    squares = (left_out - counts @ left_out / n) ** 2
+    variance = counts @ squares / n
+    kurtosis = counts @ squares**2 / n / variance**2 if variance > 1e-30 else 1
+    df = min(max(2 * n / (kurtosis - (n - 3) / (n - 1)), _LEAST_DF), n - 1)
+    return float(
+        max(special.stdtrit(df, 1 - ALPHA / 2) * np.sqrt((n - 1) * variance), Z_95 * _LEAST_SHARE * normal_se)
+    )
