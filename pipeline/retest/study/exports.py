@@ -1,56 +1,71 @@
 """The latest of the dated exports that a pattern such as `exports/acs_*.sav` matches."""
 
 import re
+from functools import reduce
+from itertools import zip_longest
 from pathlib import Path
 
 from retest.errors import Problem, RefusalError
 
 # The lock files of Excel and LibreOffice, and other hidden files.
 _NOT_EXPORTS = ("~$", ".")
-_YEAR_FIRST = re.compile(r"(?<!\d)(?:19|20)\d\d[-_. ]?[01]\d[-_. ]?[0-3]\d(?:[T_ -]?\d{4,6})?")
-_OTHER_DATE = re.compile(
-    r"(?<!\d)(?:\d\d?[-_. ]\d\d?[-_. ]|\d\d?[-_. ]|[0-3]\d[0-3]\d)20\d\d(?!\d)"
-    r"|(?<![a-z])(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?"
-    r"|sep(?:t|tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)(?![a-z])",
-    re.IGNORECASE,
+_YEAR = r"(?:19|20)\d\d"
+# Joined numbers are one part of a name, since they may be a date. The 9 of phq9_1 stands alone.
+_NUMBERS = re.compile(
+    rf"({_YEAR}\d*(?:[-_. t]\d+)*|(?<=[a-z])\d{{1,3}}(?!\d)|\d+(?:[-_. ](?!{_YEAR}[-_. ]?\d)\d+)*)"
 )
+# A longer number may be a date with its day first, such as 310126.
+_COUNTER = re.compile(r"0*\d\d|\d{1,3}")
 
 
 def latest_export(folder: Path, pattern: str) -> Path:
-    """The match with the highest numbers in its name, read from left to right.
+    """The match whose name is beyond doubt later than every other.
 
-    Names decide because copying, syncing and checking out all reset the times of files. Only `*` and `?`
-    are wildcards: brackets stand for themselves.
+    Names decide because copying, syncing and checking out all reset the times of files.
     """
     if not {"*", "?"} & set(pattern):
         return folder / pattern
-    anchor = Path(pattern).anchor
-    start = folder / anchor
-    names = [
-        path.relative_to(start).as_posix()
-        for path in start.glob(_wildcards(pattern[len(anchor) :]))
-        if path.is_file() and not path.name.startswith(_NOT_EXPORTS)
-    ]
-    if not names:
+    paths = matches(folder, pattern)
+    if not paths:
         raise _refusal(f"no file matches {folder / pattern}. Check the pattern and its folder.")
-    _check_dates(names)
-    return start / max(names, key=lambda name: ([int(n) for n in re.findall(r"\d+", name)], name))
+    latest = reduce(lambda best, path: path if _is_later(path, best) else best, paths)
+    for other in paths:
+        if other != latest and not _is_later(latest, other):
+            raise _refusal(
+                f"the names {latest} and {other} do not tell which export is the latest. Name the exports "
+                "alike, with the year first as in 2026-03-31, or narrow the pattern, or name one file."
+            )
+    return latest
 
 
-def _wildcards(pattern: str) -> str:
-    return re.sub(r"\*+", "*", pattern).replace("[", "[[]")
+def matches(folder: Path, pattern: str) -> list[Path]:
+    """Only `*` and `?` are wildcards: brackets stand for themselves."""
+    anchor = Path(pattern).anchor
+    wildcards = re.sub(r"\*+", "*", pattern[len(anchor) :]).replace("[", "[[]")
+    found = (folder / anchor).glob(wildcards)
+    return sorted(path for path in found if path.is_file() and not path.name.startswith(_NOT_EXPORTS))
 
 
-def _check_dates(names: list[str]) -> None:
-    """A date that starts with its day or month would put an old export last."""
-    by_date = {tuple(_OTHER_DATE.findall(_YEAR_FIRST.sub("", name))): name for name in sorted(names)}
-    by_date.pop((), None)
-    if len(by_date) > 1:
-        first, second, *_ = by_date.values()
-        raise _refusal(
-            f"the names {first} and {second} do not tell which export is the latest. Write their dates in "
-            "numbers with the year first, as in 2026-03-31, or name one file."
-        )
+def _is_later(path: Path, other: Path) -> bool:
+    """The first difference decides if it is in a date. Otherwise all differences must point one way."""
+    parts = zip_longest(*(_NUMBERS.split(str(each).casefold()) for each in (path, other)), fillvalue="")
+    steps = [(_rank(new), _rank(old)) for new, old in parts if new != old]
+    for (kind, new), (other_kind, old) in steps[:1]:
+        if kind == other_kind == "date" and len(new[:3]) == len(old[:3]) and new[:3] != old[:3]:
+            return new > old
+    return bool(steps) and all(
+        kind == other_kind and len(new) == len(old) and new > old for (kind, new), (other_kind, old) in steps
+    )
+
+
+def _rank(part: str) -> tuple[str, list[int]]:
+    """What a part of a name is, with its numbers from the largest unit down."""
+    if _COUNTER.fullmatch(part):
+        return "counter", [int(part)]
+    if re.match(rf"{_YEAR}(?:$|0[1-9]|1[0-2]|\D(?:0?[1-9]|1[0-2])(?!\d))", part):
+        spaced = re.sub(r"^(\d{4})(\d\d)(\d\d)?", r"\1-\2-\3-", part)
+        return "date", [int(number) for number in re.findall(r"\d+", spaced)]
+    return "text", []
 
 
 def _refusal(text: str) -> RefusalError:
