@@ -85,6 +85,7 @@ def test_a_workbook_held_open_keeps_the_run_and_its_alerts(project, monkeypatch)
     before = project.top()
     project.collect(20, 20)
     monkeypatch.setattr(Path, "replace", replace_as_on_windows)
+    monkeypatch.setattr("retest.render.saving.PAUSES", [0])
     said = project.run(status=2)
     assert "report.xlsx cannot be replaced. Close it if it is open in Excel" in said
     assert f"kept in {project.runs()[1]}" in said

@@ -17,6 +17,11 @@ class DataFile:
     frame: Any = None
 
 
+def file_name(path: Path) -> str:
+    """The name for a report. A byte that is no text, as from an old zip file, becomes a question mark."""
+    return path.name.encode(errors="replace").decode()
+
+
 def load_file(path: Path) -> DataFile:
     try:
         if path.stat().st_size > MAX_FILE_BYTES:
@@ -24,7 +29,7 @@ def load_file(path: Path) -> DataFile:
                 f"{path} is larger than the limit of {MAX_FILE_BYTES // 2**30} GB. "
                 "Export only the columns that the study uses."
             )
-        return DataFile(path.name, path.read_bytes())
+        return DataFile(file_name(path), path.read_bytes())
     except FileNotFoundError:
         hint = near_name(path.name, (other.name for other in path.parent.glob("*")))
         raise _refusal(f"there is no file {path}.{hint or ' Check its name and its folder.'}") from None

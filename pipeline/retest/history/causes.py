@@ -6,7 +6,7 @@ from pathlib import Path
 
 from retest.history.estimates import failed_analyses
 from retest.history.fingerprint import differences
-from retest.history.runs import StoredRun, checksum_of, read_results
+from retest.history.runs import StoredRun, checksums_of, read_results
 from retest.render.results_json import RESULTS
 from retest.results.formatting import listing
 from retest.results.report import Run
@@ -14,7 +14,7 @@ from retest.results.report import Run
 
 def causes_to_run(folder: Path, runs: Sequence[StoredRun], run: Run, *, force: bool) -> list[str]:
     """Empty if the latest stored run stands. Refuses a folder that a newer format was written to."""
-    if not runs or checksum_of(folder / RESULTS) != runs[0].checksums.get(RESULTS):
+    if not runs or not runs[0].made(RESULTS, checksums_of(folder / RESULTS)):
         read_results(folder / RESULTS)
     if not runs:
         return ["This is the first run."]

@@ -38,7 +38,8 @@ def locked(folder: Path, progress: Callable[[str], None]) -> Iterator[None]:
 @contextmanager
 def staged(folder: Path, files: Mapping[str, bytes]) -> Iterator[Path]:
     """A folder of these files, safely on the disk and out of sight, from which to rename them."""
-    staging = folder / PRIVATE / "staging" / "files"
+    # The name is new each time, since a virus scanner can keep an earlier folder from being cleared.
+    staging = folder / PRIVATE / "staging" / os.urandom(4).hex()
     try:
         staging.mkdir(parents=True)
         for name, content in files.items():

@@ -9,6 +9,7 @@ from importlib import import_module, metadata
 from pathlib import Path
 from typing import Any
 
+from retest.data.file import file_name
 from retest.results.formatting import listing
 from retest.results.report import InputFile, Run
 from retest.study.sources import TEMPLATE_ENDINGS, Sources
@@ -37,7 +38,7 @@ def fingerprint(sources: Sources, number: int = 1) -> Run:
     return Run(
         id=f"{number:04d}_{now.date()}",
         time=now.isoformat(timespec="seconds"),
-        study=InputFile(sources.study.path.name, sha256(sources.study.content)),
+        study=InputFile(file_name(sources.study.path), sha256(sources.study.content)),
         data=[InputFile(file.name, sha256(file.content)) for file in sources.data.values()],
         templates=[InputFile(name, sha256(text.encode())) for name, text in sources.templates.items()],
         versions=_versions(),

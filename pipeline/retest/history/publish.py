@@ -1,6 +1,6 @@
 """Making the files at the top of the output folder those of the latest run.
 
-A file there is replaced or removed only if a stored run holds the same bytes. Any other is kept aside.
+A file there is replaced or removed only if a stored run holds the same contents. Any other is kept aside.
 """
 
 import os
@@ -12,8 +12,9 @@ from pathlib import Path
 from retest.errors import RefusalError
 from retest.history.disk import staged, writing
 from retest.history.owner import claim
-from retest.history.runs import STUDY, StoredRun, checksum_of
+from retest.history.runs import STUDY, StoredRun, checksums_of
 from retest.render.results_json import RESULTS
+from retest.render.saving import move
 from retest.study.file import StudyFile
 
 
@@ -34,7 +35,7 @@ def publish(folder: Path, runs: Sequence[StoredRun], study: StudyFile) -> Public
     """Takes up where a killed or failed attempt stopped, and writes nothing if all is in place."""
     latest = runs[0]
     outputs = [name for name in latest.checksums if name != STUDY]
-    due = [name for name in outputs if checksum_of(folder / name) != latest.checksums[name]]
+    due = [name for name in outputs if not latest.made(name, checksums_of(folder / name))]
     with writing(folder):
         claim(folder, study)
         kept = _put_in_place(folder, due, runs) if due else []
@@ -52,9 +53,9 @@ def _put_in_place(folder: Path, due: list[str], runs: Sequence[StoredRun]) -> li
                 if os.path.lexists(target) and not _is_stored(target, runs):
                     kept.append(_keep_aside(target))
                 if name in due:
-                    (staging / name).replace(target)
-                else:
-                    target.unlink(missing_ok=True)
+                    move(staging / name, target)
+                elif os.path.lexists(target):
+                    move(target, staging / name)
             except PermissionError:
                 raise RefusalError(
                     *kept,
@@ -79,11 +80,12 @@ def _dropped_reports(folder: Path, runs: Sequence[StoredRun]) -> Iterator[str]:
 
 
 def _is_stored(path: Path, runs: Sequence[StoredRun]) -> bool:
-    checksum = checksum_of(path)
-    return any(run.checksums.get(path.name) == checksum and run.is_intact(path.name) for run in runs)
+    checksums = list(checksums_of(path))
+    return any(run.made(path.name, checksums) and run.is_intact(path.name) for run in runs)
 
 
 def _keep_aside(path: Path) -> str:
     names = (path.with_stem(f"{path.stem}-kept-{number}") for number in count(1))
-    aside = path.rename(next(name for name in names if not os.path.lexists(name)))
+    aside = next(name for name in names if not os.path.lexists(name))
+    move(path, aside)
     return f"{path} was edited or is not from a stored run, so it is kept as {aside.name}."

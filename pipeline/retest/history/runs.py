@@ -8,6 +8,7 @@ from functools import cached_property
 from pathlib import Path
 
 from retest.errors import RefusalError
+from retest.history.contents import contents_checksum
 from retest.history.fingerprint import sha256
 from retest.render.results_json import FORMAT, RESULTS, Results
 from retest.results.report import InputFile, Run
@@ -17,7 +18,8 @@ STUDY = "study.yaml"
 CHECKSUMS = "SHA256SUMS"
 
 _RUN_ID = re.compile(r"(\d+)_\d{4}-\d\d-\d\d")
-_CHECKSUM = re.compile(r"^([0-9a-f]{64})  (\w+\.\w+)$", re.MULTILINE | re.ASCII)
+_CHECKSUM = re.compile(r"^(# )?([0-9a-f]{64})  (\w+\.\w+)$", re.MULTILINE | re.ASCII)
+_SECTIONS = {"title", "run", "study_file", "changes", "data", "analyses"}
 
 
 @dataclass(frozen=True)
@@ -33,10 +35,13 @@ class StoredRun:
         return run_number(self.id)
 
     @cached_property
+    def _listed(self) -> list[tuple[str, str, str]]:
+        return _CHECKSUM.findall((content_of(self.path / CHECKSUMS) or b"").decode(errors="replace"))
+
+    @cached_property
     def checksums(self) -> dict[str, str]:
         """The SHA-256 that each file had when it was stored, by name."""
-        text = (content_of(self.path / CHECKSUMS) or b"").decode(errors="replace")
-        return {name: digest for digest, name in _CHECKSUM.findall(text)}
+        return {name: digest for comment, digest, name in self._listed if not comment}
 
     @cached_property
     def results(self) -> Results | None:
@@ -45,7 +50,7 @@ class StoredRun:
     def read(self) -> Results | None:
         """The results, read anew. None if they are gone or damaged."""
         results = read_results(self.path / RESULTS)
-        return results if self.is_intact(RESULTS) else None
+        return results if results and results.keys() >= _SECTIONS and self.is_intact(RESULTS) else None
 
     @property
     def run(self) -> Run:
@@ -55,8 +60,13 @@ class StoredRun:
         data, templates = ([InputFile(**file) for file in run[key]] for key in ("data", "templates"))
         return Run(run["id"], run["time"], InputFile(**run["study"]), data, templates, run["versions"])
 
+    def made(self, name: str, checksums: Iterable[str]) -> bool:
+        """Whether a file with these checksums is this run's file of that name, unedited."""
+        own = {digest for _, digest, listed in self._listed if listed == name}
+        return not own.isdisjoint(checksums)
+
     def is_intact(self, name: str) -> bool:
-        return name in self.checksums and checksum_of(self.path / name) == self.checksums[name]
+        return self.made(name, checksums_of(self.path / name))
 
     def is_whole(self) -> bool:
         # The study file is listed last, so a list that was cut short lacks it.
@@ -79,15 +89,17 @@ def run_number(run_id: str) -> int:
 
 
 def checksum_list(files: Mapping[str, bytes]) -> bytes:
-    """In the form that `sha256sum --check` reads."""
-    return "".join(f"{sha256(content)}  {name}\n" for name, content in files.items()).encode()
+    """In the form that `sha256sum --check` reads, to which the checksums of the contents are comments."""
+    contents = {name: contents_checksum(name, content) for name, content in files.items()}
+    lines = [f"# {digest}  {name}\n" for name, digest in contents.items() if digest]
+    return "".join(lines + [f"{sha256(content)}  {name}\n" for name, content in files.items()]).encode()
 
 
 def read_results(path: Path) -> Results | None:
     """None if the file holds no JSON object. A newer format is refused."""
     try:
         results = json.loads(content_of(path) or b"")
-    except ValueError:
+    except (ValueError, RecursionError):
         return None
     if not isinstance(results, dict):
         return None
@@ -99,9 +111,12 @@ def read_results(path: Path) -> Results | None:
     return results
 
 
-def checksum_of(path: Path) -> str | None:
-    content = content_of(path)
-    return None if content is None else sha256(content)
+def checksums_of(path: Path) -> Iterator[str]:
+    """That of the bytes and then, since it takes longer, that of what a reader sees."""
+    if (content := content_of(path)) is not None:
+        yield sha256(content)
+        if checksum := contents_checksum(path.name, content):
+            yield checksum
 
 
 def content_of(path: Path) -> bytes | None:

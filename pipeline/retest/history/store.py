@@ -7,6 +7,7 @@ from pathlib import Path
 from retest.history.disk import staged, writing
 from retest.history.owner import claim
 from retest.history.runs import CHECKSUMS, RUNS, STUDY, StoredRun, checksum_list, stored_runs
+from retest.render.saving import move
 from retest.study.file import StudyFile
 
 
@@ -17,7 +18,7 @@ def store_run(folder: Path, run_id: str, outputs: Mapping[str, bytes], study: St
         claim(folder, study)
         with staged(folder, files | {CHECKSUMS: checksum_list(files)}) as staging:
             (folder / RUNS).mkdir(exist_ok=True)
-            staging.rename(folder / RUNS / run_id)
+            move(staging, folder / RUNS / run_id)
 
 
 def prune_runs(folder: Path, keep: int | None) -> None:

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from retest.data.file import DataFile, load_file
+from retest.data.file import DataFile, file_name, load_file
 from retest.errors import Problem, RefusalError
 from retest.study.exports import latest_export
 from retest.study.file import StudyFile, portable, read_study_file
@@ -59,7 +59,7 @@ def output_folder(study: StudyFile, out: Path | None = None) -> Path:
 
 
 def title_of(study: StudyFile) -> str:
-    return _text(study, "title") or study.path.stem
+    return _text(study, "title") or Path(file_name(study.path)).stem
 
 
 def runs_to_keep(study: StudyFile) -> int | None:
@@ -76,7 +76,7 @@ def read_templates(study: StudyFile) -> dict[str, str]:
     try:
         for path in sorted(study.resolve(folder).iterdir()):
             if path.suffix in TEMPLATE_ENDINGS and not path.name.startswith("."):
-                templates[path.name] = path.read_text("utf-8-sig")
+                templates[file_name(path)] = path.read_text("utf-8-sig")
     except OSError as error:
         text = (
             f"{error.filename} cannot be read: {error.strerror}. Name the folder that holds your templates."
