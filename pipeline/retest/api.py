@@ -4,9 +4,13 @@ from __future__ import annotations
 
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
+
+from retest.errors import Problem, RefusalError
+from retest.render.text import for_terminal
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -15,6 +19,18 @@ if TYPE_CHECKING:
     from retest.study.sources import Sources
 
     Export = pd.DataFrame | str | PathLike[str]
+
+
+@contextmanager
+def _refusing_safely() -> Iterator[None]:
+    """A refusal quotes cells, and Python prints it as it is."""
+    try:
+        yield
+    except RefusalError as refusal:
+        refusal.problems = refusal.args = tuple(
+            Problem(for_terminal(p.text), p.key) for p in refusal.problems
+        )
+        raise
 
 
 def analyse(
@@ -27,14 +43,16 @@ def analyse(
     """
     from retest.in_memory import sources_of
 
-    return _analysed(sources_of(data, study))
+    with _refusing_safely():
+        return _analysed(sources_of(data, study))
 
 
 def draft(data: Export | Sequence[Export]) -> dict[str, Any]:
     """The study that `retest init` would draft, ready to edit and pass to `analyse`. Check its `guesses`."""
     from retest.in_memory import drafted
 
-    return drafted(data)
+    with _refusing_safely():
+        return drafted(data)
 
 
 def kappa(answers: Any, **options: Any) -> AnalysisResult:
@@ -44,7 +62,8 @@ def kappa(answers: Any, **options: Any) -> AnalysisResult:
     """
     from retest.in_memory import one_measure
 
-    return _analysed(one_measure("kappa", answers, options))["kappa"]
+    with _refusing_safely():
+        return _analysed(one_measure("kappa", answers, options))["kappa"]
 
 
 def icc(scores: Any, **options: Any) -> AnalysisResult:
@@ -54,7 +73,8 @@ def icc(scores: Any, **options: Any) -> AnalysisResult:
     """
     from retest.in_memory import one_measure
 
-    return _analysed(one_measure("icc", scores, options))["icc"]
+    with _refusing_safely():
+        return _analysed(one_measure("icc", scores, options))["icc"]
 
 
 def _analysed(sources: Sources) -> StudyReport:
@@ -63,7 +83,7 @@ def _analysed(sources: Sources) -> StudyReport:
     report = stages.analyse(sources)
     for note in (note for section in (report.data, *report.analyses.values()) for note in section.notes):
         if note.code in ("failed", "doubt"):
-            warnings.warn(note.text, stacklevel=3)
+            warnings.warn(for_terminal(note.text), stacklevel=3)
     return StudyReport(report, sources.templates)
 
 
@@ -84,12 +104,12 @@ def run(
     """
     from retest.stages import run_study
 
-    outcome = run_study(
-        Path(path), Path(out) if out else None, Path(data) if data else None, force=force, always_report=True
-    )
+    folder, export = Path(out) if out else None, Path(data) if data else None
+    with _refusing_safely():
+        outcome = run_study(Path(path), folder, export, force=force, always_report=True)
     assert outcome.report is not None
     for message in (*outcome.failures(), *outcome.publication.kept):
-        warnings.warn(message, stacklevel=2)
+        warnings.warn(for_terminal(message), stacklevel=2)
     return StudyReport(outcome.report, outcome.templates, outcome.publication.files, outcome.causes)
 
 
@@ -113,13 +133,18 @@ class StudyReport(Mapping[str, "AnalysisResult"]):
         self.causes = tuple(causes)
 
     def save(self, path: str | PathLike[str]) -> Path:
-        """Writes the report in the format that the name's ending tells: .html, .xlsx, .docx or .json."""
+        """Writes the report in the format that the name's ending tells: .html, .xlsx, .docx or .json.
+
+        Raises RefusalError if it cannot be written, and then leaves an earlier file of that name as it was.
+        """
         from retest.render.formats import ENDINGS, render_file
+        from retest.render.saving import written_whole
 
         target = Path(path).expanduser()
         if (ending := target.suffix[1:].lower()) not in ENDINGS:
             raise ValueError(f"path is '{path}'; it must end in .html, .xlsx, .docx or .json")
-        target.write_bytes(render_file(self._report, ending, self._templates))
+        with written_whole(target) as draft:
+            draft.write_bytes(render_file(self._report, ending, self._templates))
         return target
 
     def __getitem__(self, name: str) -> AnalysisResult:
@@ -134,7 +159,7 @@ class StudyReport(Mapping[str, "AnalysisResult"]):
         return len(self._report.analyses)
 
     def __repr__(self) -> str:
-        return "\n\n".join([self.title, *map(repr, self.values())])
+        return "\n\n".join([for_terminal(self.title), *map(repr, self.values())])
 
     def _repr_html_(self) -> str:
         return _html(self._report, None)
@@ -167,7 +192,7 @@ class AnalysisResult:
         lines = [f"{finding.subject}: {finding.text}" for finding in self.findings]
         lines += [note.text for note in self.notes]
         lines += [f"Tables: {', '.join(self.table_names)}"] if self.table_names else []
-        return "\n  ".join([f"{self.name}: {self._section.title}", *lines])
+        return for_terminal("\n  ".join([f"{self.name}: {self._section.title}", *lines]))
 
     def _repr_html_(self) -> str:
         return _html(self._report, self.name)

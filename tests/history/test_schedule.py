@@ -1,10 +1,14 @@
 """The entries that `retest schedule` prints."""
 
+import plistlib
 import re
+import runpy
 import shutil
 import subprocess
 import sys
 from datetime import time
+from importlib.util import find_spec
+from inspect import signature
 from pathlib import Path
 
 import pytest
@@ -69,6 +73,30 @@ def test_systemd_accepts_the_units(tmp_path, every):
     assert "retest-" not in process.stderr
 
 
+@pytest.mark.parametrize(
+    ("every", "when"), [("hour", {}), ("day", {"Hour": 18}), ("week", {"Weekday": 1, "Hour": 18})]
+)
+def test_launchd_times(project, every, when):
+    agent = plistlib.loads(entry(project, "--for", "launchd", "--every", every, "--at", "18:30").encode())
+    assert agent["StartCalendarInterval"] == when | {"Minute": 30}
+    assert agent["Label"].startswith("retest-study-")
+
+
+def test_the_launchd_command_runs_and_logs_its_alerts(tmp_path):
+    project = Project(tmp_path / "R&D 연구").create()
+    project.collect(20, 20)
+    agent = plistlib.loads(entry(project, "--for", "launchd", "--strict").encode())
+    assert subprocess.run(agent["ProgramArguments"], cwd=tmp_path.anchor).returncode == 3
+    assert "below its criterion" in (project.folder / "study-alerts.log").read_text("utf-8")
+
+
+@pytest.mark.parametrize(("platform", "default"), [("darwin", "launchd"), ("win32", "windows")])
+def test_the_default_is_the_systems_own_scheduler(monkeypatch, platform, default):
+    monkeypatch.setattr(sys, "platform", platform)
+    schedule = runpy.run_path(find_spec("retest.cli.schedule").origin)["schedule"]
+    assert signature(schedule).parameters["scheduler"].default == default
+
+
 def test_systemd_quoting():
     units, _ = systemd(Job(Path("a.yaml"), ["/my env/python", "run", '/5% "$x"\\'], Every.DAY, time(6)))
     assert 'ExecStart="/my env/python" run "/5%% \\"$$x\\"\\\\"\n' in units
@@ -78,7 +106,10 @@ def test_windows_quoting():
     words = [r"C:\My Env\python.exe", "run", r"C:\Jo's data\%PATH% 5%.yaml", "--out", "D:\\"]
     script, _ = windows(Job(Path("a.yaml"), words, Every.WEEK, time(6, 5)))
     assert r"""-Execute '"C:\My Env\python.exe"' """ in script
-    assert r"""-Argument 'run "C:\Jo''s data\\"%"PATH"%" 5"%".yaml" --out "D:\\"'""" in script
+    assert (
+        r"""-Argument 'run "C:\Jo''s data\\"%"PATH"%" 5"%".yaml" --out "D:\\" --log "a-alerts.log"'"""
+        in script
+    )
     assert "-Weekly -DaysOfWeek Monday -At 06:05" in script
 
 
@@ -86,3 +117,8 @@ def test_what_cannot_be_scheduled_is_refused(project):
     assert "not a time of day" in command("schedule", project.study, "--at", "25:00").stderr
     assert "no study file" in command("schedule", project.folder / "absent.yaml").stderr
     assert "line break" in command("schedule", project.study, "--out", "a\nb").stderr
+
+
+def test_the_workflow_installs_retest_from_a_file():
+    page = (Path(__file__).parents[2] / "docs" / "scheduling.md").read_text("utf-8")
+    assert re.findall("pip install (.*)", page) == ["-r vendor/libraries.txt ./vendor/*.whl"]

@@ -1,6 +1,6 @@
 """One study's run, as an exit status and the text to print."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,8 +9,8 @@ from retest.cli.console import BELOW_CRITERION, DONE, FAILED, REFUSED, showing_p
 from retest.errors import RefusalError
 from retest.history.estimates import shortfalls
 from retest.history.outcome import Outcome
+from retest.render.text import Styled
 from retest.results.formatting import count, listing
-from retest.results.report import Report
 from retest.stages import run_study
 
 MOST_ALERTS = 10
@@ -31,6 +31,7 @@ class Ending:
     study: Path
     status: int
     text: str
+    findings: Sequence[Styled] = ()
 
 
 def attempt(request: Request, *, show_progress: bool = False) -> Ending:
@@ -57,29 +58,23 @@ def _ending(request: Request, outcome: Outcome) -> Ending:
     failures = outcome.failures()
     below = shortfalls(outcome.results) if request.strict else []
     alerts = [*_first(below), *outcome.publication.kept]
+    first_page = []
     if request.quiet:
         lines = [*failures, *_first(outcome.flips()), *alerts]
     elif outcome.report:
-        lines = [_findings(outcome.report), *alerts, *_stored(outcome)]
+        from retest.render.terminal import findings
+
+        first_page = list(findings(outcome.report))
+        lines = [*alerts, *_stored(outcome)]
     else:
         lines = [*_first(outcome.flips()), *alerts, *_unchanged(outcome)]
-    return Ending(request.study, FAILED if failures else BELOW_CRITERION if below else DONE, "\n".join(lines))
+    status = FAILED if failures else BELOW_CRITERION if below else DONE
+    return Ending(request.study, status, "\n".join(lines), first_page)
 
 
 def _first(alerts: list[str]) -> list[str]:
     more = alerts[MOST_ALERTS:]
     return [*alerts[:MOST_ALERTS], f"And {count(len(more))} more: see the report."] if more else alerts
-
-
-def _findings(report: Report) -> str:
-    from rich.console import Console
-
-    from retest.render.terminal import print_findings
-
-    console = Console(stderr=True)
-    with console.capture() as capture:
-        print_findings(report, console)
-    return capture.get().removesuffix("\n")
 
 
 def _stored(outcome: Outcome) -> Iterator[str]:

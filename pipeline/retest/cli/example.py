@@ -1,5 +1,6 @@
 """`retest example`."""
 
+import os
 from importlib.resources import files
 from pathlib import Path
 from typing import Annotated
@@ -8,6 +9,7 @@ import typer
 
 from retest.cli.console import refusing_plainly, say
 from retest.errors import RefusalError
+from retest.render.saving import written_whole
 from retest.results.formatting import offer
 
 # A bundled study runs in place from configs/; its copy finds the data beside it.
@@ -28,7 +30,7 @@ def example(
     }
     if name is None:
         for each, text in studies.items():
-            typer.echo(f"{each:<18}{yaml.safe_load(text)['title']}")
+            say(f"{each:<18}{yaml.safe_load(text)['title']}", stdout=True)
         return
     with refusing_plainly():
         if name not in studies:
@@ -45,12 +47,11 @@ def example(
 
 
 def _write_new(contents: dict[Path, bytes]) -> None:
-    try:
-        for path, content in contents.items():
-            if path.exists() and path.read_bytes() != content:
-                raise RefusalError(f"{path} exists and differs from the example. Choose another folder.")
-        for path, content in contents.items():
-            path.parent.mkdir(parents=True, exist_ok=True)
-            path.write_bytes(content)
-    except OSError as error:
-        raise RefusalError(f"{error.filename} cannot be written: {error.strerror}.") from None
+    from retest.history.runs import content_of
+
+    for path, content in contents.items():
+        if os.path.lexists(path) and content_of(path) != content:
+            raise RefusalError(f"{path} exists and differs from the example. Choose another folder.")
+    for path, content in contents.items():
+        with written_whole(path) as draft:
+            draft.write_bytes(content)

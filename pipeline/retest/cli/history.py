@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from retest.cli.console import Out, StudyPath, refusing_plainly
+from retest.cli.console import Out, StudyPath, refusing_plainly, say
 
 if TYPE_CHECKING:
     from retest.results.report import Section
@@ -37,8 +37,6 @@ def diff(
 
 
 def _print(section: "Section") -> None:
-    from rich.console import Console
+    from retest.cli.sections import section_text
 
-    from retest.cli.sections import print_section
-
-    print_section(section, Console())
+    say(*section_text(section), stdout=True)

@@ -9,7 +9,7 @@ from concurrent.futures import ProcessPoolExecutor, as_completed
 from concurrent.futures.process import BrokenProcessPool
 
 from retest.cli.attempt import Ending, Request, attempt
-from retest.cli.console import REFUSED
+from retest.cli.console import REFUSED, prepare_streams
 
 _KILLED = "The process was killed, perhaps for lack of memory. No earlier run is lost."
 
@@ -34,6 +34,7 @@ def side_by_side(requests: Sequence[Request], jobs: int) -> Iterator[Ending]:
 
 def _follow_parent() -> None:
     """A worker ends without a word on Ctrl-C, and when the command is killed. A run is safe to kill."""
+    prepare_streams()
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     threading.Thread(target=_exit_with_parent, daemon=True).start()
 

@@ -10,6 +10,8 @@ from retest.cli.console import Out, StudyPath, refusing_plainly, say
 from retest.cli.schedulers import ENTRIES, Every, Job, Scheduler
 from retest.errors import RefusalError
 
+_NATIVE = {"win32": Scheduler.WINDOWS, "darwin": Scheduler.LAUNCHD}.get(sys.platform, Scheduler.CRON)
+
 
 def schedule(
     study: StudyPath,
@@ -20,15 +22,13 @@ def schedule(
         str,
         typer.Option(metavar="HH:MM", help="The local time. Hourly runs take its minutes."),
     ] = "06:00",
-    scheduler: Annotated[Scheduler, typer.Option("--for", help="The scheduler that will run it.")] = (
-        Scheduler.WINDOWS if sys.platform == "win32" else Scheduler.CRON
-    ),
+    scheduler: Annotated[Scheduler, typer.Option("--for", help="The scheduler that will run it.")] = _NATIVE,
     out: Out = None,
     strict: Annotated[
         bool, typer.Option("--strict", help="Alert when an estimate is below its criterion.")
     ] = False,
 ) -> None:
-    """Print the entry that runs a study from cron, systemd or Windows Task Scheduler. Installs nothing."""
+    """Print the entry that runs a study from Task Scheduler, launchd, cron or systemd. Installs nothing."""
     from retest.study.file import read_study_file
 
     # -P keeps a file such as random.py in the scheduler's folder from being imported.
@@ -38,8 +38,20 @@ def schedule(
     with refusing_plainly():
         read_study_file(study)
         entry, instruction = ENTRIES[scheduler](Job(study.absolute(), command, every, _time(at)))
-    typer.echo(entry)
+        _check_encoding(entry)
+    say(entry, stdout=True)
     say(f"\n{instruction}")
+
+
+def _check_encoding(entry: str) -> None:
+    """A stand-in for a letter would make it the path of another file."""
+    try:
+        entry.encode(sys.stdout.encoding)
+    except UnicodeEncodeError as error:
+        raise RefusalError(
+            f"The entry has a path with '{entry[error.start]}', which output in {sys.stdout.encoding} cannot "
+            "hold. Print it in the terminal and copy it from there."
+        ) from None
 
 
 def _time(text: str) -> time:

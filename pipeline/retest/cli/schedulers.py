@@ -10,6 +10,7 @@ from enum import StrEnum
 from pathlib import Path
 
 from retest.errors import RefusalError
+from retest.render.text import for_terminal
 
 
 class Every(StrEnum):
@@ -20,6 +21,7 @@ class Every(StrEnum):
 
 class Scheduler(StrEnum):
     CRON = "cron"
+    LAUNCHD = "launchd"
     SYSTEMD = "systemd"
     WINDOWS = "windows"
 
@@ -33,8 +35,20 @@ class Job:
 
     def __post_init__(self) -> None:
         for word in self.command:
-            if re.search(r"[\x00-\x1f\x7f]", word):
-                raise RefusalError(f"The path {word!r} holds a line break or control character. Rename it.")
+            if for_terminal(word) != word or {"\n", "\t"} & set(word):
+                raise RefusalError(
+                    f"The path {word!r} holds a line break or another character that is not text. Rename it."
+                )
+
+    @property
+    def log(self) -> Path:
+        """Beside the study, since a refused study has no output folder."""
+        return self.study.with_name(f"{self.study.stem}-alerts.log")
+
+    @property
+    def logging_command(self) -> list[str]:
+        """For a scheduler that neither mails nor keeps what a command prints."""
+        return [*self.command, "--log", str(self.log)]
 
     @property
     def name(self) -> str:
@@ -94,7 +108,7 @@ def windows(job: Job) -> tuple[str, str]:
         Every.DAY: f"-Daily -At {job.at:%H:%M}",
         Every.WEEK: f"-Weekly -DaysOfWeek Monday -At {job.at:%H:%M}",
     }[job.every]
-    program, *arguments = job.command
+    program, *arguments = job.logging_command
     execute, argument = (
         _powershell_text(f'"{program}"'),
         _powershell_text(" ".join(map(_windows_word, arguments))),
@@ -105,13 +119,40 @@ $action = New-ScheduledTaskAction -Execute {execute} -Argument {argument}
 $trigger = New-ScheduledTaskTrigger {when}
 $settings = New-ScheduledTaskSettingsSet {settings}
 Register-ScheduledTask -TaskName {job.name} -Action $action -Trigger $trigger -Settings $settings"""
-    return (
-        script,
-        "Paste these lines into PowerShell. Task Scheduler shows the exit status as Last Run Result.",
+    return script, (
+        "Paste these lines into PowerShell. Task Scheduler shows the exit status as Last Run Result.\n"
+        f"What needs attention is added to {job.log}."
     )
 
 
-ENTRIES = {Scheduler.CRON: cron, Scheduler.SYSTEMD: systemd, Scheduler.WINDOWS: windows}
+def launchd(job: Job) -> tuple[str, str]:
+    import plistlib
+
+    when = {
+        Every.HOUR: {},
+        Every.DAY: {"Hour": job.at.hour},
+        Every.WEEK: {"Weekday": 1, "Hour": job.at.hour},
+    }[job.every]
+    agent = {
+        "Label": job.name,
+        "ProgramArguments": job.logging_command,
+        "StartCalendarInterval": when | {"Minute": job.at.minute},
+        # The only trace if Python is gone, or macOS denies it the study's folder.
+        "StandardErrorPath": str(Path.home() / "Library" / "Logs" / f"{job.name}.log"),
+    }
+    file = f"~/Library/LaunchAgents/{job.name}.plist"
+    return plistlib.dumps(agent).decode().strip().encode("ascii", "xmlcharrefreplace").decode(), (
+        f"Save this as {file}, then run:\n  launchctl bootstrap gui/$(id -u) {file}\n"
+        f"What needs attention is added to {job.log}."
+    )
+
+
+ENTRIES = {
+    Scheduler.CRON: cron,
+    Scheduler.LAUNCHD: launchd,
+    Scheduler.SYSTEMD: systemd,
+    Scheduler.WINDOWS: windows,
+}
 
 
 def _systemd_word(word: str) -> str:

@@ -1,4 +1,4 @@
-"""Users' text made fit for a document."""
+"""Users' text made fit for a document or a terminal."""
 
 import re
 import unicodedata
@@ -6,6 +6,8 @@ from collections.abc import Iterator
 
 # XML cannot hold these, and a terminal would obey some of them.
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
+# These turn the rest of a line around, with its numbers.
+_DIRECTION = re.compile("[\u202a-\u202e\u2066-\u2069]")
 # APA sets Latin statistical symbols in italics.
 _SYMBOL = re.compile(r"(?<![\w'’-])(SD|SE|OR|[pnNMzrtFQG])(?=²?(?:\([\d.,\s]+\))? [=<>] )")
 # In a reference, it does so with the journal and its volume, or the title of a book.
@@ -13,9 +15,16 @@ _SOURCE = re.compile(
     r"((?<=[.?] )[^.?]+, \d+(?=(?:\([^)]*\))?, [\d–]+\.$)|(?<=\d{4}\)\. )[^.(]+(?= \(\w+ ed\.\)))"
 )
 
+# Text for a terminal, with the name of its style.
+Styled = tuple[str, str]
+
 
 def printable(text: str) -> str:
     return _CONTROL.sub(" ", text)
+
+
+def for_terminal(text: str) -> str:
+    return _DIRECTION.sub("", printable(text))
 
 
 def display_width(text: str) -> int:

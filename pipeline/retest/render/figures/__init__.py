@@ -52,7 +52,10 @@ def _fonts_for(text: str) -> Iterator[str]:
             return
         if font.name.startswith("Last Resort"):
             continue
-        face = font_manager.get_font(font.fname)
+        try:
+            face = font_manager.get_font(font.fname)
+        except (OSError, RuntimeError):  # matplotlib's list of fonts outlives their files.
+            continue
         if covered := {letter for letter in lacking if face.get_char_index(letter)}:
             lacking -= covered
             yield font.name

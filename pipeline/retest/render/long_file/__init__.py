@@ -1,12 +1,12 @@
 """The long table as a file for SPSS, Excel or any program that reads CSV."""
 
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from retest.data.long_table import LongTable
 from retest.errors import RefusalError
 from retest.render.long_file.sheets import write_csv, write_xlsx
 from retest.render.long_file.spss import write_sav
+from retest.render.saving import written_whole
 from retest.results.formatting import counted, listing
 
 MOST_ROWS = {".csv": 2_000_000_000, ".xlsx": 2**20 - 1, ".sav": 100_000_000}
@@ -32,12 +32,5 @@ def write_long_file(table: LongTable, path: Path) -> None:
             )
         )
     write = {".csv": write_csv, ".xlsx": write_xlsx, ".sav": write_sav}[suffix]
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with TemporaryDirectory(dir=path.parent, prefix=".retest-") as staging:
-            write(table, Path(staging, path.name))
-            Path(staging, path.name).replace(path)
-    except OSError as error:
-        raise RefusalError(
-            f"{path} cannot be written: {error.strerror}. Close it if it is open, or choose another place."
-        ) from None
+    with written_whole(path) as draft:
+        write(table, draft)

@@ -1,5 +1,6 @@
 """The long table as .csv or .xlsx, in which text stays text."""
 
+import errno
 import re
 from collections.abc import Iterator
 from dataclasses import replace
@@ -39,6 +40,7 @@ def _csv_field(cell: str | float) -> str:
 
 
 def write_xlsx(table: LongTable, path: Path) -> None:
+    from lxml.etree import SerialisationError
     from openpyxl import Workbook
     from openpyxl.cell import WriteOnlyCell
 
@@ -53,11 +55,14 @@ def write_xlsx(table: LongTable, path: Path) -> None:
     book = Workbook(write_only=True)  # An ordinary workbook would hold every cell as an object.
     sheet = book.create_sheet("Long")
     sheet.freeze_panes = "A2"
-    sheet.append([as_text(name) for name in distinct_names(column.name for column in table.columns)])
-    for block in table.blocks([objects([*sheet_cells(column), None]) for column in table.columns]):
-        for row in zip(*(cells.tolist() for cells in block), strict=True):
-            sheet.append([as_text(cell) for cell in row])
-    book.save(path)
+    try:
+        sheet.append([as_text(name) for name in distinct_names(column.name for column in table.columns)])
+        for block in table.blocks([objects([*sheet_cells(column), None]) for column in table.columns]):
+            for row in zip(*(cells.tolist() for cells in block), strict=True):
+                sheet.append([as_text(cell) for cell in row])
+        book.save(path)
+    except SerialisationError as error:  # The sheet passes through a temporary file.
+        raise OSError(errno.ENOSPC, "the disk for temporary files is full") from error
 
 
 def _with_label_columns(table: LongTable) -> LongTable:

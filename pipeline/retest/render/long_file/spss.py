@@ -1,5 +1,6 @@
 """The long table as .sav, with labels and measurement levels."""
 
+import errno
 import re
 from pathlib import Path
 from typing import Any
@@ -45,8 +46,22 @@ def write_sav(table: LongTable, path: Path) -> None:
             },
             row_compress=True,
         )
+        if not _is_complete(path, table.rows):
+            raise OSError(errno.ENOSPC, "it was cut short, as on a full disk")
     except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError) as error:
         raise OSError(None, str(error)) from error
+
+
+def _is_complete(path: Path, rows: int) -> bool:
+    """pyreadstat does not say when a write fails, so the last row is read back."""
+    import pyreadstat
+
+    try:
+        with path.open("rb") as file:
+            last, _ = pyreadstat.read_sav(file, row_offset=max(rows - 1, 0))
+    except pyreadstat.ReadstatError:
+        return False
+    return len(last) == min(rows, 1)
 
 
 def _spss_cells(column: LongColumn) -> NDArray[Any]:
