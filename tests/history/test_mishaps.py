@@ -39,7 +39,7 @@ def with_room_for(size, folder, *arguments):
         (100, "reshape study.yaml -o earlier.xlsx"),
         (0, "reshape study.yaml -o earlier.sav"),
         (100, "reshape study.yaml -o earlier.sav"),
-        (100, "run study.yaml"),
+        (1000, "run study.yaml"),
     ],
 )
 def test_a_full_disk_changes_nothing(project, size, words):
@@ -54,9 +54,9 @@ def test_a_full_disk_changes_nothing(project, size, words):
 
 
 @linux_only
-def test_a_sav_file_that_lacks_only_its_last_byte_is_refused(project):
+def test_a_sav_file_that_lacks_only_its_last_cell_is_refused(project):
     command("reshape", project.study, "-o", project.folder / "whole.sav")
-    size = (project.folder / "whole.sav").stat().st_size - 1
+    size = (project.folder / "whole.sav").stat().st_size - 8
     done = with_room_for(size, project.folder, "-m", "retest", "reshape", "study.yaml", "-o", "cut.sav")
     assert (done.returncode, (project.folder / "cut.sav").exists()) == (2, False)
 
@@ -158,5 +158,6 @@ def test_fonts_that_are_gone_or_damaged_are_passed_over(project, monkeypatch):
     project.edit("level: binary", 'level: binary\n    label: "\\uc5f0"')
     project.edit("[xlsx]", "[docx]")
     project.run()
-    project.run("--force")  # Its figure of the runs has the label.
+    project.collect(30, 4)
+    project.run()  # Its figure of the runs has the label.
     assert b"word/media/" in project.top()["report.docx"]
