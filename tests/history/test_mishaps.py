@@ -54,9 +54,9 @@ def test_a_full_disk_changes_nothing(project, size, words):
 
 
 @linux_only
-def test_a_sav_file_that_lacks_only_its_last_cell_is_refused(project):
+def test_a_sav_file_that_lacks_only_its_last_row_is_refused(project):
     command("reshape", project.study, "-o", project.folder / "whole.sav")
-    size = (project.folder / "whole.sav").stat().st_size - 8
+    size = (project.folder / "whole.sav").stat().st_size - 16
     done = with_room_for(size, project.folder, "-m", "retest", "reshape", "study.yaml", "-o", "cut.sav")
     assert (done.returncode, (project.folder / "cut.sav").exists()) == (2, False)
 
