@@ -163,7 +163,7 @@ class InternalConsistency(PerMeasure[ConsistencyOptions]):
             lowest, highest = (
                 coefficient(row["estimate"], row["criterion"]) for row in (others[0], others[-1])
             )
-            return f"{text}. On the other occasions it is {lowest} to {highest}."
+            return f"{text}. On the other occasions it is {' to '.join(dict.fromkeys((lowest, highest)))}."
         for row in others:
             size = f" ({counted(row['n'])})" * (row["n"] != lead["n"])
             text += f", and {coefficient(row['estimate'], row['criterion'])}{self._at(row)}{size}"

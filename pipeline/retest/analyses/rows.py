@@ -59,9 +59,16 @@ def items_named(measure: Measure, rows: Iterable[Row]) -> str:
     whens = {item: _at(measure, list(own)) for item, own in times.items()}
     if len(measure.items) == 1 or not whens:
         return "".join(measure.label + when for when in whens.values())
-    if len(whens) == len(measure.items) > 2 and len(set(whens.values())) == 1:
-        return f"{measure.label} (every item{whens[measure.items[0]]})"
-    return f"{measure.label} ({listing([item_phrase(measure, item) + when for item, when in whens.items()])})"
+    if len(shared := set(whens.values())) > 1:
+        return (
+            f"{measure.label} "
+            f"({listing([item_phrase(measure, item) + when for item, when in whens.items()])})"
+        )
+    names = [item_phrase(measure, item) for item in whens]
+    return (
+        f"{measure.label} "
+        f"({'every item' if len(names) == len(measure.items) > 2 else listing(names)}{shared.pop()})"
+    )
 
 
 def _when(measure: Measure, row: Row) -> str:

@@ -172,7 +172,7 @@ def verdict_cautions(
 
 @dataclass(frozen=True)
 class Decider:
-    """The one person `without` whom a headline estimate would lie well across its criterion."""
+    """The one person `without` whom a headline estimate would tell another story."""
 
     row: Row
     without: float
@@ -199,9 +199,12 @@ class Decider:
 def deciders(row: Row, without_each: Floats, people: Sample) -> list[Decider]:
     """One or none. `without_each` has the `row`'s estimate without one person of each row of `people`."""
     estimate, criterion = row["estimate"], row["criterion"]
-    across = (without_each < criterion) != (estimate < criterion)
-    moves = np.nan_to_num(np.abs(without_each - estimate)) * across
-    if moves.max(initial=0) < WIDE_MARGIN:
+    moves = np.nan_to_num(np.abs(without_each - estimate))
+    across = ((without_each < criterion) != (estimate < criterion)) & (moves >= WIDE_MARGIN)
+    # One slip can also hold three quarters of all error, and so leave open a verdict that is plain.
+    slip = (1 - without_each <= (1 - estimate) / 4) & (without_each < 1 - 1e-9) & (moves >= WIDE_MARGIN / 2)
+    moves *= across | (slip & (row["verdict"] == "inconclusive"))
+    if not moves.any():
         return []
     row["people_needed"], at = None, int(moves.argmax())
     return [Decider(row, float(without_each[at]), None if people.places is None else people.places[at])]

@@ -24,7 +24,7 @@ def findings(report: Report) -> Iterator[Styled]:
         yield "\nWhat needs attention\n", "bold"
     for each in attention[: outline.MOST_CONCERNS]:
         yield f"  {each.kind} ({each.name or 'data'}): ", "yellow"
-        yield f"{each.note.text}\n", ""
+        yield f"{each.note.text} {each.note.private}".rstrip() + "\n", ""
     if rest := attention[outline.MOST_CONCERNS :]:
         yield f"  The report has {counted(len(rest), 'more note')}.\n", "dim"
     yield "\n", ""

@@ -149,7 +149,7 @@ class Icc(PerMeasure[IccOptions]):
             yield from () if style.apa or not row["verdict"] else self._shares()
             yield from self.errors[row["item"]].sentences(style)
             yield from self._shift(style)
-        if self.drifted and returned_selectively(self.measure, self.panel.sample):
+        if self.drifted and returned_selectively(self.measure, self.panel):
             yield SELECTIVE
 
     def _reliability(self, row: Row, style: Style) -> str:

@@ -194,7 +194,7 @@ class Homogeneity(PerMeasure[HomogeneityOptions]):
                 f"{self._whole_change(row, style)}, {adjusted_p(row, self.whole, style)}, n = "
                 f"{count(row['n'])}."
             )
-        if self.moved and returned_selectively(self.measure, self.panel.sample):
+        if self.moved and returned_selectively(self.measure, self.panel, [*self.drifted, *self.shifted]):
             yield SELECTIVE
 
     def _lead_sentence(self, style: Style) -> str:

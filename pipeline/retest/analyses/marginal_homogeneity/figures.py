@@ -11,16 +11,20 @@ from retest.results.tables import Row, Table
 
 
 def change_by_item(measure: Measure, changes: Sequence[Row]) -> Figure:
+    def weight(row: Row) -> float:
+        """Pairs of occasions may hold very different numbers of people."""
+        return float(abs(row["estimate"]) * row["n"] ** 0.5)
+
     largest: dict[str, Row] = {}
     for row in changes:
-        largest[row["item"]] = max(largest.get(row["item"], row), row, key=lambda each: abs(each["estimate"]))
+        largest[row["item"]] = max(largest.get(row["item"], row), row, key=weight)
     quantity = {
         "binary": f"the change in the share answering “{measure.categories[-1]}”",
         "ordinal": "the change in the mean score",
         "nominal": "the largest change in the share of a category",
     }[measure.level]
     when = "from {} to {}".format(*measure.occasions)
-    when = "between the two occasions that differ most" if len(measure.occasions) > 2 else when
+    when = "between the two occasions that differ most clearly" if len(measure.occasions) > 2 else when
     points = [point(measure.item_name(item), row) for item, row in largest.items()]
     return Figure(
         f"Change by item: {measure.label}",

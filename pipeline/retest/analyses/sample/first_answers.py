@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 
 from retest.analyses.privacy import FEWEST_DESCRIBED
-from retest.data.panel import Measure, Sample
+from retest.data.panel import Measure, Panel, Sample
 from retest.results.columns import MEASURE, METHOD, OCCASION, P_ADJUSTED, P_VALUE, N
 from retest.results.tables import Column, Kind, Row, Table
 from retest.stats.arrays import ALPHA, Integers
@@ -38,8 +38,14 @@ def first_answers_table(measures: Iterable[Measure], sample: Sample) -> Table:
     return FIRST_ANSWERS.fill(row | {"p_adjusted": p} for row, p in zip(rows, adjusted, strict=True))
 
 
-def returned_selectively(measure: Measure, sample: Sample) -> bool:
-    return any(row["p_adjusted"] < ALPHA for row in first_answers_table([measure], sample).rows)
+def returned_selectively(measure: Measure, panel: Panel, drifted: Iterable[Row] = ()) -> bool:
+    """At an occasion that the `drifted` rows compare. Bonferroni's bound never says more than the table."""
+    tests = sum(len(each.occasions) - 1 for each in panel.measures.values())
+    compared = {row.get("second") for row in drifted} - {None}
+    return any(
+        row["p_value"] * tests < ALPHA and (not compared or row["occasion"] in compared)
+        for row in _rows(measure, panel.sample)
+    )
 
 
 def _rows(measure: Measure, sample: Sample) -> Iterator[Row]:
