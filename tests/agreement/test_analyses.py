@@ -131,7 +131,10 @@ def test_only_leading_coefficients_have_a_criterion(tmp_path, level, occasions, 
     columns = "{" + ", ".join(f"{name}: '{name}{{item}}'" for name in occasions) + "}"
     section = analyse(tmp_path, study("kappa", level, columns=columns), battery(occasions, 3))["it"]
     watched = {
-        (t.name, row.get("coefficient")) for t in section.tables for row in t.rows if row.get("criterion")
+        (t.name, row.get("coefficient"))
+        for t in section.tables
+        for row in t.rows
+        if row.get("criterion") and "estimate" in row
     }
     assert watched == expected
     assert len(section.findings) == 1

@@ -72,6 +72,9 @@ class PerMeasure(ABC, Generic[OptionsType]):
     def __getitem__(self, table: Table) -> Table:
         return self._stored[table.name]
 
+    def __setitem__(self, table: Table, rows: Iterable[Row]) -> None:
+        self._stored[table.name] = table.fill(rows)
+
     @abstractmethod
     def rows(self) -> Iterator[Placed]:
         """The numbers. All else is written from the stored tables."""

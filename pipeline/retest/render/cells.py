@@ -23,7 +23,7 @@ FORMATTERS: dict[Kind, formatting.Formatter] = {
 
 def cell_reader(column: Column, report: Report) -> Callable[[Row], str]:
     name = column.name
-    if column.kind is Kind.COEFFICIENT and name in ("estimate", "ci_low", "ci_high"):
+    if column.kind is Kind.COEFFICIENT and name.startswith(("estimate", "ci_", "kappa")):
         return lambda row: formatting.coefficient(row[name], row.get(CRITERION.name))
     if column.kind in FORMATTERS:
         show = FORMATTERS[column.kind]

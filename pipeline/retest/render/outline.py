@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 
-from retest.results.formatting import counted, sentence_case
+from retest.results.formatting import coefficient, counted, sentence_case
 from retest.results.report import Concern, Finding, Method, Note, Report, Section
 from retest.results.tables import Column, Table
 
@@ -30,9 +30,9 @@ _CONCERNS = {
     Concern.FAILED: "Failed",
 }
 _OUTCOMES = {
-    "met": "criterion met",
-    "not_met": "criterion not met",
-    "inconclusive": "inconclusive",
+    "met": "criterion of {} met",
+    "not_met": "criterion of {} not met",
+    "inconclusive": "criterion of {} in doubt",
     "not_applicable": "not applicable",
     "failed": "failed",
 }
@@ -58,7 +58,7 @@ class Answer:
 
     @property
     def outcome_text(self) -> str:
-        return _OUTCOMES.get(self.outcome, "")
+        return _OUTCOMES.get(self.outcome, "").format(coefficient(self.finding.criterion))
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from string import ascii_lowercase
 
 from retest.render.cells import FORMATTERS, cell_reader, without_empty_columns
 from retest.render.text import display_width
-from retest.results.columns import FIRST, NOTE, SECOND
+from retest.results.columns import CRITERION, FIRST, NOTE, SECOND
 from retest.results.formatting import ABSENT, count
 from retest.results.report import Report
 from retest.results.tables import Column, Row, Table
@@ -46,6 +46,8 @@ def page_table(table: Table, report: Report) -> PageTable:
     shared = [key for key in table.keys if len({row[key.name] for row in table.rows}) == 1]
     if len(shared) == len(table.keys):
         shared = [key for key in shared if key in (FIRST, SECOND)]
+    if CRITERION in table.values and len({row[CRITERION.name] for row in table.rows}) == 1:
+        shared.append(CRITERION)
     shown = [column for column in table.columns if column not in shared and column.name != NOTE.name]
     columns = list(_page_columns(shown, table.rows[:MOST_ROWS], report))
     has_notes = any(column.name == NOTE.name for column in table.values)

@@ -24,7 +24,7 @@ P_ADJUSTED = Column("p_adjusted", "Adjusted p", Kind.P_VALUE)
 METHOD = Column("method", "Method")
 NOTE = Column("note", "Note")
 
-# A row that has a criterion is one that `--strict` and the comparison of runs watch.
+# An `estimate` that has a criterion is one that `--strict` and the comparison of runs watch.
 CRITERION = Column("criterion", "Criterion", Kind.COEFFICIENT)
 VERDICT = Column(
     "verdict", "Verdict", labels={"met": "met", "not_met": "not met", "inconclusive": "inconclusive"}

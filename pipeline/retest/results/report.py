@@ -142,7 +142,8 @@ class Run:
 class Report:
     """`study_file` is the text of the study file, with the folders taken out of its paths.
 
-    `item_labels` maps a measure, then an item's id, to the item's label.
+    `item_labels` maps a measure, then an item's id, to the item's label. `summary` is the answer to the
+    client's question, in at most five plain sentences.
     """
 
     title: str
@@ -152,6 +153,7 @@ class Report:
     analyses: Mapping[str, Section]
     measure_labels: Mapping[str, str] = field(default_factory=dict)
     item_labels: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
+    summary: Sequence[str] = ()
     changes: Section | None = None
     client: str = ""
     author: str = ""

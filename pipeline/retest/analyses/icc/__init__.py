@@ -1,6 +1,7 @@
 """`icc`: how well a score tells people apart, and how far it moves by error alone."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import Literal
 
 import numpy as np
@@ -15,7 +16,6 @@ from retest.analyses.headlines import (
     finding_of,
     finding_on,
     item_points,
-    lowest_rows,
     point,
 )
 from retest.analyses.icc import tables
@@ -210,7 +210,7 @@ class Icc(PerMeasure[IccOptions]):
 
     def main_tables(self) -> Iterator[Table]:
         rows = [each._main_row(row) for each in self.peers for row in each.items]
-        yield lowest_rows(tables.main_table(self.form), rows)
+        yield replace(tables.main_table(self.form), rows=tuple(rows))
 
     def _main_row(self, row: Row) -> Row:
         errors = self.errors[row["item"]]

@@ -91,7 +91,7 @@ _UNEVEN_FROM = 1.25
 def main_table(form: str) -> Table:
     errors = Column("sem", "SEM", Kind.NUMBER), Column("sdc", "SDC", Kind.NUMBER)
     return Table(
-        "main",
+        "items",
         "Reliability and measurement error",
         (MEASURE, ITEM),
         (N, *estimate(form, Kind.COEFFICIENT), *errors, VERDICT, NOTE),

@@ -9,8 +9,9 @@ from pydantic import Field
 from retest.analyses import verdicts
 from retest.analyses.bibliography import method
 from retest.analyses.frame import Caution, PerMeasure, Placed
-from retest.analyses.headlines import estimate_text, estimated, finding_of, item_points, lowest_rows, point
+from retest.analyses.headlines import estimate_text, estimated, finding_of, item_points, point
 from retest.analyses.kappa import tables
+from retest.analyses.kappa.item_table import ITEMS, item_rows
 from retest.analyses.kappa.tables import AGREEMENT, BATTERY, COEFFICIENT, OVERALL, POOLED, pair_coefficient
 from retest.analyses.options import CATEGORICAL, MeasuresOptions, Needs
 from retest.analyses.pairs import heat_map
@@ -45,7 +46,7 @@ class Kappa(PerMeasure[KappaOptions]):
 
     heading = "Agreement on {}"
     question = "Are the same answers given each time, more often than chance would bring about?"
-    tables = tables.STORED
+    tables = (ITEMS, *tables.STORED)
 
     def rows(self) -> Iterator[Placed]:
         return tables.measure_rows(self.pairs, self.panel.sample.counts, self.options.interval)
@@ -62,6 +63,8 @@ class Kappa(PerMeasure[KappaOptions]):
         for row in (*self.by_pair, *self[BATTERY].rows, *overall, *pooled):
             verdicts.judge(row, self.options.criterion, LANDIS_KOCH)
         self._deciders = self._find_deciders()
+        first_to_last = self.pairs[len(self.measure.occasions) - 2]
+        self[ITEMS] = item_rows(first_to_last, self.items, self.each_item("observed"), self.each_item("ac1"))
 
     def each_item(self, name: str) -> Sequence[Row]:
         """One coefficient of each item, over all its occasions."""
@@ -212,13 +215,7 @@ class Kappa(PerMeasure[KappaOptions]):
             )
 
     def main_tables(self) -> Iterator[Table]:
-        rows = [
-            row | {"observed": observed["estimate"]}
-            for each in self.peers
-            for row, observed in zip(each.items, each.each_item("observed"), strict=True)
-        ]
-        quantity, *others = {each.item_quantity for each in self.peers}
-        yield lowest_rows(tables.main_table("estimate" if others else quantity), rows)
+        yield self.stacked(ITEMS)
 
     def cautions(self) -> Iterator[Caution]:
         yield from verdicts.verdict_cautions(self.named, self.items, self.options.criterion)

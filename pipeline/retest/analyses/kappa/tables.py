@@ -26,7 +26,6 @@ from retest.results.columns import (
     N,
     estimate,
 )
-from retest.results.formatting import sentence_case
 from retest.results.tables import Column, Kind, Row, Table
 from retest.stats.agreement import two_occasions
 from retest.stats.agreement.coefficient import Coefficient
@@ -118,13 +117,6 @@ CROSSTAB = Table(
     "crosstab", "The cross-tables", _CELL, (N,), "Empty cells are left out.", counts_answers=True
 )
 STORED = (AGREEMENT, OVERALL, POOLED, BATTERY, CATEGORIES, INDICES, SWITCHES, CROSSTAB)
-
-
-def main_table(quantity: str) -> Table:
-    """The table in the body of the section, with the estimate headed by its name."""
-    estimates = estimate(sentence_case(quantity), Kind.COEFFICIENT)
-    values = (N, _OBSERVED.titled("Same answer"), *estimates, columns.VERDICT, NOTE)
-    return Table("main", "Agreement", (MEASURE, ITEM, COEFFICIENT), values)
 
 
 ONE_PERSON = "Only one person answered on the occasions compared."
