@@ -9,13 +9,32 @@ data:
 
 measures:
   review:
-    label: Review
+    label: the review
     level: ordinal
     categories: [con, mixed, pro]
     columns: {Siskel: siskel, Ebert: ebert}
 
 analyses:
-  agreement: {type: kappa, measures: [review]}
-  margins: {type: marginal_homogeneity, measures: [review]}
-  models: {type: square_models, measures: [review]}
-  latent: {type: latent_trait, measures: [review]}
+  agreement:
+    type: kappa
+    title: Do they agree?
+    question: Do the two critics give a film the same review, more often than chance would bring about?
+    measures: [review]
+  margins:
+    type: marginal_homogeneity
+    title: Is one harsher?
+    question: Does one critic give more good reviews, or more bad ones, than the other?
+    measures: [review]
+  models:
+    type: square_models
+    title: How do they disagree?
+    question: When they disagree, does one of them tend to be the kinder?
+    measures: [review]
+  latent:
+    type: latent_trait
+    title: Do they rank films alike?
+    question: Do they see the same quality in a film, and ask as much of it for a good review?
+    measures: [review]
+
+report:
+  question: Do Siskel and Ebert agree, and is one of them harsher?

@@ -8,10 +8,22 @@ data:
   count: patients
 
 variables:
-  rural: {level: nominal, label: residence}
-  income: {level: nominal}
-  satisfaction: {level: nominal}
+  rural: {level: nominal, label: residence, categories: {1: area 1, 2: area 2}}
+  income: {level: nominal, categories: {1: band 1, 2: band 2}}
+  satisfaction: {level: nominal, categories: {1: rating 1, 2: rating 2}}
 
 analyses:
-  adjusted: {type: cmh, exposure: income, outcome: satisfaction, strata: rural}
-  models: {type: loglinear, variables: [rural, income, satisfaction]}
+  adjusted:
+    type: cmh
+    title: Income and satisfaction, area by area
+    question: Among patients of one area, does satisfaction go with income?
+    exposure: income
+    outcome: satisfaction
+    strata: rural
+  models:
+    type: loglinear
+    title: All three together
+    variables: [rural, income, satisfaction]
+
+report:
+  question: Does satisfaction after a hip replacement depend on income?

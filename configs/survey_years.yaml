@@ -10,14 +10,16 @@ variables:
   year: {level: nominal}
 measures:
   approval:
+    label: approval of abortion
     level: binary
     categories: [no, yes]
     columns:                  # the two "occasions" are two questions
-      no more children: no_more
-      not married: not_married
+      the married woman: no_more
+      the unmarried woman: not_married
 analyses:
   years:
     type: stratified_mcnemar
+    title: Year by year
     question: Do the two items draw the same approval in every year, with the same rate of error?
     measures: [approval]
     strata: year
@@ -25,5 +27,8 @@ analyses:
       C: [[1993, 1997], [1994, 1995, 1996], [1998]]
   trait:
     type: latent_trait
+    title: One attitude or two?
     question: Do the two items measure one attitude, at the same threshold?
     measures: [approval]
+report:
+  question: Do people answer the two items alike, and as consistently in every year?

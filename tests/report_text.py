@@ -8,7 +8,7 @@ from retest.results.report import Heading, Prose
 
 
 def report_text(report):
-    lines = ["# The answer"]
+    lines = ["# The answer", *report.summary]
     for section in report.analyses.values():
         lines.append(f"## {section.title}")
         lines += map(answer_line, outline.answers(section, most=None))

@@ -128,6 +128,7 @@ class StudyReport(Mapping[str, "AnalysisResult"]):
     ) -> None:
         self._report, self._templates = report, templates
         self.title = report.title
+        self.summary = tuple(report.summary)
         self.run = report.run
         self.files = tuple(files)
         self.causes = tuple(causes)
@@ -159,7 +160,7 @@ class StudyReport(Mapping[str, "AnalysisResult"]):
         return len(self._report.analyses)
 
     def __repr__(self) -> str:
-        return "\n\n".join([for_terminal(self.title), *map(repr, self.values())])
+        return "\n\n".join([for_terminal("\n".join([self.title, *self.summary])), *map(repr, self.values())])
 
     def _repr_html_(self) -> str:
         return _html(self._report, None)

@@ -91,14 +91,17 @@ def analyse(sources: Sources, run: Run | None = None, progress: Progress = _sile
 
     from retest.analyses.runner import run_analyses
     from retest.analyses.sample import describe_sample
+    from retest.analyses.summary import summarise
 
     with threadpool_limits(1):  # The matrices are small, and threads would only wait for each other.
         sections = run_analyses(panel, plan.analyses, progress)
+    data = describe_sample(panel, sections, plan.study.guesses)
     return Report(
         title=title_of(sources.study),
         run=run or fingerprint(sources),
         study_file=shareable_text(sources.study),
-        data=describe_sample(panel, sections, plan.study.guesses),
+        data=data,
+        summary=summarise(sections, data, panel.measures),
         analyses=sections,
         measure_labels={name: measure.label for name, measure in panel.measures.items()},
         item_labels={name: measure.item_labels for name, measure in panel.measures.items()},

@@ -1,5 +1,6 @@
 """What changed, in the report and in the terminal; and the alerts."""
 
+import json
 import shutil
 from pathlib import Path
 
@@ -19,7 +20,7 @@ def findings(project):
     return {finding["subject"]: finding["text"] for finding in project.results()["changes"]["findings"]}
 
 
-def test_the_report_opens_with_the_verdict_that_flipped(ran):
+def test_what_changed_leads_with_the_conclusion(ran):
     ran.collect(30, 30)
     ran.edit("[xlsx]", "[html]")
     ran.run()
@@ -27,18 +28,53 @@ def test_the_report_opens_with_the_verdict_that_flipped(ran):
     (flip,) = changes["tables"]["verdicts"]
     assert (flip["verdict_before"], flip["verdict_after"]) == ("met", "not_met")
     assert (flip["before"], flip["after"]) == pytest.approx((1, 0))
-    assert changes["findings"][0]["subject"] == flip["subject"]
-    assert findings(ran)["People"] == "20 people added: 40 before, 60 now."
-
+    assert changes["findings"][0]["text"] == (
+        "Agreement on walks falls short of the criterion of 0.60. "
+        "Before: Agreement on walks meets the criterion of 0.60."
+    )
+    assert findings(ran)["Numbers"].startswith("20 people added: 40 before, 60 now. 1 verdict flipped.")
     page = (ran.out / "report.html").read_text("utf-8")
-    opening = page[page.index("<h2>What changed") : page.index('id="answer"')]
-    for text in (
-        "flipped from met to not met",
-        "across runs",
-        "not independent tests",
-        "report.formats differs",
-    ):
-        assert text in opening
+    assert all(
+        text in page for text in ("across runs", "not independent tests", "wording or form was changed")
+    )
+
+
+def test_an_association_that_appears_alerts_a_quiet_run_once(tmp_path):
+    command("example", "infant_care", tmp_path)
+    study, data = tmp_path / "infant_care.yaml", tmp_path / "infant_care.csv"
+    assert command("run", study, "--quiet").output == ""
+    data.write_text(data.read_text().replace("1,died,0,3", "1,died,0,40").replace(",0,17\n", ",0,170\n"))
+    alert = command("run", study, "--quiet").output
+    assert "survival “lived” is more likely with prenatal care “more”" in alert
+    assert "Before: Once clinic is allowed for, there is no clear link" in alert
+    changed = json.loads((tmp_path / "infant_care-report/results.json").read_bytes())["changes"]["tables"]
+    assert [row["analysis"] for row in changed["conclusions"]] == ["adjusted", "models"]
+    assert command("run", study, "--quiet").output == ""
+
+    data.write_text(data.read_text().replace("1,died,0,40", "1,died,0,41"))
+    study.write_text(study.read_text().replace("1: more", "1: much"))
+    assert command("run", study, "--quiet").output == ""
+
+
+@pytest.mark.parametrize(
+    ("setting", "cause"),
+    [
+        (
+            "criterion: 0.75",
+            "The criterion was raised from 0.60 to 0.75 for the analysis “Agreement on walks”.",
+        ),
+        (
+            "criterion: 0.4",
+            "The criterion was lowered from 0.60 to 0.40 for the analysis “Agreement on walks”.",
+        ),
+        ("interval: wald", "The method for intervals was changed for the analysis “Agreement on walks”."),
+    ],
+)
+def test_the_cause_is_in_the_clients_words(ran, setting, cause):
+    ran.edit("type: kappa", f"type: kappa, {setting}")
+    ran.run()
+    latest, *earlier = readable(stored_runs(ran.out))
+    assert describe_changes(latest, earlier).body[0].text == cause
 
 
 def test_people_gone_and_estimates_moved(project):
@@ -48,13 +84,13 @@ def test_people_gone_and_estimates_moved(project):
     project.run()
     (moved,) = project.results()["changes"]["tables"]["headlines"]
     assert (moved["before"], moved["after"], moved["change"]) == pytest.approx((0.92, 0.95, 0.03))
-    assert findings(project)["People"] == "20 people gone: 100 before, 80 now."
-    assert findings(project)["Verdicts"] == "No verdict flipped."
+    assert findings(project)["Numbers"].startswith("20 people gone: 100 before, 80 now.")
+    assert findings(project)["Conclusions"] == "No conclusion changed."
 
 
 def test_a_forced_run_has_nothing_to_tell(ran):
     ran.run("--force")
-    assert findings(ran)["Estimates"] == "No estimate moved."
+    assert findings(ran)["Numbers"] == "40 people, as many as before. No estimate moved."
     assert ran.results()["changes"]["tables"] == {}
 
 
@@ -65,7 +101,7 @@ def test_a_p_value_that_crosses_is_told(project):
         file.writelines(f"late{i},0,1\n" for i in range(8))
     project.run()
     tests = project.results()["changes"]["tables"]["tests"]
-    (mcnemar,) = [row for row in tests if "[drift, pairs]" in row["subject"] and "McNemar" in row["subject"]]
+    (mcnemar,) = [row for row in tests if "(pairs)" in row["subject"] and "McNemar" in row["subject"]]
     assert (mcnemar["before"], mcnemar["after"]) == pytest.approx((1, 2 / 2**8))
 
 
@@ -76,11 +112,12 @@ def test_the_figure_follows_each_run_past_a_failed_one(ran, request, monkeypatch
     ran.collect(36, 4)
     ran.run()
     latest, *earlier = readable(stored_runs(ran.out))
-    prose, *_, figure = describe_changes(latest, earlier).body
+    changes = describe_changes(latest, earlier)
+    (prose,), (figure,) = changes.body, changes.detail
     (points,) = figure.plot.series.values()
     assert [point.label for point in points] == ["Run 1", "Run 2", "Run 3"]
     assert [point.estimate for point in points] == pytest.approx([1, None, 0.8])
-    assert "agreement now has results" in prose.text
+    assert "“Agreement on walks” now has results" in prose.text
 
 
 def test_history_and_diff(ran):
@@ -91,11 +128,11 @@ def test_history_and_diff(ran):
     listed = words(command("history", ran.study).stdout)
     assert "1 verdict flipped" in listed
     assert "The inputs are the same" in listed
-    assert "[agreement] 1.00 0.00 0.00" in listed
+    assert "walks, kappa 1.00 0.00 0.00" in listed
 
-    assert "No verdict flipped" in command("diff", ran.study).stdout
-    assert "from met to not met" in command("diff", ran.study, "1").stdout
-    assert "from not met to met" in command("diff", ran.study, ran.runs()[1].name, "0001").stdout
+    assert "No conclusion changed" in command("diff", ran.study).stdout
+    assert "walks: Agreement on walks falls short" in command("diff", ran.study, "1").stdout
+    assert "walks: Agreement on walks meets" in command("diff", ran.study, ran.runs()[1].name, "0001").stdout
     unknown = command("diff", ran.study, "7")
     assert (unknown.exit_code, unknown.stderr) == (
         2,

@@ -121,7 +121,10 @@ def test_the_log_gains_each_alert_with_its_time(project):
     project.data.unlink()
     project.run("--quiet", "--log", log, status=2)
     alert, refusal = log.read_text("utf-8").strip().split("\n\n")
-    assert re.match(r"\d{4}-\d\d-\d\d \d\d:\d\d .*study.yaml, status 3:\n.*flipped.*\n.*−0.50, below", alert)
+    assert re.match(
+        r"\d{4}-\d\d-\d\d \d\d:\d\d .*study.yaml, status 3:\n.*falls short.*\n.*flipped.*\n.*−0.50, below",
+        alert,
+    )
     assert re.search("status 2:\n.*there is no file", refusal)
 
 

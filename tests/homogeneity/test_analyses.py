@@ -118,7 +118,8 @@ def test_odd_data_gives_numbers_or_reasons_and_counts_equal_their_rows(kind, lev
 def test_no_drift_is_told_with_the_change_still_allowed():
     section = run_table("marginal_homogeneity", "binary", [[30, 2], [4, 24]])
     assert section.findings[0].text == (
-        "no clear drift (p = 0.688); changes of up to 13.2 points remain possible."
+        "no clear drift (p = 0.688); an answer's share may still have changed by up to 13.2 percentage "
+        "points."
     )
     assert "stable" not in sentences(section)
     assert "drift" not in notes(section)

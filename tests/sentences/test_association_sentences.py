@@ -79,7 +79,7 @@ def test_opposed_strata_get_no_common_ratio(tmp_path):
             "conditional independence",
             "smoking and site are each associated with cough",
         ),
-        (HIDDEN, "homogeneous association", "every two variables are associated, and as strongly"),
+        (HIDDEN, "homogeneous association", "every two of…are associated, and as strongly"),
         (OPPOSED, "saturated", "association of smoking and cough differs with site"),
     ],
 )

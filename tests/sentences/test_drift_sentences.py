@@ -42,7 +42,7 @@ def test_a_small_change_is_not_drift_whichever_way_it_leans(tmp_path, sign):
     told = tell(tmp_path, "marginal_homogeneity", "binary", turned([[4750, 260], [240, 4750]], sign))
     says(told.everywhere, "no clear drift")
     # The far limit is about (20 + 1.96 × √500) / 10,000.
-    says(told.finding, "up to 0.6 points")
+    says(told.finding, "up to 0.6 percentage points")
     assert "drift" not in told.notes
 
 

@@ -35,7 +35,7 @@ def test_who_was_retested_when_leaving_is_unrelated(tmp_path, common, rare):
     told = about(tmp_path, data)
     says(told.accounts, "100 people", "60 (60%) were retested", "40 answered once")
     says(told.accounts, "did not clearly differ from the rest in age or sex")
-    says(told.paper, f"M = 40.00 (SD = {np.sqrt(100 * 100 / 99):.2f})", f"75% {common}")
+    says(told.paper, f"age averaged 40.00 (SD = {np.sqrt(100 * 100 / 99):.2f})", f"“{common}” for 75%")
     says(told.body, "no answer is missing")
     assert not told.notes
 

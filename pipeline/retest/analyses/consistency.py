@@ -18,7 +18,7 @@ from retest.errors import Problem, near_name
 from retest.results.columns import ITEM, MEASURE, NOTE, OCCASION, N, estimate
 from retest.results.figures import Figure, Intervals, Point
 from retest.results.formatting import PLAIN, Style, coefficient, count, counted, listing, sentence_case
-from retest.results.report import Concern, Finding, Method
+from retest.results.report import Concern, Conclusion, Finding, Method
 from retest.results.tables import Column, Kind, Row, Table
 from retest.stats.arrays import Z_95
 from retest.stats.cronbach import Consistency, cronbach_alpha
@@ -150,6 +150,9 @@ class InternalConsistency(PerMeasure[ConsistencyOptions]):
 
     def finding(self) -> Finding:
         return finding_of(self.label, self._alpha_sentence(), "alpha", self.lead)
+
+    def conclusion(self) -> Conclusion:
+        return verdicts.conclusion_on(f"the internal consistency of {self.label}", self.lead, self.measure)
 
     def _alpha_sentence(self) -> str:
         lead = self.lead

@@ -4,11 +4,12 @@ from collections.abc import Iterable, Sequence
 
 from retest.analyses.bibliography import method
 from retest.analyses.options import MeasuresOptions
-from retest.analyses.rows import MOST_OF, NOBODY, Cells, first_reason
+from retest.analyses.rows import MOST_OF, NOBODY, Cells, first_reason, items_listed
+from retest.data.panel import Measure
 from retest.results.columns import METHOD, NOTE, P_ADJUSTED, P_VALUE, STATISTIC, N, estimate
 from retest.results.figures import Intervals, Point
-from retest.results.formatting import Formatter, Style, points, signed
-from retest.results.report import Method
+from retest.results.formatting import Formatter, Style, listing, points, signed
+from retest.results.report import DRIFT, NO_DRIFT, WHOLE, Conclusion, Method
 from retest.results.tables import Column, Kind, Row
 from retest.stats.arrays import ALPHA
 from retest.stats.homogeneity.changes import Changes
@@ -37,7 +38,7 @@ ADVICE = (
 LEADS = Column("leads", "Leads", Kind.FLAG)
 GAINED = Column("gained", "Moved in", Kind.COUNT)
 LOST = Column("lost", "Moved out", Kind.COUNT)
-CHANGE = estimate("Change, points", Kind.POINTS)
+CHANGE = estimate("Change, percentage points", Kind.POINTS)
 MCNEMAR_COLUMNS = (N, GAINED, LOST, *CHANGE, STATISTIC.titled("χ²"), P_VALUE, P_ADJUSTED, P_SOURCE, NOTE)
 
 _ADJUSTMENTS = {
@@ -91,10 +92,26 @@ def adjusted_p(row: Row, family: Iterable[Row], style: Style) -> str:
     return word + style.p(row["p_adjusted"])
 
 
+def drift_conclusion(measure: Measure, tested: bool, drifted: Iterable[Row], way: str = "") -> Conclusion:
+    """`drifted` are the leading tests that were clear. One without an item is of the whole measure."""
+    places = {row.get("item") for row in drifted}
+    between = "between " + (listing(measure.occasions) if len(measure.occasions) == 2 else "occasions")
+    if not tested:
+        return Conclusion(f"drift in {measure.label} could not be tested")
+    if not places:
+        return Conclusion(f"on the whole, {measure.label} did not clearly differ {between}", (NO_DRIFT,))
+    items = [item for item in measure.items if item and item in places] if len(measure.items) > 1 else []
+    if items and None not in places:
+        text = f"the answers to {items_listed(measure, items, 15)} of {measure.label} drifted {between}"
+        return Conclusion(text, (DRIFT, *items), items={DRIFT: items})
+    text = f"the answers to {measure.label} drifted {way}{' ' * bool(way)}{between}"
+    return Conclusion(text, (DRIFT, WHOLE, *way.split()), items={DRIFT: items})
+
+
 def allowed_change(rows: Iterable[Row]) -> str:
-    """The largest change, either way, that the rows' intervals still hold, in percentage points."""
+    """The largest change, either way, that the rows' intervals still hold."""
     widest = max(max(-row["ci_low"], row["ci_high"]) for row in rows)
-    return f"up to {points(max(widest, 0.001))}"
+    return f"an answer's share may still have changed by up to {points(max(widest, 0.001))} percentage points"
 
 
 def change_phrase(row: Row, style: Style, unit: str = "percentage points", show: Formatter = points) -> str:

@@ -19,7 +19,7 @@ from retest.data.panel import Measure, Panel
 from retest.results.columns import P_ADJUSTED
 from retest.results.figures import Figure
 from retest.results.formatting import APA, PLAIN, Style, listing
-from retest.results.report import Block, Concern, Finding, Method, Note, Paper, Prose, Section
+from retest.results.report import Block, Concern, Conclusion, Finding, Method, Note, Paper, Prose, Section
 from retest.results.tables import Row, Table
 from retest.stats.multiplicity import Adjustment, adjust_p_values
 
@@ -88,6 +88,9 @@ class PerMeasure(ABC, Generic[OptionsType]):
 
     @abstractmethod
     def finding(self) -> Finding: ...
+
+    @abstractmethod
+    def conclusion(self) -> Conclusion: ...
 
     @abstractmethod
     def sentences(self, style: Style) -> Iterator[str]:
@@ -169,7 +172,7 @@ class PerMeasure(ABC, Generic[OptionsType]):
             title=first.title(),
             question=cls.question,
             rationale=" ".join(merged(each.rationale() for each in peers)),
-            findings=[each.finding() for each in peers],
+            findings=[each._concluded() for each in peers],
             body=[*map(Prose, first.paragraphs(peers)), *figures[:1], *first.main_tables()],
             detail=[*cls.explained, *figures[1:]],
             tables=[first.stacked(table) for table in cls.tables],
@@ -179,6 +182,9 @@ class PerMeasure(ABC, Generic[OptionsType]):
                 " ".join(sentence for each in peers for sentence in each.sentences(APA)),
             ),
         )
+
+    def _concluded(self) -> Finding:
+        return replace(self.finding(), conclusion=replace(self.conclusion(), measure=self.measure.name))
 
     def _notes(self) -> Iterator[Note]:
         places: dict[Note, list[str]] = defaultdict(list)

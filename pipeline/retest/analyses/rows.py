@@ -1,6 +1,6 @@
 """Table rows from arrays, and what sentences call those rows."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -17,6 +17,7 @@ Cells = dict[str, Any]
 FEW_PEOPLE = 30
 # The share of the people from which a part of a study speaks for the whole.
 MOST_OF = 0.8
+_MOST_LABELS, _MOST_NUMBERS = 4, 30
 NOBODY = "Nobody answered on all the occasions compared."
 
 
@@ -42,6 +43,13 @@ def item_phrase(measure: Measure, item: str | None) -> str:
     return f"“{name}”" if item in measure.item_labels else name
 
 
+def items_listed(measure: Measure, items: Sequence[str], limit: int | None = None) -> str:
+    """A few by their labels, and more by their numbers: 'items 2, 3, 7, 9 and 11'."""
+    if len(items) <= _MOST_LABELS:
+        return listing([item_phrase(measure, item) for item in items])
+    return f"items {listing(items, limit or len(items))}"
+
+
 def row_name(measure: Measure, row: Mapping[str, Any], *, quoted: bool = True) -> str:
     """'item 7'. With more than two occasions 'item 7 (T1 to T2)', or 'T1 to T2' for a single question."""
     name = item_phrase(measure, row["item"]) if quoted else measure.item_name(row["item"])
@@ -64,11 +72,11 @@ def items_named(measure: Measure, rows: Iterable[Row]) -> str:
             f"{measure.label} "
             f"({listing([item_phrase(measure, item) + when for item, when in whens.items()])})"
         )
-    names = [item_phrase(measure, item) for item in whens]
-    return (
-        f"{measure.label} "
-        f"({'every item' if len(names) == len(measure.items) > 2 else listing(names)}{shared.pop()})"
+    items = [item for item in measure.items if item and item in whens]
+    names = (
+        "every item" if len(items) == len(measure.items) > 2 else items_listed(measure, items, _MOST_NUMBERS)
     )
+    return f"{measure.label} ({names}{shared.pop()})"
 
 
 def _when(measure: Measure, row: Row) -> str:

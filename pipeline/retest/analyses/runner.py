@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Callable, Mapping
 from dataclasses import replace
+from itertools import product
 
 from retest.analyses.groups import merge_groups, split_groups
 from retest.analyses.models.comparison import compare_models
@@ -10,7 +11,7 @@ from retest.analyses.options import Options
 from retest.analyses.registry import analysis
 from retest.data.panel import Panel
 from retest.errors import NotApplicableError
-from retest.results.report import Concern, Note, Section
+from retest.results.report import DRIFT, Concern, Note, Section
 
 _log = logging.getLogger(__name__)
 
@@ -22,7 +23,25 @@ def run_analyses(
     for position, (name, options) in enumerate(analyses.items(), start=1):
         progress(f"Analysing {name} ({position} of {len(analyses)})")
         sections[name] = run_analysis(panel, options)
+    _mark_drifted_items(sections, analyses)
     return compare_models(sections, analyses)
+
+
+def _mark_drifted_items(sections: Mapping[str, Section], analyses: Mapping[str, Options]) -> None:
+    """In kappa's table of items, from the tests of drift on the same people and occasions."""
+
+    def scope(name: str) -> list[object]:
+        return [getattr(analyses[name], key, None) for key in ("by", "where", "occasions")]
+
+    done = {name: section for name, section in sections.items() if section.status == "ok"}
+    for (name, kappa), (other, tests) in product(done.items(), repeat=2):
+        if (kappa.type, tests.type) == ("kappa", "marginal_homogeneity") and scope(name) == scope(other):
+            found = {(f.group, f.conclusion.measure): f.conclusion for f in tests.findings if f.conclusion}
+            for row in kappa.table("items").rows:
+                if (told := found.get((row.get("group"), row["measure"]))) and told.claims:
+                    row["drifted"] = (
+                        row["item"] in told.items.get(DRIFT, ()) if row["item"] else DRIFT in told.claims
+                    )
 
 
 def run_analysis(panel: Panel, options: Options) -> Section:

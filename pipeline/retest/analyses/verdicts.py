@@ -11,12 +11,12 @@ import numpy as np
 from retest.analyses.bibliography import method
 from retest.analyses.frame import Caution
 from retest.analyses.headlines import estimate_text, estimated
-from retest.analyses.rows import FEW_PEOPLE, join_notes
-from retest.data.panel import Sample
+from retest.analyses.rows import FEW_PEOPLE, items_listed, join_notes
+from retest.data.panel import Measure, Sample
 from retest.results.columns import CRITERION, VERDICT
 from retest.results.figures import Figure, Intervals, Point
-from retest.results.formatting import APA, PLAIN, Style, coefficient, count, counted, listing
-from retest.results.report import Concern, Method, Verdict
+from retest.results.formatting import APA, PLAIN, Style, coefficient, count, counted, listing, sentence_case
+from retest.results.report import Concern, Conclusion, Method, Verdict
 from retest.results.tables import Column, Kind, Row
 from retest.stats.arrays import Floats
 
@@ -142,6 +142,29 @@ def tally(rows: Sequence[Row]) -> str:
     }
     parts = [f"{count(verdicts[verdict])} {text}" for verdict, text in outcomes.items() if verdicts[verdict]]
     return f"Of {counted(len(rows), 'item')}, {listing(parts)}."
+
+
+def short_items(measure: Measure, rows: Iterable[Row]) -> Iterator[str]:
+    """For a paper, which has no table to point to: every item that failed."""
+    if short := [row["item"] for row in rows if row["verdict"] == "not_met"]:
+        yield f"{sentence_case(items_listed(measure, short))} fell short."
+
+
+def conclusion_on(subject: str, headline: Row, measure: Measure, rows: Sequence[Row] = ()) -> Conclusion:
+    """`rows` are those of a battery's items."""
+    items = {
+        each: [row["item"] for row in rows if row["verdict"] == each] for each in ("not_met", "inconclusive")
+    }
+    verb = {"met": "meets", "not_met": "falls short of", "inconclusive": "may or may not meet"}
+    verdict, short = headline["verdict"], items["not_met"]
+    text = (
+        f"{subject} {verb.get(verdict, 'cannot be judged against')} the criterion of "
+        f"{coefficient(headline['criterion'])}"
+    )
+    if short and verdict != "not_met":
+        text += f", but {items_listed(measure, short, 15)} {'falls' if len(short) == 1 else 'fall'} short"
+    claims = (verdict, *(short if verdict != "not_met" else ())) if verdict else ()
+    return Conclusion(text, claims, items=items, people_needed=headline.get("people_needed"))
 
 
 def against_criterion(

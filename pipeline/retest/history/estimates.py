@@ -47,7 +47,9 @@ def once_each(rows: dict[Place, Row]) -> dict[Place, Row]:
 
 def without_tables(results: Results) -> Results:
     """All that `followed` needs, at a fraction of the size."""
-    analyses = {name: {"findings": analysis["findings"]} for name, analysis in results["analyses"].items()}
+    analyses = {
+        name: {key: each[key] for key in ("title", "findings")} for name, each in results["analyses"].items()
+    }
     return {"run": results["run"], "analyses": analyses}
 
 
@@ -63,10 +65,10 @@ def followed(runs: Sequence[Results]) -> dict[str, list[Row]]:
 
 
 def name_of(place: Place, row: Row, results: Results) -> str:
-    """Such as 'Mood, item 7 (Tearful), T1 to T2, kappa [items]'."""
+    """Such as 'Single items: Mood, item 7 (Tearful), T1 to T2, kappa'."""
     if place.table is None:
         parts = [value for _, value in place.keys] + [row["quantity"]]
-        return f"{', '.join(filter(None, parts))} [{place.analysis}]"
+        return f"{_title(place.analysis, results)}: {', '.join(filter(None, parts))}"
     labels = results["analyses"][place.analysis]["labels"][place.table] | {
         "measure": results["measure_labels"]
     }
@@ -77,8 +79,17 @@ def name_of(place: Place, row: Row, results: Results) -> str:
     if "first" in cells and "second" in cells:
         cells["first"] += f" to {cells.pop('second')}"
     is_plain = place.analysis == place.table or row.get("criterion") is not None
-    where = place.analysis if is_plain else f"{place.analysis}, {place.table}"
-    return f"{', '.join(cells.values())} [{where}]"
+    table = "" if is_plain else f" ({place.table.replace('_', ' ')})"
+    return f"{_title(place.analysis, results)}: {', '.join(cells.values())}{table}"
+
+
+def _title(analysis: str, results: Results) -> str:
+    """With its name in the study file only if another has the same title."""
+    title, titles = (
+        results["analyses"][analysis]["title"],
+        [each["title"] for each in results["analyses"].values()],
+    )
+    return str(title if titles.count(title) == 1 else f"{title} ({analysis})")
 
 
 def shortfalls(results: Results) -> list[str]:
@@ -107,9 +118,9 @@ def failed_analyses(results: Results) -> dict[str, str]:
     }
 
 
-def stored_flips(results: Results) -> list[Row]:
-    """The verdicts that flipped since the run before."""
-    return list(results["changes"]["tables"].get("verdicts", [])) if results["changes"] else []
+def stored_changes(results: Results, table: str) -> list[Row]:
+    """The rows of a table of what changed since the run before."""
+    return list(results["changes"]["tables"].get(table, [])) if results["changes"] else []
 
 
 def people_read(results: Results) -> int:

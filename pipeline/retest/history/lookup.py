@@ -12,7 +12,7 @@ from retest.history.estimates import (
     followed,
     people_read,
     shortfalls,
-    stored_flips,
+    stored_changes,
     without_tables,
 )
 from retest.history.fingerprint import differences
@@ -102,7 +102,9 @@ def _history_rows(runs: Sequence[StoredRun]) -> Iterator[Row]:
 
 
 def _summary(before: Results | None, after: Results) -> Iterator[str]:
-    if flips := stored_flips(after):
+    if changed := stored_changes(after, "conclusions"):
+        yield f"{counted(len(changed), 'conclusion')} changed."
+    if flips := stored_changes(after, "verdicts"):
         yield f"{counted(len(flips), 'verdict')} flipped."
     if before:
         yield from list(differences(before["run"], after["run"])) or ["The inputs are the same."]

@@ -3,8 +3,8 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from retest.history.changes.sentences import flip_sentence
-from retest.history.estimates import failed_analyses, stored_flips
+from retest.history.changes.sentences import conclusion_sentence, flip_sentence
+from retest.history.estimates import failed_analyses, stored_changes
 from retest.history.publish import Publication
 from retest.render.results_json import RESULTS, Results
 from retest.results.report import Report
@@ -30,5 +30,10 @@ class Outcome:
 
     def flips(self) -> list[str]:
         """Told when the run is published, which is later than it is stored if a workbook was held open."""
-        flips = stored_flips(self.results) if RESULTS in self.publication.written else []
-        return [f"{flip['subject']}: {flip_sentence(flip)}" for flip in flips]
+        if RESULTS not in self.publication.written:
+            return []
+        changed, flips = (stored_changes(self.results, table) for table in ("conclusions", "verdicts"))
+        return [
+            *(f"{row['subject']}: {conclusion_sentence(row)}" for row in changed),
+            *(f"{flip['subject']}: {flip_sentence(flip)}" for flip in flips),
+        ]

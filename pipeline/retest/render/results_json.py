@@ -5,6 +5,7 @@ import math
 from dataclasses import asdict
 from typing import Any
 
+from retest.results.formatting import as_sentence
 from retest.results.report import Finding, Report, Section
 
 FORMAT = 1
@@ -17,6 +18,7 @@ def results_document(report: Report) -> Results:
     return {
         "format": FORMAT,
         "title": report.title,
+        "summary": list(report.summary),
         "run": asdict(report.run),
         "study_file": report.study_file,
         "measure_labels": report.measure_labels,
@@ -50,7 +52,9 @@ def _contents(section: Section) -> dict[str, Any]:
 
 def _finding(finding: Finding) -> dict[str, Any]:
     """As in a table, a number that does not exist is null."""
-    return {
+    stored = {
         name: None if isinstance(value, float) and not math.isfinite(value) else value
         for name, value in vars(finding).items()
     }
+    told = finding.conclusion
+    return stored | {"conclusion": told and as_sentence(told.text), "claims": told and list(told.claims)}

@@ -11,7 +11,9 @@ _COLOURS = {"met": "green", "inconclusive": "yellow", "not_met": "red", "failed"
 
 
 def findings(report: Report) -> Iterator[Styled]:
-    for section in filter(None, (report.changes, *report.analyses.values())):
+    yield "\nThe answer\n", "bold"
+    yield from ((f"  {sentence}\n", "") for sentence in report.summary)
+    for section in filter(None, (*report.analyses.values(), report.changes)):
         yield f"\n{section.title}\n", "bold"
         for answer in outline.answers(section):
             yield f"  {answer.subject}: " if answer.subject else "  ", "cyan"

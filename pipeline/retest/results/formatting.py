@@ -113,6 +113,10 @@ def sentence_case(text: str) -> str:
     return text[:1].upper() + text[1:]
 
 
+def as_sentence(clause: str) -> str:
+    return f"{sentence_case(clause)}."
+
+
 @dataclass(frozen=True)
 class Style:
     """How statistics stand in a sentence: PLAIN in the consultation, APA in the text for a paper."""

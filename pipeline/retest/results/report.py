@@ -49,6 +49,25 @@ class Heading:
 Block = Prose | Heading | Figure | Table
 
 
+DRIFT, NO_DRIFT, WHOLE = "drift", "no_drift", "whole"
+
+
+@dataclass(frozen=True)
+class Conclusion:
+    """What a finding means to the client. `text` is a clause in plain words, and stands on its own.
+
+    `claims` say the same in fixed words and names, so they differ between runs only if the conclusion does.
+    A verdict comes first, and there are none if nothing could be concluded. `items` are those of a battery,
+    by verdict or under DRIFT.
+    """
+
+    text: str
+    claims: tuple[str, ...] = ()
+    measure: str | None = None
+    items: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    people_needed: int | None = None
+
+
 @dataclass(frozen=True)
 class Finding:
     """One line of the first page, and the unit that is followed from run to run.
@@ -68,6 +87,7 @@ class Finding:
     criterion: float | None = None
     verdict: Verdict | None = None
     group: str | None = None
+    conclusion: Conclusion | None = None
 
 
 @dataclass(frozen=True)

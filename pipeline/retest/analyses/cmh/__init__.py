@@ -1,6 +1,7 @@
 """`cmh`: does an exposure go with an outcome once other variables are held fixed?"""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from pydantic import Field
 
@@ -51,12 +52,15 @@ def run(panel: Panel, options: CmhOptions) -> Section:
     tables = stored_tables(strata)
     reading, subject = Reading(strata, tables), strata.subject
     misleading = list(misleading_notes(reading))
+    conclusion = reading.conclusion()
+    if any(note.concern and note.code != "heterogeneous" for note in misleading):
+        conclusion = replace(conclusion, text=f"{conclusion.text}; ignoring {strata.held} would mislead")
     return Section(
         f"Association of {subject}, within {strata.held}",
         question=f"Are {subject} associated among people who are alike in {strata.held}?",
         rationale="A third variable can create, hide or reverse an association. The Cochran-Mantel-Haenszel "
         "method compares people only within strata, and pools those comparisons.",
-        findings=[_finding(reading, subject)],
+        findings=[replace(_finding(reading, subject), conclusion=conclusion)],
         body=[
             Prose(reading.paragraph(PLAIN)),
             *(Prose(note.text) for note in misleading if note.code != "heterogeneous"),

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from retest.analyses.cmh.strata import COMMON, CRUDE, Strata
 from retest.results.formatting import Style, degrees, fixed, ratio, sentence_case
-from retest.results.report import Concern, Note
+from retest.results.report import Concern, Conclusion, Note
 from retest.results.tables import Row, Table
 from retest.stats.arrays import ALPHA
 
@@ -55,6 +55,28 @@ class Reading:
             else "no clear association"
         )
         return f"with {held} held fixed, there was {found}: {self._numbers(self.leading, style)}."
+
+    def conclusion(self) -> Conclusion:
+        exposure, outcome, held = self.strata.exposure, self.strata.outcome, self.strata.held
+        subject = self.strata.subject
+        if self.test["statistic"] is None:
+            return Conclusion(f"the association of {subject} could not be tested within {held}")
+        if self.strata_disagree:
+            return Conclusion(f"how {subject} go together differs with {held}", ("differs",))
+        opening = f"once {held} is allowed for,"
+        if not is_clear(self.leading):
+            return Conclusion(f"{opening} there is no clear link between {subject}", ("no_association",))
+        if not self.strata.two_by_two:
+            return Conclusion(f"{opening} {subject} go together", ("association",))
+        way = "more" if _log_odds(self, COMMON) > 0 else "less"
+        size = self.odds(COMMON)["estimate"]
+        return Conclusion(
+            f"{opening} {outcome.label} “{outcome.categories[1]}” is {way} likely with {exposure.label} "
+            f"“{exposure.categories[1]}” than with “{exposure.categories[0]}”"
+            + f" (odds ratio {ratio(size)})"
+            * bool(size),
+            ("association", way),
+        )
 
     def paragraph(self, style: Style) -> str:
         return " ".join(

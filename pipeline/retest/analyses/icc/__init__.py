@@ -1,5 +1,6 @@
 """`icc`: how well a score tells people apart, and how far it moves by error alone."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Literal
@@ -37,7 +38,8 @@ from retest.results.formatting import (
     percent,
     sentence_case,
 )
-from retest.results.report import Concern, Finding, Method, Prose
+from retest.results.report import DRIFT as DRIFT_FOUND
+from retest.results.report import Concern, Conclusion, Finding, Method, Prose
 from retest.results.tables import Row, Table
 from retest.stats.anova import two_way_anova
 from retest.stats.intraclass import icc_of
@@ -115,7 +117,7 @@ class Icc(PerMeasure[IccOptions]):
     def finding(self) -> Finding:
         row = self.items[0]
         if self.is_battery:
-            return finding_on(self.label, self._range(PLAIN), self.items)
+            return replace(finding_on(self.label, self._range(PLAIN), self.items), criterion=row["criterion"])
         if row["estimate"] is None:
             text = f"no ICC can be given. {row['note']}"
         elif row["verdict"] is None:
@@ -124,6 +126,22 @@ class Icc(PerMeasure[IccOptions]):
             error = self.errors[row["item"]].in_brief()
             text = f"{self.form} {estimate_text(row, PLAIN)}, {row['band']} reliability; {error}."
         return finding_of(self.label, text, self.form, row)
+
+    def conclusion(self) -> Conclusion:
+        row, items = self.items[0], self.items if self.is_battery else ()
+        if self.is_battery:
+            row = {"criterion": row["criterion"], "verdict": self._shared_verdict()}
+        found = verdicts.conclusion_on(f"the reliability of {self.label}", row, self.measure, items)
+        if not self.drifted:
+            return found
+        moved = {DRIFT_FOUND: [each["item"] for each in self.drifted]} if self.is_battery else {}
+        text, claims = f"{found.text}, and its mean shifted", (*found.claims, DRIFT_FOUND)
+        return replace(found, text=text, claims=claims, items={**found.items, **moved})
+
+    def _shared_verdict(self) -> str | None:
+        """A battery has no ICC of its own, so it takes the verdict of more than half its items."""
+        ((verdict, items),) = Counter(row["verdict"] for row in self.items).most_common(1)
+        return verdict if 2 * items > len(self.items) else "inconclusive"
 
     def _range(self, style: Style) -> str:
         if not (rows := estimated(self.items)):
@@ -139,6 +157,7 @@ class Icc(PerMeasure[IccOptions]):
         label, row = sentence_case(self.label), self.items[0]
         if self.is_battery:
             yield f"{label} ({span(item['n'] for item in self.items)}): {self._range(style)}"
+            yield from verdicts.short_items(self.measure, self.items)
             if names := [item_phrase(self.measure, each["item"]) for each in self.drifted]:
                 yield f"The mean shifted between occasions for {listing(names, 5)}."
         elif row["estimate"] is None:

@@ -20,7 +20,7 @@ from retest.analyses.verdicts import LANDIS_KOCH, tally
 from retest.results import formatting
 from retest.results.figures import Figure, Point
 from retest.results.formatting import APA, PLAIN, Style, coefficient, count, counted, listing, percent
-from retest.results.report import Concern, Finding, Method
+from retest.results.report import Concern, Conclusion, Finding, Method
 from retest.results.tables import Row, Table
 from retest.stats.agreement.interval import Interval
 
@@ -46,7 +46,7 @@ class Kappa(PerMeasure[KappaOptions]):
 
     heading = "Agreement on {}"
     question = "Are the same answers given each time, more often than chance would bring about?"
-    tables = (ITEMS, *tables.STORED)
+    tables = (*tables.STORED, ITEMS)
 
     def rows(self) -> Iterator[Placed]:
         return tables.measure_rows(self.pairs, self.panel.sample.counts, self.options.interval)
@@ -90,6 +90,10 @@ class Kappa(PerMeasure[KappaOptions]):
             text = f"{self.quantity} {estimate_text(row, PLAIN)}, {row['band']} agreement."
             text += f" {tally(self.items)}" if self.is_battery else ""
         return finding_of(self.label, text, self.quantity, row)
+
+    def conclusion(self) -> Conclusion:
+        items = self.items if self.is_battery else ()
+        return verdicts.conclusion_on(f"agreement on {self.label}", self.headline, self.measure, items)
 
     def paragraphs(self, measures: Sequence[Self]) -> Iterator[str]:
         """Single questions that meet the criterion share a sentence."""
@@ -142,6 +146,7 @@ class Kappa(PerMeasure[KappaOptions]):
             yield f"Each item had answers from {span(item['n'] for item in self.items)}."
             yield from self._range(APA)
             yield tally(self.items)
+            yield from verdicts.short_items(self.measure, self.items)
             return
         observed = self.each_item("observed")[0]
         yield (

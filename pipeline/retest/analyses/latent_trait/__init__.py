@@ -16,7 +16,7 @@ from retest.data.panel import Panel
 from retest.errors import Problem
 from retest.results.figures import Figure, Intervals
 from retest.results.formatting import PLAIN, Style, count, counted, listing, number, sentence_case
-from retest.results.report import Concern, Finding, Method
+from retest.results.report import DRIFT, NO_DRIFT, Concern, Conclusion, Finding, Method
 from retest.results.tables import Row, Table
 from retest.stats.arrays import ALPHA
 from retest.stats.latent.stacks import MOST_CATEGORIES
@@ -86,6 +86,18 @@ class LatentTrait(PerMeasure[LatentTraitOptions]):
         if len(self.correlations) > 1:
             return finding_on(self.label, text, self.correlations)
         return finding_of(self.label, text, f"{self.kind} correlation", self.correlations[0])
+
+    def conclusion(self) -> Conclusion:
+        if not self.estimated:
+            return Conclusion(f"the trait behind {self.label} could not be estimated")
+        low, high = (pick(row["estimate"] for row in self.estimated) for pick in (min, max))
+        size = " to ".join(dict.fromkeys(map(PLAIN.coefficient, (low, high))))
+        between = "occasions" if self.many_occasions else listing(self.measure.occasions)
+        text = (
+            f"the trait behind {self.label} correlates {size} between {between}, with "
+            f"{'a' if self.moved else 'no'} clear difference in how readily each answer is given"
+        )
+        return Conclusion(text, (DRIFT if self.moved else NO_DRIFT,))
 
     def sentences(self, style: Style) -> Iterator[str]:
         people = span(row["n"] for row in self.correlations)

@@ -13,7 +13,7 @@ from retest.analyses.loglinear.tables import FIT, MOST_PARAMETERS, stored_tables
 from retest.data.panel import Panel
 from retest.results.figures import Figure, Graph
 from retest.results.formatting import APA, PLAIN, Style, count, counted, listing, ratio
-from retest.results.report import Concern, Finding, Method, Note, Paper, Prose, Section
+from retest.results.report import Concern, Conclusion, Finding, Method, Note, Paper, Prose, Section
 from retest.results.tables import Row, Table
 from retest.stats.arrays import ALPHA
 from retest.stats.goodness import CLEAR_AIC_GAP
@@ -57,7 +57,7 @@ def run(panel: Panel, options: LoglinearOptions) -> Section:
         question=f"Which of {subject} are associated, once the others are held fixed?",
         rationale="Two variables can look associated only because both go with a third. Log-linear models "
         "weigh all the associations in a table at once, and treat no variable as the outcome.",
-        findings=[Finding(subject, _headline(layout, selection), selection.described.goodness.n)],
+        findings=[_finding(subject, layout, selection)],
         body=[Prose(_results(layout, selection, tables, PLAIN)), graph, _main_table(selection, tables)],
         tables=list(tables.values()),
         notes=[*complete.notes, *_table_notes(layout), *_model_notes(layout, selection, tables)],
@@ -65,15 +65,27 @@ def run(panel: Panel, options: LoglinearOptions) -> Section:
     )
 
 
-def _headline(layout: Layout, selection: Selection) -> str:
+def _finding(subject: str, layout: Layout, selection: Selection) -> Finding:
+    model = selection.described.model
+    name, told = layout.model_name(model), meaning(model, layout)
     if sum(len(levels) > 1 for levels in layout.levels) < 2:
-        return "fewer than two of them vary, so there is nothing to test."
-    if not selection.selected:
-        return "none of the models fits the table."
-    model = selection.selected.model
-    if len(told := meaning(model, layout)) <= _LONGEST_HEADLINE:
-        return f"in the simplest model that fits, {told}."
-    return f"the simplest model that fits is {layout.model_name(model)}."
+        text = "fewer than two of them vary, so there is nothing to test"
+        conclusion = Conclusion(f"fewer than two of {subject} vary")
+    elif not selection.selected:
+        text, conclusion = (
+            "none of the models fits the table",
+            Conclusion(f"no model of {subject} fits", ("none",)),
+        )
+    elif len(told) <= _LONGEST_HEADLINE:
+        text, conclusion = (
+            f"in the simplest model that fits, {told}",
+            Conclusion(f"as far as the data show, {told}", (name,)),
+        )
+    else:
+        text = f"the simplest model that fits is {name}"
+        links = listing([" with ".join(layout.labels(edge)) for edge in model.edges], 5)
+        conclusion = Conclusion(f"these go together when the others are held fixed: {links}", (name,))
+    return Finding(subject, f"{text}.", selection.described.goodness.n, conclusion=conclusion)
 
 
 def _results(layout: Layout, selection: Selection, tables: Mapping[str, Table], style: Style) -> str:

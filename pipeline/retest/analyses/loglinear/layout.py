@@ -95,7 +95,10 @@ def meaning(model: Model, layout: Layout) -> str:
     if not linked or len(axes) == 2:
         return f"{_named(layout, *axes)} are {'associated' if linked else 'independent of each other'}{among}"
     if model == Model.of_order(2, len(axes)):
-        return f"every two variables are associated, and as strongly at each level of the others{among}"
+        return (
+            f"every two of {_named(layout, *axes)} are associated, and as strongly at each level of the "
+            f"others{among}"
+        )
     if len(axes) == 3 and absent:
         two, third = _named(layout, *absent[0]), _named(layout, *(set(axes) - set(absent[0])))
         return (

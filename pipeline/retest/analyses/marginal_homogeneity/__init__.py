@@ -20,7 +20,7 @@ from retest.analyses.rows import item_phrase, row_name, span
 from retest.analyses.sample.first_answers import SELECTIVE, returned_selectively
 from retest.results.figures import Figure
 from retest.results.formatting import PLAIN, Style, count, counted, listing, number, sentence_case
-from retest.results.report import Concern, Finding, Method
+from retest.results.report import Concern, Conclusion, Finding, Method
 from retest.results.tables import Row, Table
 
 _NOBODY = "nobody answered on two occasions, so drift cannot be assessed."
@@ -95,10 +95,22 @@ class Homogeneity(PerMeasure[HomogeneityOptions]):
         if self.moved:
             text += f". {self._evidence(PLAIN, test['n'])}"
         else:
-            text += f"; changes of {allowed_change(self.changes)} points remain possible."
+            text += f"; {allowed_change(self.changes)}."
         if self.measure.level == "binary" and not self.many_occasions:
             return finding_of(self.label, text, "change in share", test)
         return Finding(self.label, text, test["n"])
+
+    def conclusion(self) -> Conclusion:
+        signed = self.drifted if self.measure.level == "binary" else significant(self.scores)
+        signed = self.shifted if self.is_battery else signed
+        way = (
+            ""
+            if self.many_occasions or not signed
+            else "upwards"
+            if signed[0]["estimate"] > 0
+            else "downwards"
+        )
+        return drift.drift_conclusion(self.measure, bool(self.tests), [*self.drifted, *self.shifted], way)
 
     def _battery_finding(self) -> Finding:
         items = len({row["item"] for row in self.tests})
@@ -121,7 +133,7 @@ class Homogeneity(PerMeasure[HomogeneityOptions]):
         text = f"no clear drift in {counted(items, 'item')}{', alone or together' * bool(self.whole)}"
         return finding_on(
             self.label,
-            f"{text}; changes of {allowed_change(self.changes)} points remain possible.",
+            f"{text}; {allowed_change(self.changes)}.",
             self.tests,
         )
 
@@ -310,10 +322,7 @@ class Homogeneity(PerMeasure[HomogeneityOptions]):
 
 
 def _still_allowed(changes: Iterable[Row]) -> str:
-    return (
-        f"The 95% intervals still allow a share to have changed by {allowed_change(changes)} percentage "
-        "points."
-    )
+    return f"By the 95% intervals, {allowed_change(changes)}."
 
 
 def _test_phrase(row: Row, style: Style) -> str:

@@ -141,10 +141,10 @@ def _first_answers(first: Table, panel: Panel, style: Style) -> str:
     if differing:
         named = listing([_difference(row, panel.measures[name], style) for name, row in differing.items()], 4)
         return f"The first answers of those who came back differed from the rest's for {named}."
-    return (
-        "The first answers of those who came back did not clearly differ from the rest's."
-        if first.rows
-        else ""
+    if any(row["p_value"] < ALPHA for row in first.rows):
+        return "There were signs that the first answers of those who came back differed, but none was clear."
+    return "The first answers of those who came back did not clearly differ from the rest's." * bool(
+        first.rows
     )
 
 
@@ -201,11 +201,11 @@ def _participants(demographics: Table) -> str:
     for name, label in demographics.keys[0].labels.items():
         rows = demographics.where(variable=name, people="all").rows
         if len(rows) == 1 and rows[0]["sd"] is not None:
-            parts.append(f"{label}, M = {number(rows[0]['mean'])} (SD = {number(rows[0]['sd'])})")
+            parts.append(f"{label} averaged {number(rows[0]['mean'])} (SD = {number(rows[0]['sd'])})")
         elif len(rows) == 2 and rows[0]["share"] is not None:
             most = max(rows, key=lambda row: row["n"])
-            parts.append(f"{label}, {percent(most['share'])} {most['category']}")
-    return f"The whole sample had these characteristics: {'; '.join(parts)}." if parts else ""
+            parts.append(f"{label} was “{most['category']}” for {percent(most['share'])}")
+    return f"In the whole sample, {listing(parts, len(parts))}." if parts else ""
 
 
 def _coding(sections: Mapping[str, Section]) -> list[Block]:

@@ -82,7 +82,7 @@ def demographics_table(panel: Panel, attended: Attendance) -> Table:
             rows += [
                 {"variable": variable.name, "people": name, **row} for row in _describe(variable, counts)
             ]
-    return _labelled(DEMOGRAPHICS.fill(rows), panel, ", over visits")
+    return _labelled(DEMOGRAPHICS.fill(rows), panel, " over visits")
 
 
 def attrition_table(panel: Panel, attended: Attendance) -> Table:

@@ -7,7 +7,7 @@ import numpy as np
 from pydantic import Field
 
 from retest.analyses.bibliography import method
-from retest.analyses.drift import NOBODY_CHANGED, adjustment_method, significant
+from retest.analyses.drift import NOBODY_CHANGED, adjustment_method, drift_conclusion, significant
 from retest.analyses.factors import category_problems
 from retest.analyses.fit_tables import FIT_CAPTION, g2_phrase
 from retest.analyses.frame import Caution, PerMeasure, Placed, adjust
@@ -22,7 +22,7 @@ from retest.data.spec import Names
 from retest.errors import Problem
 from retest.results.figures import Figure
 from retest.results.formatting import PLAIN, Style, count, counted, listing, number, ratio, sentence_case
-from retest.results.report import Concern, Finding, Method
+from retest.results.report import Concern, Conclusion, Finding, Method
 from retest.results.tables import Row, Table
 from retest.stats.arrays import ALPHA
 
@@ -90,7 +90,10 @@ class SquareModels(PerMeasure[SquareModelsOptions]):
         )
 
     def finding(self) -> Finding:
-        return finding_on(self.label, self._verdict(PLAIN), self.tests)
+        return finding_on(self.label, self._verdict(PLAIN, brief=True), self.tests)
+
+    def conclusion(self) -> Conclusion:
+        return drift_conclusion(self.measure, bool(self.tested), significant(self.tests))
 
     def sentences(self, style: Style) -> Iterator[str]:
         yield f"{sentence_case(self.label)}: {self._verdict(style)}"
@@ -103,7 +106,7 @@ class SquareModels(PerMeasure[SquareModelsOptions]):
         if len(chosen := self[tables.CATEGORY_SET].rows) == 1 and (row := chosen[0])["df"]:
             yield f"The test that {row['categories']} each kept their share gave {g2_phrase(row, style)}."
 
-    def _verdict(self, style: Style) -> str:
+    def _verdict(self, style: Style, *, brief: bool = False) -> str:
         """A sentence that starts in lower case."""
         if not self.tested:
             if any(row["df"] for row in self.tests):
@@ -115,7 +118,7 @@ class SquareModels(PerMeasure[SquareModelsOptions]):
             found = "shift along the scale" if shift else "change in the shares of the answers"
             return (
                 f"there was {'a' if test['p_value'] < ALPHA else 'no'} clear {found}, "
-                f"{g2_phrase(test, style)}."
+                f"{style.p(test['p_value']) if brief else g2_phrase(test, style)}."
             )
         adjusted = f"{counted(len(self.tested), 'table')}, after Holm's adjustment"
         if names := [row_name(self.measure, row) for row in significant(self.tests)]:

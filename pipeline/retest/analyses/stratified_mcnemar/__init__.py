@@ -7,7 +7,7 @@ from retest.analyses import drift
 from retest.analyses.bibliography import method
 from retest.analyses.drift import adjusted_p, significant
 from retest.analyses.fit_tables import g2_phrase
-from retest.analyses.frame import Caution, PerMeasure, Placed
+from retest.analyses.frame import Caution, PerMeasure, Placed, adjust
 from retest.analyses.headlines import MOST_ROWS_SHOWN, finding_on, point
 from retest.analyses.rows import row_name, span
 from retest.analyses.stratified_mcnemar import tables
@@ -15,8 +15,8 @@ from retest.analyses.stratified_mcnemar.options import BUILT_IN, StratifiedMcNem
 from retest.analyses.stratified_mcnemar.tables import CLASSES, COMPARISONS, FIT, POOLED, STRATA
 from retest.results.columns import PAIR
 from retest.results.figures import Figure
-from retest.results.formatting import PLAIN, Style, count, counted, listing, points, sentence_case
-from retest.results.report import Concern, Finding, Method
+from retest.results.formatting import PLAIN, Style, counted, listing, points, sentence_case
+from retest.results.report import DRIFT, NO_DRIFT, Concern, Conclusion, Finding, Method
 from retest.results.tables import Row, Table
 
 _NOBODY = "nobody in any stratum answered on two occasions"
@@ -41,6 +41,10 @@ class StratifiedMcNemar(PerMeasure[StratifiedMcNemarOptions]):
         drift.share_level(self.pooled, self.options.adjust)
         self.drifted = [*significant(self.strata), *significant(self.pooled)]
         self.common = self[CLASSES].where(model="homogeneous").rows
+        # One error rate is tested against a rate for each stratum, and against each partition that is named.
+        self.rate_tests = self[COMPARISONS].where(restricted="homogeneous").rows
+        adjust(self.rate_tests, self.options.adjust, alike=())
+        self.differing = significant(self.rate_tests)
 
     @property
     def _focus(self) -> Row:
@@ -67,18 +71,37 @@ class StratifiedMcNemar(PerMeasure[StratifiedMcNemarOptions]):
         )
 
     def finding(self) -> Finding:
-        text = f"{self._verdict()}; error rate {_rates(self.common)}" if self.pooled else _NOBODY
-        return finding_on(self.label, f"{text}.", self[POOLED].rows)
+        if not self.pooled:
+            return finding_on(self.label, f"{_NOBODY}.", self[POOLED].rows)
+        varies = " on average, but not the same in all strata" * bool(self.differing)
+        text = f"{self._verdict()}; error rate {_rates(self.common)}{varies}."
+        return finding_on(self.label, text, self[POOLED].rows)
+
+    def conclusion(self) -> Conclusion:
+        if not self.pooled:
+            return Conclusion(f"drift in {self.label} could not be tested")
+        between = "occasions" if self.many_occasions else listing(self.measure.occasions)
+        strata = sorted({row["stratum"] for row in significant(self.strata)})
+        where = f"where {self.variable} is {listing(strata, 5, 'or')}" if strata else "in the strata together"
+        shift = (
+            f"differed between {between} {where}"
+            if self.drifted
+            else f"did not clearly differ between {between} in any {self.variable}"
+        )
+        text, claims = f"{self.label} {shift}", (DRIFT if self.drifted else NO_DRIFT, *strata)
+        if self.differing:
+            return Conclusion(
+                f"{text}; how often people answer inconsistently does vary with {self.variable}",
+                (*claims, "unequal_error"),
+            )
+        return Conclusion(text, claims)
 
     def _verdict(self) -> str:
         if drifted := list(dict.fromkeys(row["stratum"] for row in significant(self.strata))):
             return f"drift where {self.variable} is {listing(drifted, 5, 'or')}"
         if self.drifted:
             return "drift in the strata taken together, though not clearly in any one"
-        return (
-            f"no clear drift in any stratum (changes of {drift.allowed_change(self.strata or self.pooled)} "
-            "points remain possible)"
-        )
+        return f"no clear drift in any stratum ({drift.allowed_change(self.strata or self.pooled)})"
 
     def paragraph(self) -> list[str]:
         """The error rates get a paragraph of their own."""
@@ -110,28 +133,33 @@ class StratifiedMcNemar(PerMeasure[StratifiedMcNemarOptions]):
             yield "The data are too thin to test whether the rate differs between strata."
         elif len(tests) == 1:
             verdict = "differed" if differing else "did not clearly differ"
-            yield f"Their own rates were {own}, and {verdict}, {g2_phrase(tests[0], style)}."
-        elif differing:
-            yield (
-                "The rate differed between strata for "
-                f"{listing([row_name(self.measure, row) for row in differing], 5)}."
-            )
+            apart = "taken one by one " * (len(self.rate_tests) > 1)
+            yield f"Their own rates were {own}, and {apart}{verdict}, {g2_phrase(tests[0], style)}."
+        elif self.differing:
+            names = dict.fromkeys(row_name(self.measure, row) for row in self.differing)
+            yield f"The rate differed between strata for {listing(list(names), 5)}."
         else:
             yield f"Their own rates were {own}, with no clear difference in {counted(tested, 'test')}."
         if len(tests) == 1:
             yield from self._partitions(style)
 
     def _partitions(self, style: Style) -> Iterator[str]:
-        for row in self[FIT].where(**self._focus).rows:
-            if row["model"] not in BUILT_IN:
-                yield f"Partition {row['model']} gave {g2_phrase(row, style)}."
-        best = self[CLASSES].where(**self._focus, model="best")
-        sets = [best.where(set=number).rows for number in sorted({row["set"] for row in best.rows})]
-        if len(sets) > 1:
-            told = [f"{_rates(rows)} for {listing([row['stratum'] for row in rows], 5)}" for rows in sets]
-            detail = f": {'; '.join(told)}" if len(sets) <= 4 else ""
-            yield f"The lowest AIC came with {count(len(sets))} rates{detail}."
-            yield "That grouping was chosen to suit these data, so its fit is optimistic."
+        for test in (row for row in self.rate_tests if row["general"] not in BUILT_IN):
+            if test["p_value"] is not None:
+                verdict = "differed" if test in self.differing else "did not clearly differ"
+                yield (
+                    f"Grouped as in partition {test['general']}, they {verdict}, {g2_phrase(test, style)}"
+                    f"{self._sets(test['general'])}."
+                )
+        if sets := self._sets("best"):
+            yield f"The grouping with the lowest AIC had these rates{sets}."
+            yield "It was chosen to suit these data, so its fit is optimistic."
+
+    def _sets(self, model: str) -> str:
+        rows = self[CLASSES].where(**self._focus, model=model)
+        sets = [rows.where(set=number).rows for number in sorted({row["set"] for row in rows.rows})]
+        told = [f"{_rates(own)} for {listing([row['stratum'] for row in own], 5)}" for own in sets]
+        return f": {'; '.join(told[:4])}{'; and others' * (len(told) > 4)}" if len(sets) > 1 else ""
 
     def figures(self) -> Iterator[Figure]:
         if self.pooled:

@@ -38,13 +38,12 @@ def describe_changes(after: Results, earlier: Iterable[Results]) -> Section | No
     runs = [after, before, *map(without_tables, islice(earlier, MOST_RUNS_DRAWN - 2))]
     comparison = compare(before, after)
     trends = list(_trends(runs[::-1]))
-    has_news = comparison.moved or before["run"]["data"] != after["run"]["data"]
     return Section(
         "What changed",
         question=f"How does {sentences.run_name(after)} differ from {sentences.run_name(before)}?",
         findings=list(sentences.findings(comparison, before, after)),
-        body=[Prose(" ".join(sentences.inputs(before, after))), *(trends if has_news else [])],
-        detail=[] if has_news else trends,
+        body=[Prose(" ".join(sentences.inputs(before, after)))],
+        detail=trends,
         tables=[table for table in comparison.tables if table.rows],
         notes=[Note("repeated_looks", REPEATED_LOOKS), Note("net_counts", NET_COUNTS)],
     )

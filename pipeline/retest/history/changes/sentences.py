@@ -3,19 +3,19 @@
 from collections.abc import Iterator
 from typing import Any
 
-import yaml
-
+from retest.history.changes.study_edits import study_edits
 from retest.history.changes.tables import ALPHA, Comparison
 from retest.history.estimates import people_read
-from retest.history.fingerprint import differences, differing_keys
+from retest.history.fingerprint import differences
 from retest.history.runs import run_number
 from retest.render.results_json import Results
 from retest.results.columns import VERDICT
-from retest.results.formatting import PLAIN, coefficient, count, counted, listing
+from retest.results.formatting import PLAIN, as_sentence, coefficient, count, counted, listing
 from retest.results.report import Finding
 from retest.results.tables import Row
 
-MOST_FLIPS_TOLD = 5
+MOST_TOLD = 3
+MOST_EDITS_TOLD = 4
 
 
 def run_name(results: Results) -> str:
@@ -28,16 +28,22 @@ def run_label(results: Results) -> str:
 
 
 def findings(comparison: Comparison, before: Results, after: Results) -> Iterator[Finding]:
-    """Flipped verdicts come first."""
-    flips = comparison.verdicts.rows
-    for flip in flips[:MOST_FLIPS_TOLD]:
-        yield Finding(flip["subject"], flip_sentence(flip))
-    if more := flips[MOST_FLIPS_TOLD:]:
-        yield Finding("Other verdicts", f"{count(len(more))} more flipped. A table lists them all.")
-    if not flips:
-        yield Finding("Verdicts", "No verdict flipped.")
-    yield Finding("People", _people(people_read(before), people_read(after)))
-    yield Finding("Estimates", _moves(comparison))
+    """A few lines, with the conclusions first. The tables hold the rest."""
+    changed, flips = comparison.conclusions.rows, comparison.verdicts.rows
+    for row in changed[:MOST_TOLD]:
+        yield Finding(row["subject"], conclusion_sentence(row))
+    if more := changed[MOST_TOLD:]:
+        yield Finding("Other conclusions", f"{count(len(more))} more changed. A table lists them all.")
+    if not changed:
+        yield Finding("Conclusions", "No conclusion changed.")
+    flipped = f"{counted(len(flips), 'verdict')} flipped. " * bool(flips)
+    yield Finding(
+        "Numbers", f"{_people(people_read(before), people_read(after))} {flipped}{_moves(comparison)}"
+    )
+
+
+def conclusion_sentence(row: Row) -> str:
+    return f"{row['after']} Before: {row['before']}"
 
 
 def flip_sentence(flip: Row) -> str:
@@ -49,12 +55,15 @@ def flip_sentence(flip: Row) -> str:
 
 
 def inputs(before: Results, after: Results) -> Iterator[str]:
-    yield from list(differences(before["run"], after["run"])) or [
-        "The data, the study file and the versions are the same."
-    ]
-    old, new = (yaml.load(results["study_file"], Loader=yaml.CBaseLoader) for results in (before, after))
-    if entries := list(_differing_entries(old, new)):
-        yield f"In the study file, {listing(entries)} {'differs' if len(entries) == 1 else 'differ'}."
+    """The causes: the study file's edits stand in place of the bare fact that it changed."""
+    edits = study_edits(before, after)
+    if edits:
+        yield as_sentence(listing(edits, MOST_EDITS_TOLD) + " edits" * (len(edits) > MOST_EDITS_TOLD))
+    run = before["run"] | ({"study": after["run"]["study"]} if edits else {})
+    if (others := list(differences(run, after["run"]))) or edits:
+        yield from others
+    else:
+        yield "The data, the study file and the versions are the same."
     yield from _statuses(before["analyses"], after["analyses"])
 
 
@@ -73,17 +82,8 @@ def _moves(comparison: Comparison) -> str:
     return text
 
 
-def _differing_entries(old: dict[str, Any], new: dict[str, Any]) -> Iterator[str]:
-    for key in differing_keys(old, new):
-        if isinstance(old.get(key), dict) and isinstance(new.get(key), dict):
-            yield from (f"{key}.{inner}" for inner in _differing_entries(old[key], new[key]))
-        else:
-            yield key
-
-
 def _statuses(before: dict[str, Any], after: dict[str, Any]) -> Iterator[str]:
-    words = {"ok": "has results", "not_applicable": "is not applicable", "failed": "failed", None: "is gone"}
-    old, new = ({name: each["status"] for name, each in analyses.items()} for analyses in (before, after))
-    for name in differing_keys(old, new):
-        change = f"now {words[new.get(name)]}" if name in old else "is new"
-        yield f"The analysis {name} {change}, so its estimates are not compared."
+    words = {"ok": "has results", "not_applicable": "is not applicable", "failed": "failed"}
+    for name, each in after.items():
+        if before.get(name, each)["status"] != each["status"]:
+            yield f"The analysis “{each['title']}” now {words[each['status']]}, so it is not compared."

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 from retest.history.estimates import Place, estimates, name_of, once_each
 from retest.render.results_json import Results
 from retest.results.columns import CRITERION, VERDICT, limits
+from retest.results.formatting import sentence_case
 from retest.results.tables import Column, Kind, Row, Table
 
 # stats.arrays has the same level, but loads NumPy.
@@ -27,6 +28,12 @@ def _moves(name: str, title: str, caption: str = "") -> Table:
     return Table(name, title, (Column("subject", "Estimate"),), values, caption)
 
 
+CONCLUSIONS = Table(
+    "conclusions",
+    "Conclusions that changed",
+    (Column("subject", "Question"),),
+    (Column("analysis", "Analysis"), *_sides(Kind.TEXT)),
+)
 VERDICTS = Table(
     "verdicts",
     "Verdicts that flipped",
@@ -63,6 +70,7 @@ TESTS = Table(
 class Comparison:
     """`moved` counts the estimates that differ, out of the `compared` that either run has a value for."""
 
+    conclusions: Table
     verdicts: Table
     people: Table
     headlines: Table
@@ -73,7 +81,7 @@ class Comparison:
 
     @property
     def tables(self) -> tuple[Table, ...]:
-        return self.verdicts, self.people, self.headlines, self.others, self.tests
+        return self.conclusions, self.verdicts, self.people, self.headlines, self.others, self.tests
 
 
 class _Pair(NamedTuple):
@@ -97,6 +105,7 @@ def compare(before: Results, after: Results) -> Comparison:
         return table.fill({"subject": name_of(pair.place, pair.new, after), **cells(pair)} for pair in chosen)
 
     return Comparison(
+        conclusions=CONCLUSIONS.fill(_conclusions(pairs.values(), after)),
         verdicts=filled(VERDICTS, _flipped(valued), _flip),
         people=PEOPLE.fill(_people(before, after)),
         headlines=filled(HEADLINES, (pair for pair in moved if not pair.place.table), _move),
@@ -105,6 +114,16 @@ def compare(before: Results, after: Results) -> Comparison:
         compared=len(valued),
         moved=len(moved),
     )
+
+
+def _conclusions(pairs: Iterable[_Pair], after: Results) -> Iterator[Row]:
+    """A run that stored no conclusions is compared by its verdicts."""
+    for pair in (pair for pair in pairs if pair.place.table is None):
+        old, new = pair.of("verdict" if None in pair.of("claims") else "claims")
+        if old != new:
+            was, now = (row.get("conclusion") or sentence_case(row["text"]) for row in (pair.old, pair.new))
+            subject = name_of(pair.place, pair.new | {"quantity": None}, after)
+            yield {"subject": subject, "analysis": pair.place.analysis, "before": was, "after": now}
 
 
 def _flipped(pairs: Iterable[_Pair]) -> list[_Pair]:
