@@ -97,7 +97,7 @@ def answers(coded):
     if coded.level == "continuous":
         shown = np.where(coded.answered, coded.values, None)
     else:
-        shown = np.array([*coded.categories, None], dtype=object)[coded.values]
+        shown = np.array([*(coded.typed or coded.categories), None], dtype=object)[coded.values]
     return shown.reshape(len(shown), -1).tolist()
 
 

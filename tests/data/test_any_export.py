@@ -118,7 +118,7 @@ def test_the_panel_holds_what_the_people_answered(layout, study, suffix, order):
         read[*group, *own] += count
     assert read == Counter((group, *(as_read(level, each) for each in own)) for group, *own in people)
     assert (measure.items, measure.occasions) == (("1", "2", "10"), ("1", "2"))
-    assert list(measure.categories) == sorted(measure.categories, key=str.casefold)
+    assert list(measure.codes) == sorted(measure.codes, key=str.casefold)
     assert sum(each.count for each in panel.left_out) == sum(person.count(MISSING_CODE) for person in people)
 
 

@@ -124,7 +124,7 @@ def test_refusals(cells, level, extra, words):
 
 
 def test_ticked_boxes_beside_empty_cells_are_pointed_out():
-    assert "unticked" in panel_of(both("1", ""), pair_study("binary")).doubts[0]
+    assert "unticked" in panel_of(both("1", ""), pair_study("binary")).doubts[0].text
     assert not panel_of(both("1", "", "0"), pair_study("binary")).doubts
 
 
@@ -157,7 +157,7 @@ def test_many_categories_keep_their_positions():
 def test_a_likely_missing_code_is_pointed_out():
     assert likely_missing_codes(np.array([1.0, 2, 3, 4, 5, 9, 99, -1])) == [-1, 9, 99]
     assert likely_missing_codes(np.array([20.0, 45, 80, 99])) == []
-    assert "99" in panel_of(both(1, 2, 3, 99), pair_study("ordinal")).doubts[0]
+    assert "99" in panel_of(both(1, 2, 3, 99), pair_study("ordinal")).doubts[0].text
 
 
 @pytest.mark.parametrize("code", [999, -99])

@@ -50,7 +50,7 @@ def test_an_item_that_was_not_asked_again_is_unanswered_then():
     study = battery("{T1: 'pre{item}', T2: 'post{item}'}")
     panel = panel_of("pre1,pre2,pre3,post1,post3\n1,2,3,4,5\n", study)
     assert answers(panel.measures["m"]) == [[1, 4, 2, None, 3, 5]]
-    assert "post2" in panel.doubts[0]
+    assert "post2" in panel.doubts[0].text
     assert "no column 'post1'" in refusal_of("pre1,pre2,post01,post02\n1,2,3,4\n", study)
 
 
@@ -122,7 +122,7 @@ def test_ids_are_matched_across_formats():
         ("id in the T1 file only", "people"): 2,
         ("id in the T2 file only", "people"): 2,
     }
-    assert "2 differ from another only in" in panel.doubts[0]
+    assert "2 differ from another only in" in panel.doubts[0].text
 
 
 def test_files_without_a_shared_id_are_refused():
@@ -135,7 +135,7 @@ def test_each_file_may_have_its_own_column_names():
 
 
 def test_the_same_file_twice_is_pointed_out():
-    assert "identical" in panel_of(dict.fromkeys(["T1", "T2"], "id,x\n1,1\n"), FILES).doubts[0]
+    assert "identical" in panel_of(dict.fromkeys(["T1", "T2"], "id,x\n1,1\n"), FILES).doubts[0].text
 
 
 def test_measures_share_the_rows_of_items():

@@ -4,11 +4,14 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import ClassVar
 
+import numpy as np
 from pydantic import Field
 
 from retest.data.panel import Measure, Panel
-from retest.data.spec import Level, Names, Spec
-from retest.errors import NotApplicableError, Problem
+from retest.data.people.where import people_where
+from retest.data.raw import Mask
+from retest.data.spec import Level, Names, Spec, Where
+from retest.errors import NotApplicableError, Problem, RefusalError
 from retest.results.formatting import listing
 from retest.results.report import Note
 
@@ -48,6 +51,8 @@ class Options(Spec):
     """The kind of analysis."""
     by: str | None = None
     """A variable in each of whose groups the analysis is repeated."""
+    where: Where = Field(default_factory=dict)
+    """The people to analyse, as variable: [values] or variable: {min: 18, max: 65}."""
     title: str | None = None
     """The heading in the report."""
     question: str | None = None
@@ -63,11 +68,29 @@ class Options(Spec):
         """These are read from the data whether or not `variables` declares them."""
         if self.by:
             yield "by", self.by
+        yield from (("where", name) for name in self.where)
 
     def problems(self, panel: Panel) -> Iterator[Problem]:
         """What refuses the study once the data is known. Keys are relative to the analysis."""
         if self.by:
             yield from grouping_problems(panel, "by", self.by)
+        for name, condition in self.where.items():
+            if panel.variables[name].varies:
+                text = (
+                    f"'{name}' differs between a person's rows. Use 'where' under 'data' to keep some rows."
+                )
+                yield Problem(text, ("where", name))
+            try:
+                people_where(panel.variables[name], condition)
+            except RefusalError as refusal:
+                yield Problem(str(refusal), ("where", name))
+
+    def covered(self, panel: Panel) -> Mask:
+        """The people whom `where` keeps."""
+        kept = np.ones(len(panel.sample.counts), bool)
+        for name, condition in self.where.items():
+            kept &= people_where(panel.variables[name], condition)
+        return kept
 
     def measure_in(self, panel: Panel, name: str) -> Measure:
         return panel.measures[name]

@@ -34,7 +34,7 @@ def reshape(
         progress("Reading the data")
         plan, panel = read_study(study)
         chosen = _choose(panel, measure)
-        table = long_table(panel, chosen, plan.study.data.id or "id")
+        table = long_table(panel, chosen, "_".join(plan.study.data.ids) or "id")
         progress("Writing the long table")
         write_long_file(table, output)
     sizes = counted(table.people), counted(table.items, "item"), counted(table.occasions, "occasion")

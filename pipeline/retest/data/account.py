@@ -8,6 +8,7 @@ from typing import TypeVar
 from retest.data.panel import LeftOut, Unit
 from retest.errors import Problem, RefusalError
 from retest.results.formatting import counted
+from retest.results.report import Concern, Note
 
 Key = TypeVar("Key")
 Built = TypeVar("Built")
@@ -19,7 +20,7 @@ MOST_PROBLEMS_ALIKE = 10
 class Account:
     def __init__(self) -> None:
         self.remarks: list[str] = []
-        self.doubts: list[str] = []
+        self.doubts: list[Note] = []
         self._problems: list[Problem] = []
         self._left_out: Counter[tuple[str, Unit, str | None]] = Counter()
 
@@ -42,6 +43,9 @@ class Account:
     def refuse_if_needed(self) -> None:
         if self._problems:
             raise RefusalError(*dict.fromkeys(self._problems))
+
+    def doubt(self, text: str, code: str = "doubt") -> None:
+        self.doubts.append(Note(code, text, Concern.MISLEADING))
 
     def leave_out(self, reason: str, count: int, unit: Unit, name: str | None = None) -> None:
         self._left_out[reason, unit, name] += count

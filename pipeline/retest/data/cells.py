@@ -4,7 +4,7 @@ import datetime
 import re
 import unicodedata
 
-# A reader gives a number, or text. Dates are ISO text, booleans TRUE and FALSE, and no value is "".
+# A reader gives a number, or text. Dates and times are text, booleans TRUE and FALSE, and no value is "".
 Cell = str | float
 
 # How programs write an empty cell.
@@ -17,10 +17,17 @@ FORMULA_ERRORS = frozenset({"#n/a", "#div/0!", "#value!", "#ref!", "#name?", "#n
 EVENT_PAIRS = (("no", "yes"), ("false", "true"), ("n", "y"), ("unchecked", "checked"), ("0", "1"))
 IS_EVENT = {word: bool(position) for pair in EVENT_PAIRS for position, word in enumerate(pair)}
 
+# Stands for a formula that has no saved value. No program writes this.
+UNCALCULATED = "#uncalculated!"
+
 _NON_ANSWER = re.compile(
-    r"(?:i )?(?:don ?t|do not) know|dk|dna|refus(?:ed?|al)|declined?|missing(?: value| data)?|"
-    r"no (?:answer|response)|not (?:answered|applicable|asked|done|assessed|recorded)|n ?a|skipped|"
-    r"prefer not to (?:say|answer)|does not apply|unanswered|keine angabe|weiss nicht|무응답|모름"
+    r"(?:\d+ )?(?:i d |i would |i |would )?(?:"
+    r"(?:(?:(?:don ?t|do not) know|dk|refus(?:ed?|al)|declined?|n ?a|not applicable)\b(?: or)? ?)+"
+    r"(?:to (?:say|answer|respond|state))?|dna|missing(?: value| data)?|"
+    r"no (?:answer|response|reply)|not (?:answered|asked|done|assessed|recorded|stated)|skipped|unanswered|"
+    r"inapplicable|(?:(?:prefer|rather|choose) not|(?:don ?t|do not) (?:want|wish))(?: to)? (?:say|answer)|"
+    r"(?:does|did) ?n(?:o| )?t apply(?: to me)?|can ?(?:no)?t (?:say|choose)|keine angabe|weiss nicht|"
+    r"verweigert|(?:je )?ne sai[st] pas|sans objet|no sabe|no contesta|no aplica|weet niet|무응답|모름)"
 )
 _WHOLE = re.compile(r"([+-]?[0-9]{1,15})(?:\.0+|,00?)?")
 _INVISIBLE = dict.fromkeys(map(ord, "\u200b\u200e\u200f\ufeff\0"))
@@ -40,7 +47,18 @@ def as_cell(value: object) -> Cell:
             return float(value)
         case datetime.datetime():
             return value.isoformat(" ", "seconds").removesuffix(" 00:00:00")
+        case datetime.time():
+            return value.isoformat("milliseconds").removesuffix(".000")
+        case datetime.timedelta():
+            return clock_text(value.total_seconds())
     return str(value)
+
+
+def clock_text(seconds: float) -> str:
+    """A duration as h:mm:ss, which keeps it apart from a number of unknown unit."""
+    minutes, rest = divmod(round(abs(seconds), 6), 60)
+    text = f"{'-' * (seconds < 0)}{minutes // 60:.0f}:{minutes % 60:02.0f}:{rest:09.6f}"
+    return text.rstrip("0").removesuffix(".")
 
 
 def cell_text(cell: Cell) -> str:

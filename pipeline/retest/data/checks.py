@@ -1,9 +1,9 @@
 """What is wrong with a study file's description of its data, whatever the files hold."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
-from retest.data.cells import folded
+from retest.data.cells import cell_text, folded
 from retest.data.spec import ITEM, DataSpec, MeasureSpec, PanelSpec, ScaleSpec, ScoreSpec
 from retest.errors import KeyPath, Problem, near_name
 from retest.results.formatting import listing
@@ -17,6 +17,8 @@ def spec_problems(spec: PanelSpec) -> Iterator[Problem]:
         yield from _category_problems(measure, measure.level, ("measures", name, "categories"))
         yield from _repeats(measure.items or (), ("measures", name, "items"))
         yield from _column_problems(measure, spec.data, ("measures", name, "columns"))
+        if measure.split:
+            yield from _split_problems(measure, spec.data, ("measures", name, "split"))
     for name, score in spec.scores.items():
         yield from _score_problems(name, score, spec)
 
@@ -38,21 +40,28 @@ def _data_problems(data: DataSpec) -> Iterator[Problem]:
     if data.occasions and not data.occasion:
         text = "this orders the values of a column. Name that with 'occasion', or remove this."
         yield Problem(text, ("data", "occasions"))
-    if isinstance(data.sheet, dict) and not data.sheet.keys() <= per_occasion.keys():
-        yield Problem("a sheet for each occasion needs the same occasions under 'path'.", ("data", "sheet"))
+    for key, each in {"sheet": data.sheet, "encoding": data.encoding}.items():
+        if isinstance(each, dict) and not each.keys() <= per_occasion.keys():
+            yield Problem("one for each occasion needs the same occasions under 'path'.", ("data", key))
+    yield from _repeats(data.ids, ("data", "id"))
     yield from _repeats(data.occasions or (), ("data", "occasions"))
 
 
 def _category_problems(scale: ScaleSpec, level: str | None, key: KeyPath) -> Iterator[Problem]:
     if scale.categories and level == "continuous":
         yield Problem("a continuous scale has no categories. Remove them, or use 'level: ordinal'.", key)
-    yield from _repeats(scale.categories or (), key)
-    if isinstance(scale.categories, dict):
-        yield from _repeats(filter(None, scale.categories.values()), key)
+    yield from _repeats(scale.categories or (), key, cell_text)
 
 
-def _repeats(names: Iterable[str], key: KeyPath) -> Iterator[Problem]:
-    for name, times in Counter(map(folded, names)).items():
+def _split_problems(measure: MeasureSpec, data: DataSpec, key: KeyPath) -> Iterator[Problem]:
+    if measure.level != "binary" or measure.categories:
+        yield Problem("each option is ticked or not. Use 'level: binary', with no 'categories'.", key)
+    if data.item or any(len(names) > 1 or ITEM in "".join(names) for names in measure.entries().values()):
+        yield Problem("the options are the items, so give one column for each occasion, and no 'item'.", key)
+
+
+def _repeats(names: Iterable[str], key: KeyPath, spelt: Callable[[str], str] = folded) -> Iterator[Problem]:
+    for name, times in Counter(map(spelt, names)).items():
         if not name:
             yield Problem("one of these is empty. Fill it in or remove it.", key)
         elif times > 1:

@@ -111,7 +111,7 @@ def _occasion_column(measure: Measure) -> LongColumn:
 def _coded_column(name: str, coded: Coded, values: NDArray[Any]) -> LongColumn:
     column = LongColumn(name=name, label=coded.label, level=coded.level)
     if coded.level != "continuous":
-        return replace(column, codes=coded.codes, labels=coded.categories, index=values)
+        return replace(column, codes=coded.codes, labels=coded.typed or coded.categories, index=values)
     numbers = np.unique(values)
     numbers = numbers[~np.isnan(numbers)]
     return replace(

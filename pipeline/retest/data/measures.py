@@ -1,6 +1,6 @@
 """A measure's columns, coded and placed in an array of people × items × occasions."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -9,12 +9,16 @@ from retest.data.account import MOST_PROBLEMS_ALIKE, Account, refuse_any
 from retest.data.cells import cell_key, column_key, natural_order
 from retest.data.coding.answers import code_answers
 from retest.data.coding.missing import without_missing
+from retest.data.coding.private import is_typed, withheld, without_lone_words
 from retest.data.coding.scale import Question, own_categories, refuse_many_categories
+from retest.data.coding.ticks import split_ticks, ticks_scale
+from retest.data.coding.wording import refuse_rewording
 from retest.data.layout.columns import Slot
 from retest.data.layout.rows import Layout, Rows
 from retest.data.limits import MAX_CATEGORIES
+from retest.data.numbers import is_number
 from retest.data.panel import Measure
-from retest.data.raw import Index, Mask, any_filled
+from retest.data.raw import Index, Mask, RawColumn, RawTable, any_filled
 from retest.data.spec import MeasureSpec, PanelSpec
 from retest.errors import Problem, near_name
 from retest.results.formatting import listing
@@ -30,26 +34,25 @@ def build_measure(
     items = _row_items(name, spec, layout) or tuple(dict.fromkeys(slot.item for slot in slots))
     occasions = tuple(dict.fromkeys(slot.occasion for slot in slots if slot.occasion))
     occasions = occasions or layout.occasions or (ONLY_OCCASION,)
-    shape = layout.shape(name, len(items), len(occasions))
-    position = {item: p for p, item in enumerate(items)}
+    position: dict[str | None, int] = {item: p for p, item in enumerate(items)}
     # Where each item of the rows stands among the measure's; -1 if it is another measure's.
     item_of = np.array([position.get(item, -1) for item in layout.items] or [0])
     used = {rows.table: _rows_used(rows, slots, item_of) for rows in layout.rows}
-    question = Question(
-        name=name,
-        key=("measures", name),
-        level=spec.level,
-        columns=[slot.column.take(used[slot.table]) for slot in slots],
-        items=[slot.item for slot in slots],
-        categories=spec.declared() or own_categories([slot.column for slot in slots], spec.level),
-        missing=[*study.data.missing, *spec.missing],
-        valid=spec.valid,
-    )
+    question = _question(name, study, slots, [slot.column.take(used[slot.table]) for slot in slots])
     # Spellings and missing codes cannot shrink so many cells to the limit, and are slow to look for.
     most = max(len(column.cells) for column in question.columns)
     if spec.level != "continuous" and most > 20 * MAX_CATEGORIES:
         refuse_many_categories(question, most)
-    scale = code_answers(without_missing(question, account, layout.weights), account)
+    question = without_missing(question, account, layout.weights)
+    if spec.split:
+        options, columns = split_ticks(question, spec.split, list(spec.items or ()), account)
+        items, position = tuple(options), {option: p for p, option in enumerate(options)}
+        slots = [replace(slot, item=option) for option in options for slot in slots]
+        question = replace(question, columns=[column for own in columns for column in own])
+        scale = ticks_scale(question)
+    else:
+        scale = code_answers(question, account)
+    shape = layout.shape(name, len(items), len(occasions))
     # People run along the last axis while the columns are filled in, which is several times quicker.
     values = scale.unanswered((*shape[1:], shape[0]))
     where = {
@@ -73,9 +76,66 @@ def build_measure(
         occasions=occasions,
         item_labels=_item_labels(spec, items, slots, layout),
     )
+    if spec.split and not spec.items:
+        measure = _checked_options(measure, layout, account)
+    elif not spec.split and not question.categories:
+        _check_wording(measure, question, layout)
+        measure = measure if layout.weights is not None else without_lone_words(measure, question, account)
     return _where_asked(
         measure, account, items=bool(layout.items and not spec.items), occasions=bool(study.data.occasion)
     )
+
+
+def answered_rows(study: PanelSpec, slots: Mapping[str, Sequence[Slot]], table: RawTable, rows: Mask) -> Mask:
+    """Which of these rows have an answer to any measure; in a study of variables alone, anything at all."""
+    if not slots:
+        keys = set(map(column_key, study.data.keys))
+        columns = [column.take(rows) for column in table.columns if column_key(column.name) not in keys]
+        return np.broadcast_to(any_filled(columns), rows.sum())
+    answered = np.zeros(rows.sum(), bool)
+    for name, every in slots.items():
+        if own := [slot for slot in every if slot.table is table]:
+            question = _question(name, study, own, [slot.column.take(rows) for slot in own])
+            answered |= any_filled(without_missing(question, Account()).columns)
+    return answered
+
+
+def _question(name: str, study: PanelSpec, slots: Sequence[Slot], columns: Sequence[RawColumn]) -> Question:
+    spec = study.measures[name]
+    return Question(
+        name=name,
+        key=("measures", name),
+        level=spec.level,
+        columns=columns,
+        items=[slot.item for slot in slots],
+        categories=spec.declared() or own_categories([slot.column for slot in slots], spec.level),
+        missing=[*study.data.missing, *spec.missing],
+        valid=spec.valid,
+        decimal=study.data.decimal,
+    )
+
+
+def _check_wording(measure: Measure, question: Question, layout: Layout) -> None:
+    if measure.level != "nominal" or all(map(is_number, measure.codes)):
+        return
+    size, weights = len(measure.codes) + 1, np.repeat(layout.counts, len(measure.items))
+    by_occasion = (own.ravel().astype(np.intp) + 1 for own in np.moveaxis(measure.values, 2, 0))
+    tally = np.array([np.bincount(own, weights, size)[1:] for own in by_occasion], np.int64).T
+    remedy = "Under 'categories', list all answers; to join two, give them one label: {{{0}: {0}, {1}: {0}}}."
+    refuse_rewording(measure.codes, tally, measure.occasions, question.key, remedy)
+
+
+def _checked_options(measure: Measure, layout: Layout, account: Account) -> Measure:
+    """The options that nobody listed are what people typed."""
+    ticked, options = measure.values == 1, [item or "" for item in measure.items]
+    remedy = "Spell it one way in the data, or list all options under 'items' if they differ."
+    tally = np.tensordot(layout.counts, ticked, 1)
+    refuse_rewording(options, tally, measure.occasions, ("measures", measure.name), remedy)
+    holders = ticked.any(axis=2).sum(axis=0)
+    lone = [p for p, option in enumerate(options) if holders[p] < 2 and is_typed(option)]
+    if layout.weights is not None:
+        return measure
+    return replace(measure, items=withheld(options, lone, measure.label, "items", account))
 
 
 def count_unused_rows(study: PanelSpec, layout: Layout, account: Account) -> None:
@@ -122,7 +182,11 @@ def _item_labels(
     """From the study file, else the first occasion's variable label, else the item column's value label."""
     labels = {cell_key(item): label for item, label in layout.item_labels.items()}
     for slot in slots:
-        if slot.item and column_key(slot.column.label) not in ("", column_key(slot.column.name)):
+        if (
+            slot.item
+            and not spec.split
+            and column_key(slot.column.label) not in ("", column_key(slot.column.name))
+        ):
             labels.setdefault(cell_key(slot.item), slot.column.label)
     if isinstance(spec.items, dict):
         labels |= {cell_key(item): label for item, label in spec.items.items() if label}

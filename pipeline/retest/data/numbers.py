@@ -2,12 +2,12 @@
 
 import math
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
 
-from retest.data.cells import Cell, cell_text, folded
+from retest.data.cells import Cell, cell_key, cell_text, folded
 from retest.data.spec import DecimalMark
 
 TWO_READINGS = "could have decimals or thousands. Under 'data', add 'decimal: comma' or 'decimal: point'."
@@ -17,7 +17,7 @@ _WITH_POINT = re.compile(_NUMBER.replace("G", ",").replace("D", r"\."))
 _WITH_COMMA = re.compile(_NUMBER.replace("G", ".").replace("D", ","))
 _FROM_POINT = str.maketrans("", "", " ',")
 _FROM_COMMA = str.maketrans(",", ".", " '.")
-_MISSING_CODE = re.compile(r"-[1-9]|-?(?:9*[789]|77+|88+)")
+_MISSING_CODE = re.compile(r"-[1-9]|-?(?:9*[789]|66+|77+|88+)")
 
 
 def plain_number(cell: Cell) -> float:
@@ -33,26 +33,38 @@ def is_number(cell: Cell) -> bool:
     return not all(map(math.isnan, _readings(cell)))
 
 
-def decimal_mark(cells: Iterable[Cell]) -> DecimalMark | None:
-    """The mark that these cells prove, as 13,4 does and 1,234 does not; None if neither or both."""
-    return _proven_mark(np.array([_readings(cell) for cell in cells]).reshape(-1, 2))
+def marks_of(cells: Sequence[Cell], ignored: Container[str]) -> dict[DecimalMark | None, int]:
+    """The first cell that proves each mark, as 13,4 does. Under None, the first such as 1,234."""
+    texts = "".join(cell for cell in cells if isinstance(cell, str))
+    has_comma = "," in texts
+    found: dict[DecimalMark | None, int] = {}
+    for position, cell in enumerate(cells if has_comma or "." in texts else ()):
+        if isinstance(cell, str) and ("," in cell or "." in cell) and cell_key(cell) not in ignored:
+            point, comma = (not math.isnan(number) for number in _readings(cell))
+            if point or comma:
+                found.setdefault(None if point and comma else "point" if point else "comma", position)
+            if "point" in found and not has_comma:
+                break
+    return found
 
 
 def read_numbers(
-    cells: Sequence[Cell], usual: DecimalMark | None = None
+    cells: Sequence[Cell], mark: DecimalMark | None = None
 ) -> tuple[NDArray[np.float64], NDArray[np.bool_]]:
     """The number in each cell or NaN, and which cells could be read in two ways.
 
-    A cell such as 1,234 follows the mark that the other cells prove, or else the file's `usual` one.
+    A cell that contradicts the `mark` is no number. Without one, 1,234 follows what the other cells prove.
     """
-    if usual != "comma":
+    if mark != "comma":
         numbers = _plain_numbers(cells)
         others = (cells[position] for position in np.flatnonzero(np.isnan(numbers)).tolist())
-        if not any(map(is_number, others)) and (usual or not _may_be_grouped(cells, numbers)):
+        if not any(map(is_number, others)) and (mark or not _may_be_grouped(cells, numbers)):
             return numbers, np.zeros(len(cells), bool)
     readings = np.array([_readings(cell) for cell in cells], dtype=np.float64).reshape(-1, 2)
     point, comma = readings.T
-    mark = _proven_mark(readings) or usual
+    if mark:
+        return (comma if mark == "comma" else point), np.zeros(len(cells), bool)
+    mark = _proven_mark(readings)
     first, second = (comma, point) if mark == "comma" else (point, comma)
     return np.where(np.isnan(first), second, first), (np.abs(point - comma) > 0) & (mark is None)
 
@@ -67,7 +79,9 @@ def likely_missing_codes(numbers: NDArray[np.float64]) -> list[float]:
         return []
     low, high = others[0], others[-1]
     gap = max(high - low - 1, 1)
-    return [value for value in suspects if value > high + gap or value < low - gap or value < 0 < low]
+    # Below 0, a change of −1 or −2 may be real, but not one that is many times the lowest of the others.
+    floor = 0 if low > 0 else max(low - gap, min(4 * low, -6))
+    return [value for value in suspects if value > high + gap or value < floor]
 
 
 def _plain_numbers(cells: Sequence[Cell]) -> NDArray[np.float64]:

@@ -8,9 +8,10 @@ from typing import Any, Literal, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from retest.data.cells import cell_key, folded
+from retest.data.cells import cell_key, cell_text, folded
 from retest.data.numbers import plain_number
 from retest.data.spec import Level
+from retest.results.report import Note
 
 MISSING = -1
 
@@ -42,6 +43,8 @@ class Coded:
     categories: tuple[str, ...] = ()
     codes: tuple[str, ...] = ()
     scores: tuple[float, ...] = ()
+    # The categories in the file's words, if one person's own were withheld. No report may show these.
+    typed: tuple[str, ...] = ()
 
     @property
     def answered(self) -> NDArray[np.bool_]:
@@ -61,8 +64,8 @@ class Coded:
 
     def position(self, category: str) -> int | None:
         """Where a category stands that the study file names by its label or its code, in any case."""
-        for names in (self.categories, self.codes):
-            for match in (folded, cell_key):
+        for names in (self.categories, self.codes, self.typed):
+            for match in (cell_text, folded, cell_key):
                 keys = [match(name) for name in names]
                 if match(category) in keys:
                     return keys.index(match(category))
@@ -188,7 +191,7 @@ class Panel:
     variables: Mapping[str, Variable]
     left_out: Sequence[LeftOut] = ()
     remarks: Sequence[str] = ()
-    doubts: Sequence[str] = ()
+    doubts: Sequence[Note] = ()
 
     def items_of(self, name: str) -> Measure:
         """A measure, or the items that a score adds up, under the score's name and with its key."""

@@ -15,8 +15,9 @@ from numpy.typing import NDArray
 
 from retest.data.cells import Cell, column_key, is_blank, quoted
 from retest.data.numbers import read_numbers
-from retest.data.spec import DecimalMark
+from retest.data.spec import NO_DATA, DataSpec, DecimalMark
 from retest.results.formatting import counted
+from retest.results.report import Note
 
 Value = TypeVar("Value")
 Index = NDArray[np.integer[Any]]
@@ -51,6 +52,10 @@ class RawColumn:
         """The number in each cell or NaN, and which cells could be read in two ways. Not to be changed."""
         return read_numbers(self.cells, self.decimal)
 
+    def words(self) -> list[str]:
+        """The cells that are no number."""
+        return [str(self.cells[position]) for position in np.flatnonzero(np.isnan(self.readings[0])).tolist()]
+
     def filled(self) -> Mask:
         """Which rows are not blank."""
         return np.array([not is_blank(cell) for cell in self.cells], dtype=bool)[self.index]
@@ -63,14 +68,30 @@ class RawColumn:
         cells = [cell for cell, kept in zip(self.cells, occurs.tolist(), strict=True) if kept]
         return replace(self, cells=cells, index=compact(occurs.cumsum()[index] - 1), rows=self.rows[rows])
 
-    def cite(self, positions: Sequence[int] | Index) -> str:
+    def emptied(self, rows: Mask) -> Self:
+        """The column with nothing in these rows."""
+        cells = list(dict.fromkeys([*self.cells, ""]))
+        index = np.where(rows, cells.index(""), self.index.astype(np.intp))
+        used, index = np.unique(index, return_inverse=True)
+        return replace(self, cells=[cells[position] for position in used.tolist()], index=compact(index))
+
+    def cite(self, positions: Sequence[int] | Index, shown: str = "") -> str:
         """The start of a message on some of `cells`: the file, the column and the first row with one."""
         holders = np.flatnonzero(np.isin(self.index, positions))
         first = holders[0]
         cell = self.cells[self.index[first]]
         others = f" (and {counted(len(holders) - 1, 'more row')})" if len(holders) > 1 else ""
-        shown = "an empty cell" if is_blank(cell) else quoted(cell)
+        shown = shown or ("an empty cell" if is_blank(cell) else quoted(cell))
         return f"{self.file}, column '{self.name}', row {self.rows[first]}{others}: {shown}"
+
+
+@dataclass(frozen=True)
+class RaggedRow:
+    """A text row with `cells` where the header has `width`. If it `is_in_place`, no answer can have moved."""
+
+    cells: int
+    width: int
+    is_in_place: bool
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -78,7 +99,8 @@ class RawTable:
     """`names` is the whole header, and `columns` those that were read, in the file's order.
 
     `weight` is the column of SPSS's WEIGHT BY. `set_aside` counts, by reason, rows that hold no data.
-    `other_sheets` are those of a workbook that hold a table too.
+    `other_sheets` are those of a workbook that hold a table too. `labels` are those of the whole header.
+    `hidden` and `ragged` go by row number. `encoding` is that of a text file.
     """
 
     file: str
@@ -90,6 +112,11 @@ class RawTable:
     other_sheets: Sequence[str] = ()
     set_aside: Mapping[str, int] = field(default_factory=dict)
     remarks: Sequence[str] = ()
+    doubts: Sequence[Note] = ()
+    labels: Sequence[str] = ()
+    hidden: Sequence[int] = ()
+    ragged: Mapping[int, RaggedRow] = field(default_factory=dict)
+    encoding: str | None = None
 
     @cached_property
     def by_key(self) -> Mapping[str, list[RawColumn]]:
@@ -100,15 +127,35 @@ class RawTable:
         return found
 
     def take(self, rows: Mask) -> Self:
-        return replace(self, columns=[column.take(rows) for column in self.columns], rows=self.rows[rows])
+        if rows.all():
+            return self
+        numbers = self.rows[rows]
+        return replace(
+            self, columns=[replace(c.take(rows), rows=numbers) for c in self.columns], rows=numbers
+        )
+
+    def without(self, rows: Mask, reason: str) -> Self:
+        """The table without these rows, which are counted."""
+        if not rows.any():
+            return self
+        counts = {**self.set_aside, reason: self.set_aside.get(reason, 0) + int(rows.sum())}
+        return replace(self.take(~rows), set_aside=counts)
+
+    def with_decimal(self, mark: DecimalMark | None) -> Self:
+        return replace(self, columns=[replace(c, decimal=mark) for c in self.columns]) if mark else self
 
 
 @dataclass(frozen=True)
 class Wanted:
-    """The columns that a study asks for, by `column_key`. They also tell the header row and the sheet."""
+    """The columns that a study asks for, by `column_key`. They also tell the header row and the sheet.
+
+    `data` is what the study says of the files. `answers` are the keys of its categories and missing codes.
+    """
 
     names: frozenset[str]
     patterns: Sequence[re.Pattern[str]] = ()
+    data: DataSpec = NO_DATA
+    answers: frozenset[str] = frozenset()
 
     def __contains__(self, name: Cell) -> bool:
         key = column_key(name)

@@ -1,7 +1,7 @@
 """The part of a study file that says where the data is and how it is coded."""
 
 import re
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
     AfterValidator,
@@ -34,7 +34,8 @@ def one_or_more(value: Any) -> Any:
 
 
 def _one_code(code: str) -> str:
-    if _SEVERAL_NUMBERS.fullmatch(code):
+    # Two ticks in one cell, as in '2,3', are one value.
+    if _SEVERAL_NUMBERS.fullmatch(code) and not re.fullmatch(r"\d,\d", code):
         raise ValueError(f"'{code}' looks like several codes. List each one, as in [97, 98, 99.9].")
     return code
 
@@ -62,11 +63,51 @@ class Spec(BaseModel):
         return {key: value for key, value in entry.items() if value != "" or key not in cls.model_fields}
 
 
+class Bounds(Spec):
+    min: FiniteFloat | None = None
+    """The lowest value that is kept."""
+    max: FiniteFloat | None = None
+    """The highest value that is kept."""
+
+    @model_validator(mode="after")
+    def _has_an_end(self) -> Self:
+        if self.min is None and self.max is None:
+            raise ValueError("give the values to keep, as in [a, b] or {min: 18, max: 65}.")
+        return self
+
+
+# The values of a column that are kept.
+Condition = list[str] | Bounds
+
+
+def _condition(value: Any) -> Any:
+    """Each shape is validated as what it is, so that a mistake is not reported for both."""
+    return one_or_more(value) if value and not isinstance(value, dict) else Bounds.model_validate(value)
+
+
+def _header(value: Any) -> Any:
+    rows = _as_list(value) if isinstance(value, list | str) else [value]
+    if [str(row).casefold() for row in rows] == ["none"]:
+        return []
+    numbers = [int(row) if str(row).isdecimal() else 0 for row in rows]
+    if not numbers or numbers[0] < 1 or numbers != list(range(numbers[0], numbers[0] + len(numbers))):
+        raise ValueError(
+            "give the number of the row with the column names, or none. Several rows must adjoin."
+        )
+    return numbers
+
+
+Where = dict[str, Annotated[Condition, BeforeValidator(_condition, json_schema_input_type=Condition | str)]]
+HeaderRows = Annotated[
+    list[int], BeforeValidator(_header, json_schema_input_type=int | list[int] | Literal["none"])
+]
+
+
 class DataSpec(Spec):
     path: str | dict[str, str]
     """The export, or one export per occasion. Relative to the study file."""
-    id: str | None = None
-    """The column that tells people apart. May be left out when one row is one person."""
+    id: str | list[str] | None = None
+    """The column that tells people apart, or several that do so together."""
     occasion: str | None = None
     """The column that tells the occasion, when a person has one row per occasion."""
     occasions: Names | None = None
@@ -79,12 +120,34 @@ class DataSpec(Spec):
     """Codes that mean no answer, in every column."""
     sheet: str | dict[str, str] | None = None
     """The sheet of a workbook, or one sheet per occasion of `path`."""
-    encoding: str | None = None
-    """The encoding of a text file, such as cp1252."""
+    where: Where = Field(default_factory=dict)
+    """The rows to keep, as column: [values] or column: {min: 18, max: 65}."""
+    header: HeaderRows | None = None
+    """The row with the column names; a list, if rows of question text follow it; or none."""
+    summary_rows: Names | None = None
+    """The labels of all rows of totals or means, or [] if there are none. Detected unless given."""
+    short_rows: Literal["pad"] | None = None
+    """pad, if a text row with too few cells lacks only its last ones."""
+    encoding: str | dict[str, str] | None = None
+    """The encoding of the text, such as cp1252, or one per occasion of `path`."""
     delimiter: str | None = None
     """What separates the columns of a text file: one character, or the word tab."""
     decimal: DecimalMark | None = None
     """The decimal mark of numbers stored as text, where the file leaves it open."""
+
+    @property
+    def ids(self) -> list[str]:
+        names: list[str] = _as_list(self.id or [])
+        return names
+
+    @property
+    def keys(self) -> list[str]:
+        """The columns that say what a row is."""
+        return [name for name in (*self.ids, self.occasion, self.item, self.count) if name]
+
+
+# What is known of a file before there is a study.
+NO_DATA = DataSpec.model_construct(path="")
 
 
 class ScaleSpec(Spec):
@@ -123,6 +186,8 @@ class MeasureSpec(ScaleSpec):
     """For each occasion a column, a list of columns or a pattern with {item}."""
     items: list[str] | dict[str, str] | None = None
     """The ids that {item} stands for, as a list or as id: label. Digits, unless given."""
+    split: str | None = None
+    """What separates the ticked options that a cell lists. Each option becomes a binary item."""
 
     def entries(self) -> dict[str | None, list[str]]:
         """The column names or the pattern for each occasion, or for None if `columns` names no occasions."""

@@ -11,6 +11,7 @@ from retest.data.account import Account
 from retest.data.cells import cell_key, column_key, quoted
 from retest.data.coding.answers import code_answers
 from retest.data.coding.missing import without_missing
+from retest.data.coding.private import without_lone_words
 from retest.data.coding.scale import Question, Scale, own_categories
 from retest.data.layout.columns import find_column
 from retest.data.layout.rows import Layout, Rows
@@ -28,6 +29,10 @@ def build_variable(
     spec, key = _declaration(name, study, used_at or ())
     sources = [rows for rows in layout.rows if column_key(name) in rows.table.by_key] or layout.rows[:1]
     columns = [find_column(rows.table, name, key).take(rows.person >= 0) for rows in sources]
+    # 'where' only compares values, so it needs no level and prints no id.
+    is_used = used_at is not None and used_at[-1] != "where"
+    if used_at and is_used:
+        _refuse_id(name, study, layout, used_at)
     question = Question(
         name=name,
         key=key,
@@ -37,9 +42,10 @@ def build_variable(
         categories=spec.declared() or own_categories(columns, spec.level or "nominal"),
         missing=[*study.data.missing, *spec.missing],
         valid=spec.valid,
+        decimal=study.data.decimal,
     )
     question = without_missing(question, account, layout.weights)
-    question = replace(question, level=spec.level or _level(question, used=used_at is not None))
+    question = replace(question, level=spec.level or _level(question, used=is_used))
     scale = code_answers(question, account)
     values = _fewest_values(question, scale, sources, layout, account)
     variable = Variable(
@@ -53,7 +59,21 @@ def build_variable(
         items=layout.items if values.shape[1] > 1 else (),
         occasions=layout.occasions if values.shape[2] > 1 else (),
     )
-    return replace(variable, reference=_reference(variable, spec.reference, key))
+    variable = replace(variable, reference=_reference(variable, spec.reference, key))
+    return variable if layout.weights is not None else without_lone_words(variable, question, account)
+
+
+def _refuse_id(name: str, study: PanelSpec, layout: Layout, used_at: KeyPath) -> None:
+    """Of an id of several columns, the one with the most values tells people apart. The others group them."""
+    table = layout.rows[0].table
+    parts = [column for part in study.data.ids for column in table.by_key.get(column_key(part), [])]
+    finest = max(reversed(parts), key=lambda column: len(column.cells), default=None)
+    if finest and layout.weights is None and column_key(finest.name) == column_key(name):
+        text = (
+            f"'{name}' is the id, so it cannot be a group, stratum or predictor: the report would name each "
+            "person. Use a variable that people share."
+        )
+        raise RefusalError(Problem(text, used_at))
 
 
 def _declaration(name: str, study: PanelSpec, used_at: KeyPath) -> tuple[VariableSpec, KeyPath]:

@@ -22,7 +22,7 @@ LIBRARIES = (
     "pyreadstat",
     "python-calamine",
     "clevercsv",
-    "chardet",
+    "rs-chardet",
     "pyyaml",
     "pydantic",
 )

@@ -22,11 +22,13 @@ class Plan:
 
     def variables_used(self) -> dict[str, KeyPath]:
         """Each variable that an analysis names, with a place where one does."""
-        return {
-            variable: ("analyses", name, key)
+        uses = [
+            (variable, ("analyses", name, key))
             for name, options in reversed(list(self.analyses.items()))
             for key, variable in options.variables_used()
-        }
+        ]
+        # A variable needs a level unless only 'where' names it, so any other use stands.
+        return dict(uses) | {variable: key for variable, key in uses if key[-1] != "where"}
 
     def check(self, panel: Panel) -> None:
         problems = [

@@ -8,6 +8,7 @@ from retest.analyses.options import Needs, OccasionOptions, Options
 from retest.analyses.sample.attendance import attendance, people_table
 from retest.data.cells import cell_text
 from retest.data.panel import Coded, Measure, Panel, Variable
+from retest.data.people.where import in_words
 from retest.render.text import printable
 from retest.results.formatting import count, counted, listing
 from retest.study.plan import Plan
@@ -29,7 +30,7 @@ def review(plan: Plan, panel: Panel) -> str:
         "Variables": [_variable_line(panel, variable) for variable in panel.variables.values()],
         "Left out": list(_left_out_lines(panel)),
         "How the data was read": panel.remarks,
-        "Please check": panel.doubts,
+        "Please check": [note.text for note in panel.doubts],
         "Analyses": [_analysis_line(name, options) for name, options in plan.analyses.items()],
         "What would go wrong": trouble,
     }
@@ -58,8 +59,12 @@ def obstacles(panel: Panel, options: Options) -> Iterator[str]:
     for measure in panel.measures.values():
         if obstacle := _measure_obstacle(measure, options.needs):
             yield obstacle
-    for variable in panel.variables.values():
-        values = variable.values[variable.answered]
+    if not (covered := options.covered(panel)).any():
+        yield "nobody meets its 'where'. Check the values."
+        return
+    for name in dict.fromkeys(name for key, name in options.variables_used() if key != "where"):
+        variable = panel.variables[name]
+        values = variable.values[covered][variable.answered[covered]]
         if not len(values):
             yield f"nobody has a value of {variable.name}. Check its column and its missing codes."
         elif values.min() == values.max():
@@ -119,4 +124,5 @@ def _left_out_lines(panel: Panel) -> Iterator[str]:
 
 def _analysis_line(name: str, options: Options) -> str:
     subjects = [used for _, used in options.measures_used()] or [used for _, used in options.variables_used()]
-    return f"{name}: {options.type} of {listing(subjects)}" + (f", by {options.by}" if options.by else "")
+    parts = [f"{name}: {options.type} of {listing(subjects)}", *([f"by {options.by}"] if options.by else [])]
+    return ", ".join([*parts, *(f"where {in_words(*each)}" for each in options.where.items())])

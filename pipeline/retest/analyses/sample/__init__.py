@@ -56,7 +56,7 @@ def describe_sample(panel: Panel, sections: Mapping[str, Section], guesses: Sequ
         detail=[*map(Prose, panel.remarks), measures, missing, *reshaping_example(panel), *_coding(sections)],
         tables=[people, measures, missing, left_out, demographics, attrition, first],
         notes=[
-            *(Note("doubt", text, Concern.MISLEADING) for text in panel.doubts),
+            *panel.doubts,
             *(Note("unconfirmed", f"Guessed, and not yet confirmed, for {text}") for text in guesses),
             *_attrition_note(attrition),
             *_selective_note(first, panel),

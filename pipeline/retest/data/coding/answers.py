@@ -7,10 +7,13 @@ from retest.data.coding.declared import declared_scale
 from retest.data.coding.doubts import check_observed, without_non_answers
 from retest.data.coding.observed import observe
 from retest.data.coding.scale import Question, Scale, refuse_many_categories
+from retest.data.coding.ticks import refuse_two_ticks
 
 
 def code_answers(question: Question, account: Account) -> Scale:
     """The question's cells that are no answer must have been blanked by `without_missing`."""
+    if question.level in ("continuous", "ordinal") and not question.categories:
+        refuse_two_ticks(question)
     if question.level == "continuous":
         return continuous_scale(without_non_answers(question), account)
     if question.categories:

@@ -45,7 +45,7 @@ def binary_scale(observed: Observed, account: Account) -> Scale:
 def _remark_on_ticks(observed: Observed, events: dict[str, bool], account: Account) -> None:
     """Survey tools write a ticked box as 1, and leave an unticked one as empty as one never shown."""
     if {events[code] for code in observed.spellings} == {True} and any("" in keys for keys in observed.keys):
-        account.doubts.append(
+        account.doubt(
             f"Every answer to {observed.question.name} is the event, and empty cells were read as no answer. "
             "If they are unticked boxes, fill them with 0."
         )

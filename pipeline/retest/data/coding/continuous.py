@@ -9,15 +9,17 @@ from numpy.typing import NDArray
 from retest.data.account import Account, refuse_any
 from retest.data.cells import cell_key, cell_text
 from retest.data.coding.doubts import odd_codes, remark_on_odd_codes
+from retest.data.coding.durations import in_minutes
 from retest.data.coding.labels import agreed_labels
 from retest.data.coding.scale import Question, Scale
 from retest.data.limits import MAX_MAGNITUDE
-from retest.data.numbers import TWO_READINGS, plain_number
+from retest.data.numbers import TWO_READINGS, is_number, plain_number
 
 _NINES = re.compile(r"-?9{2,}[78]?")
 
 
 def continuous_scale(question: Question, account: Account) -> Scale:
+    question = in_minutes(question, account)
     by_label = {
         cell_key(label): plain_number(code) for code, label in agreed_labels(question.columns).items()
     }
@@ -28,9 +30,13 @@ def continuous_scale(question: Question, account: Account) -> Scale:
         numbers = numbers.copy()
         words = [p for p in np.flatnonzero(np.isnan(numbers)).tolist() if column.cells[p] != ""]
         numbers[words] = [by_label.get(cell_key(column.cells[position]), np.nan) for position in words]
+        words = [position for position in words if np.isnan(numbers[position])]
         faults = {
+            f"is no number with a decimal {column.decimal}, which the study's numbers have. {remedy}": [
+                p for p in words if is_number(column.cells[p])
+            ],
             f"is not a number, and '{question.name}' is continuous. {remedy}": [
-                p for p in words if np.isnan(numbers[p])
+                p for p in words if not is_number(column.cells[p])
             ],
             f"is past the limit of {MAX_MAGNITUDE:g} for a number. {remedy}": np.flatnonzero(
                 abs(numbers) > MAX_MAGNITUDE

@@ -10,14 +10,16 @@ from retest.data.coding.labels import agreed_labels, distinct_names
 from retest.data.coding.scale import Question, Scale, answer_keys, position_lookup, refuse_many_categories
 from retest.data.numbers import plain_number
 from retest.data.panel import MISSING
-from retest.data.raw import RawColumn
+from retest.data.raw import RawColumn, factorize
 from retest.errors import Problem, RefusalError, near_name
 from retest.results.formatting import listing
 
 
 def declared_scale(question: Question) -> Scale:
     declared = question.categories
-    _check_number(question)
+    # Codes that are given one label are one category.
+    joined, category_of = factorize([cell_text(label) or (code,) for code, label in declared.items()])
+    _check_number(question, len(joined))
     matcher = _Matcher(declared)
     # A column without labels borrows those of the others, as long as they agree.
     borrowed = agreed_labels(question.columns)
@@ -33,10 +35,15 @@ def declared_scale(question: Question) -> Scale:
         if strays := [i for i, position in enumerate(positions) if position is None]:
             problems.append(_stray(question, column, strays, declared))
         else:
-            lookups.append(position_lookup([p for p in positions if p is not None], len(declared)))
+            lookups.append(
+                position_lookup([*category_of.tolist(), MISSING], len(joined))[
+                    [p for p in positions if p is not None]
+                ]
+            )
     refuse_any(problems, question.name)
-    names = [cell_text(label or borrowed.get(cell_key(code), code)) for code, label in declared.items()]
-    codes = tuple(map(cell_text, declared))
+    firsts = [list(declared)[position] for position in np.unique(category_of, return_index=True)[1]]
+    names = [cell_text(declared[code] or borrowed.get(cell_key(code), code)) for code in firsts]
+    codes = tuple(map(cell_text, firsts))
     return Scale(lookups, distinct_names(names, codes), codes, _scores(codes))
 
 
@@ -48,12 +55,27 @@ class _Matcher:
         numbers = ((plain_number(code), position) for position, code in enumerate(declared))
         self._codes = {cell_key(number): position for number, position in numbers if not np.isnan(number)}
         self._codes |= {cell_key(code): position for position, code in enumerate(declared)}
+        # Categories that differ only in letter case are matched only as they are spelt.
+        spelt = {cell_text(text): p for p, pair in enumerate(declared.items()) for text in pair if text}
+        meanings: dict[str, set[str]] = {}
+        for code, label in declared.items():
+            for text in filter(None, (code, label)):
+                meanings.setdefault(folded(text), set()).add(label or code)
+        self._cased = {
+            key: own
+            for key, names in meanings.items()
+            if len(names) > 1 and len(own := {t: p for t, p in spelt.items() if folded(t) == key}) > 1
+        }
+        self._declared = list(declared.values())
         self._events = _event_positions(declared)
 
     def has_codes(self, labels: Mapping[str, str]) -> bool:
         return labels.keys() <= self._codes.keys()
 
     def position(self, cell: Cell, key: str, label: str | None, *, by_label: bool) -> int | None:
+        for text in (cell, label or ""):
+            if spellings := self._cased.get(folded(text)):
+                return spellings.get(cell_text(text))
         own = [self._typed.get(folded(cell)), self._codes.get(key), self._labels.get(key)]
         labelled = [names.get(cell_key(label or "")) for names in (self._labels, self._codes)]
         found = [*labelled, *own] if by_label else [*own, *labelled]
@@ -67,7 +89,9 @@ class _Matcher:
             f"the 'categories' of '{name}' give that label to another code. Correct them, or list the "
             "labels alone."
             for key, label in column.value_labels.items()
-            if key in self._codes and self._labels.get(cell_key(label), self._codes[key]) != self._codes[key]
+            if key in self._codes
+            and cell_key(label) in self._labels
+            and cell_key(self._declared[self._codes[key]]) != cell_key(label)
         ][:1]
 
 
@@ -83,8 +107,7 @@ def _event_positions(declared: Mapping[str, str]) -> dict[str, int]:
     return {word: events.index(event) for word, event in IS_EVENT.items() if not word.isdigit() or events[1]}
 
 
-def _check_number(question: Question) -> None:
-    number = len(question.categories)
+def _check_number(question: Question, number: int) -> None:
     refuse_many_categories(question, number)
     if question.level == "binary" and number != 2:
         text = f"a binary scale has two categories, not {number}. Correct them, or change 'level'."

@@ -1,20 +1,28 @@
 """Undeclared values that would give a wrong result if they were taken as they stand."""
 
-import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from string import ascii_lowercase
 
 import numpy as np
 from numpy.typing import NDArray
 
 from retest.data.account import Account, refuse_any
-from retest.data.cells import cell_key, cell_text, is_non_answer, quoted
+from retest.data.cells import IS_EVENT, cell_key, cell_text, is_non_answer, quoted
 from retest.data.coding.observed import Observed
 from retest.data.coding.scale import Question
+from retest.data.coding.wording import carry_their_order
 from retest.data.numbers import is_number, likely_missing_codes, plain_number
 from retest.errors import Problem, RefusalError
 from retest.results.formatting import listing
+
+
+def non_answer_labels(labels: Mapping[str, str]) -> dict[str, str]:
+    """Those that say so, and in any language those of codes such as 9 that stand apart from the scale."""
+    codes = np.array([plain_number(code) for code in labels])
+    known = codes[~np.isnan(codes)]
+    is_bipolar = len(known) and known.min() == -known.max()
+    apart = set(map(cell_key, likely_missing_codes(known))) if len(known) > 3 and not is_bipolar else set()
+    return {code: label for code, label in labels.items() if is_non_answer(label) or code in apart}
 
 
 def without_non_answers(question: Question) -> Question:
@@ -22,8 +30,8 @@ def without_non_answers(question: Question) -> Question:
     labels = {
         code: label
         for column in question.columns
-        for code, label in column.value_labels.items()
-        if is_non_answer(label)
+        for code, label in non_answer_labels(column.value_labels).items()
+        if plain_number(code) not in map(plain_number, question.valid) or np.isnan(plain_number(code))
     }
     if not labels:
         return question
@@ -33,7 +41,7 @@ def without_non_answers(question: Question) -> Question:
             problems.append(
                 f"{column.cite(cells)} is labelled {quoted(labels[cell_key(column.cells[cells[0]])])}, and "
                 f"would count as a point on the scale of '{question.name}'. Add it to 'missing'; if it is "
-                "such a point, make the scale ordinal and list its 'categories'."
+                "such a point, to 'valid'."
             )
         kept = {code: label for code, label in column.value_labels.items() if code not in labels}
         columns.append(replace(column, value_labels=kept))
@@ -50,6 +58,7 @@ def check_observed(observed: Observed, account: Account) -> None:
         _refuse_unordered_words(observed)
     else:
         _refuse_codes_against_words(observed)
+        _remark_on_letter_case(observed, account)
 
 
 def odd_codes(question: Question, numbers: NDArray[np.float64]) -> list[float]:
@@ -60,7 +69,7 @@ def odd_codes(question: Question, numbers: NDArray[np.float64]) -> list[float]:
 
 def remark_on_odd_codes(question: Question, codes: Sequence[float], account: Account) -> None:
     if codes:
-        account.doubts.append(
+        account.doubt(
             f"In {question.name}, what lies apart from the other values was read as an answer: "
             f"{listing([cell_text(code) for code in codes])}. If it means no answer, add it to 'missing'; "
             "if it is real, to 'valid'."
@@ -98,6 +107,20 @@ def _off_the_scale(observed: Observed) -> list[str]:
     ]
 
 
+def _remark_on_letter_case(observed: Observed, account: Account) -> None:
+    """AA, Aa and aa may be three genotypes. A longer word in two cases is one answer."""
+    common: dict[str, set[str]] = {}
+    for column, keys in zip(observed.question.columns, observed.keys, strict=True):
+        for cell, key, rows in zip(column.cells, keys, np.bincount(column.index).tolist(), strict=True):
+            if len(key) == 2 and key.isalpha() and key not in IS_EVENT and rows > 2:
+                common.setdefault(key, set()).add(cell_text(cell))
+    for spellings in (sorted(own) for own in common.values() if len(own) > 1):
+        account.doubt(
+            f"In {observed.question.name}, {listing(spellings)} were read as one answer. If they differ, "
+            "list each under 'categories'."
+        )
+
+
 def _refuse_codes_against_words(observed: Observed) -> None:
     """Codes in one column and their labels in another would never agree."""
     question = observed.question
@@ -115,7 +138,7 @@ def _refuse_codes_against_words(observed: Observed) -> None:
 
 def _refuse_words_among_numbers(observed: Observed) -> None:
     name, codes = observed.question.name, observed.codes()
-    words = [code for code in codes if not is_number(code)]
+    words = [code for code in codes if np.isnan(plain_number(code))]
     problems = [
         f"{place} has no place among the numbers of '{name}', which is ordinal. Correct the cell, add the "
         "value to 'missing' if it is no answer, or list the 'categories' in order."
@@ -128,8 +151,13 @@ def _refuse_unordered_words(observed: Observed) -> None:
     """The alphabet puts high before low. Only numbered words and consecutive letters carry their order."""
     question = observed.question
     words = [code for code in observed.codes() if not is_number(code)]
-    stems = {match[1] if (match := re.match(r"(\D*)\d", word)) else word for word in words}
-    if len(stems) > 1 and "".join(words) not in ascii_lowercase:
+    problems = [
+        f"{place} would count as a point on the scale of '{question.name}'. Add it to 'missing'; if it is "
+        "such a point, list the 'categories' in order."
+        for place in observed.cite(filter(is_non_answer, words))
+    ]
+    refuse_any(problems, question.name)
+    if not carry_their_order(words):
         answers = listing([quoted(observed.name(word)) for word in words])
         text = (
             f"the answers {answers} in {question.columns[0].file} have no order of their own. List them "

@@ -36,10 +36,9 @@ def refuse_conflicting_labels(question: Question) -> None:
 
 def distinct_names(names: Sequence[str], codes: Sequence[str]) -> tuple[str, ...]:
     """Two codes with one label stay two categories, each named with its code."""
-    times = Counter(name.casefold() for name in names)
+    times = Counter(names)
     return tuple(
-        f"{name} ({code})" if times[name.casefold()] > 1 else name
-        for name, code in zip(names, codes, strict=True)
+        f"{name} ({code})" if times[name] > 1 else name for name, code in zip(names, codes, strict=True)
     )
 
 

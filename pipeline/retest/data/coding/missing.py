@@ -111,6 +111,9 @@ class _Rule:
             )
             for position in np.flatnonzero(suspect).tolist()
         }
+        # Two ticks, as in 2,3, are named as they were typed.
+        if ticks := {key for key in self.study.keys if "," in key}:
+            found |= {p: self._reason(key) for p, key in enumerate(map(cell_key, cells)) if key in ticks}
         return {position: reason for position, reason in found.items() if reason is not None}
 
     def blanked(self, positions: Iterable[int]) -> RawColumn:

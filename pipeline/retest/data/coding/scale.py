@@ -11,7 +11,7 @@ from retest.data.cells import IS_EVENT, cell_key
 from retest.data.limits import MAX_CATEGORIES, MAX_GROUPS
 from retest.data.panel import MISSING
 from retest.data.raw import RawColumn
-from retest.data.spec import Level
+from retest.data.spec import DecimalMark, Level
 from retest.errors import KeyPath, Problem, RefusalError
 
 
@@ -20,6 +20,7 @@ class Question:
     """The columns that share a scale, each with its item in `items`.
 
     `key` is the entry of the study file, and `categories` are those that it declares, as code: label.
+    `decimal` is the mark that it states.
     """
 
     name: str
@@ -30,6 +31,7 @@ class Question:
     categories: Mapping[str, str] = field(default_factory=dict)
     missing: Sequence[str] = ()
     valid: Sequence[str] = ()
+    decimal: DecimalMark | None = None
 
     @property
     def is_measure(self) -> bool:

@@ -3,10 +3,10 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from retest.data.account import MOST_PROBLEMS_ALIKE, Account, refuse_any
-from retest.data.cells import column_key, natural_order
+from retest.data.cells import cell_key, column_key, natural_order
 from retest.data.raw import RawColumn, RawTable, Wanted
 from retest.data.spec import ITEM, MeasureSpec, PanelSpec
 from retest.errors import KeyPath, Problem, RefusalError, near_name
@@ -43,9 +43,18 @@ class _Place:
 
 def wanted_columns(spec: PanelSpec, variables: Iterable[str]) -> Wanted:
     data = spec.data
-    names = [data.id, data.occasion, data.item, data.count, REDCAP_INSTRUMENT, *variables]
-    patterns = []
-    for measure in spec.measures.values():
+    scales = [*spec.measures.values(), *spec.variables.values()]
+    answers = [
+        *data.missing,
+        *(text for s in scales for text in (*s.missing, *s.declared(), *s.declared().values())),
+    ]
+    wanted = columns_of(spec.measures.values(), [*data.keys, *data.where, REDCAP_INSTRUMENT, *variables])
+    return replace(wanted, data=data, answers=frozenset(map(cell_key, answers)))
+
+
+def columns_of(measures: Iterable[MeasureSpec], others: Iterable[str]) -> Wanted:
+    names, patterns = list(others), []
+    for measure in measures:
         for name in (name for entry in measure.entries().values() for name in entry):
             if ITEM not in name:
                 names.append(name)
@@ -65,7 +74,7 @@ def find_column(table: RawTable, name: str, key: KeyPath) -> RawColumn:
 def find_slots(name: str, spec: PanelSpec, tables: Tables, account: Account) -> list[Slot]:
     """The columns of a measure, occasion by occasion."""
     places = _places(name, spec.measures[name], tables)
-    listed = None if spec.data.item else spec.measures[name].items
+    listed = None if spec.data.item or spec.measures[name].split else spec.measures[name].items
     items: Sequence[str | None] = list(listed) if listed else _items(name, places)
     slots, faults = [], []
     for place in places:
@@ -75,7 +84,7 @@ def find_slots(name: str, spec: PanelSpec, tables: Tables, account: Account) -> 
             else:
                 faults.append((place, column))
     if faults and not listed and _were_not_asked(faults, slots, len(places)):
-        account.doubts.append(
+        account.doubt(
             f"In {name}, an item counts as unanswered where it has no column: "
             f"{listing([column for _, column in faults])}. If it was asked, correct the column's name; "
             "to leave it out of scores too, list the others under 'items'."

@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 from retest.data.cells import cell_text
 from retest.data.limits import MAX_PEOPLE
 from retest.data.numbers import TWO_READINGS
+from retest.data.people.labels import names_total
 from retest.data.raw import RawColumn, RawTable, any_filled
-from retest.data.readers.footer import TOTAL
 from retest.errors import Problem, RefusalError
 
 # Among counts, 2.000 is as likely to be two thousand as two.
@@ -50,7 +50,7 @@ def _refuse_margins(columns: list[RawColumn], counts: NDArray[np.float64]) -> No
     """Rows of totals count everyone again. They add up to the rest, which an answer named Total need not."""
     margin = np.zeros(len(counts), bool) | ~any_filled(columns)
     for column in columns:
-        margin |= np.array([bool(TOTAL.fullmatch(cell_text(cell))) for cell in column.cells])[column.index]
+        margin |= np.array([names_total(cell_text(cell)) for cell in column.cells])[column.index]
     people, again = counts[~margin].sum(), counts[margin].sum()
     if (~margin).sum() > 2 and people and again and again % people == 0:
         raise RefusalError(

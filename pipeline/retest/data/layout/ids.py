@@ -3,12 +3,14 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from retest.data.account import Account
 from retest.data.cells import BLANKS, FORMULA_ERRORS, Cell, cell_key, cell_text, quoted
-from retest.data.raw import Index, RawColumn, numbering
+from retest.data.layout.columns import find_column
+from retest.data.raw import Index, RawColumn, RawTable, compact, factorize, numbering
 from retest.errors import Problem, RefusalError
 from retest.results.formatting import count, listing
 
@@ -27,6 +29,22 @@ def id_text(cell: Cell) -> str:
     if text.casefold() in _NO_ID:
         return ""
     return whole[1] if (whole := _ZERO_DECIMALS.fullmatch(text)) else text
+
+
+def id_column(table: RawTable, names: Sequence[str]) -> RawColumn:
+    """The id as one column, however many make it up. It is blank where any part is."""
+    parts = [find_column(table, name, ("data", "id")) for name in names]
+    if len(parts) == 1:
+        return parts[0]
+    for part in parts:
+        refuse_rounded_ids(part)
+    # A separator inside a part is doubled, so that a/b and c stay apart from a and b/c.
+    texts = [
+        np.array([id_text(c).replace("/", "//") for c in part.cells], object)[part.index] for part in parts
+    ]
+    cells, index = factorize([" / ".join(own) if all(own) else "" for own in zip(*texts, strict=True)])
+    name = " / ".join(part.name for part in parts)
+    return replace(parts[0], name=name, cells=cells, index=compact(index), value_labels={})
 
 
 def number_people(columns: Sequence[RawColumn]) -> tuple[list[str], list[Index]]:
@@ -74,7 +92,7 @@ def count_unmatched(
         account.leave_out(f"id in the {occasion} file only", int((here & alone).sum()), "people")
     loosely = Counter(cell_key(ids[person]) for person in np.flatnonzero(alone).tolist())
     if alike := sum(times for times in loosely.values() if times > 1):
-        account.doubts.append(
+        account.doubt(
             f"Of the ids in one file only, {count(alike)} differ from another only in letter case or leading "
             "zeros. They were kept as different people."
         )

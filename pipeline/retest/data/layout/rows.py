@@ -1,7 +1,7 @@
 """The person, the occasion and the item of every row of the files."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,12 +11,15 @@ from retest.data.cells import quoted
 from retest.data.layout.axes import Axis, item_axis, occasion_axis
 from retest.data.layout.columns import REDCAP_INSTRUMENT, Tables, find_column
 from retest.data.layout.counts import read_counts, refuse_unnamed_weight
-from retest.data.layout.ids import count_unmatched, number_people, refuse_rounded_ids
+from retest.data.layout.ids import count_unmatched, id_column, number_people, refuse_rounded_ids
 from retest.data.limits import refuse_many_cells
 from retest.data.raw import Index, Mask, RawColumn, RawTable, any_filled
 from retest.data.spec import DataSpec
 from retest.errors import RefusalError
 from retest.results.formatting import listing
+
+# Which of some rows of a table have an answer.
+Answered = Callable[[RawTable, Mask], Mask]
 
 
 @dataclass(frozen=True)
@@ -42,22 +45,51 @@ class Rows:
         """Whether this is REDCap's layout, where each repeating instrument has rows of its own."""
         return REDCAP_INSTRUMENT in self.table.by_key
 
+    @property
+    def places(self) -> Index:
+        """One number for each person, item and occasion."""
+        places: Index = (self.person * (self.item.max() + 1) + self.item) * (
+            self.occasion.max() + 1
+        ) + self.occasion
+        return places
+
+    def without_idle(self, answered: Answered, account: Account) -> "Rows":
+        """Sets aside abandoned starts: rows with no answers, and with no id or that of another row."""
+        placed, places = self.placed, self.places
+        unclear = self.person < 0
+        if not self.by_instrument and (np.diff(np.sort(places[placed])) == 0).any():
+            known, times = np.unique(places[placed], return_counts=True)
+            unclear |= placed & np.isin(places, known[times > 1])
+        if not unclear.any():
+            return self
+        idle = unclear.copy()
+        idle[unclear] = ~answered(self.table, unclear)
+        if (lost := (self.person < 0) & ~idle).any():
+            raise self._unplaced("id", lost)
+        # Someone who never answered keeps one row, and is counted among those who gave no answer.
+        never = np.flatnonzero(idle & placed & ~np.isin(places, places[placed & ~idle]))
+        idle[never[np.unique(places[never], return_index=True)[1]]] = False
+        account.leave_out("no id and no answers", int((self.person < 0).sum()), "rows")
+        account.leave_out("a repeated id and no answers", int((idle & placed).sum()), "rows")
+        return replace(self, person=np.where(idle, -1, self.person))
+
     def refuse_blank(self, key: str, columns: Sequence[RawColumn]) -> None:
-        """A row with anything in these columns needs its id, its item or its occasion, as `key` says."""
-        blank = {"id": self.person, "item": self.item, "occasion": self.occasion}[key] < 0
+        """A row with anything in these columns needs its item or its occasion, as `key` says."""
+        blank = ({"item": self.item, "occasion": self.occasion}[key] < 0) & (self.person >= 0)
         if blank.any() and (lost := blank & any_filled(columns)).any():
-            column = self.columns[key].take(lost)
-            raise RefusalError(
-                f"{column.cite(range(len(column.cells)))} leaves the answers in that row without their "
-                f"{key}. Fill it in, or delete the row if it holds totals or notes."
-            )
+            raise self._unplaced(key, lost)
+
+    def _unplaced(self, key: str, rows: Mask) -> RefusalError:
+        column = self.columns[key].take(rows)
+        return RefusalError(
+            f"{column.cite(range(len(column.cells)))} leaves the answers in that row without their "
+            f"{key}. Fill it in, or delete the row if it holds totals or notes."
+        )
 
     def refuse_repeats(self, among: Mask) -> None:
         """No two of these rows may be the same person, item and occasion."""
         rows = np.flatnonzero(among)
-        cell = (
-            (self.person * (self.item.max() + 1) + self.item) * (self.occasion.max() + 1) + self.occasion
-        )[rows]
+        cell = self.places[rows]
         order = np.argsort(cell, kind="stable")
         repeats = np.flatnonzero(np.diff(cell[order]) == 0)
         pairs = (rows[order[repeat : repeat + 2]] for repeat in repeats[:MOST_PROBLEMS_ALIKE])
@@ -66,7 +98,11 @@ class Rows:
     def _repeat_problem(self, first: int, second: int) -> str:
         shared = [f"{quoted(c.cells[c.index[first]])} in column '{c.name}'" for c in self.columns.values()]
         untold = listing([f"'{key}'" for key in ("occasion", "item") if key not in self.columns], 2, "or")
-        advice = f" If another column tells them apart, name it with {untold} under 'data'." if untold else ""
+        advice = (
+            f" If another column tells them apart, name it with {untold} under 'data', or add it to 'id'."
+            if untold
+            else ""
+        )
         return (
             f"{self.table.file}, rows {self.table.rows[first]} and {self.table.rows[second]}: both have "
             f"{listing(shared)}. Correct or delete one of them.{advice}"
@@ -96,7 +132,7 @@ class Layout:
         return len(self.counts), items, occasions
 
 
-def lay_out(data: DataSpec, tables: Tables, account: Account) -> Layout:
+def lay_out(data: DataSpec, tables: Tables, answered: Answered, account: Account) -> Layout:
     """Refuses if the rows cannot be placed. Lesser problems go to the account, and checking goes on."""
     found = _key_columns(data, tables, account)
     sizes = [len(table.rows) for table in tables.values()]
@@ -110,8 +146,7 @@ def lay_out(data: DataSpec, tables: Tables, account: Account) -> Layout:
         Rows(table, people[t], items.positions[t], occasions.positions[t], {k: found[k][t] for k in found})
         for t, table in enumerate(tables.values())
     ]
-    for each in rows:
-        _check_rows(each, account, joined=bool(occasions.names or items.names))
+    rows = [_checked(each, answered, account, joined=bool(occasions.names or items.names)) for each in rows]
     counts = np.ones(sizes[0] if ids is None else len(ids), np.int64)
     with account.collecting():
         if "count" in found:
@@ -124,7 +159,7 @@ def lay_out(data: DataSpec, tables: Tables, account: Account) -> Layout:
 def _key_columns(data: DataSpec, tables: Tables, account: Account) -> dict[str, list[RawColumn]]:
     # A row of a frequency table is no one person, so it has no id.
     names = {
-        "id": None if data.count else data.id,
+        "id": None if data.count else " ".join(data.ids),
         "occasion": data.occasion,
         "item": data.item,
         "count": data.count,
@@ -133,26 +168,27 @@ def _key_columns(data: DataSpec, tables: Tables, account: Account) -> dict[str, 
     found = {}
     for key, name in given.items():
         with account.collecting():
-            found[key] = [find_column(table, name, ("data", key)) for table in tables.values()]
+            found[key] = [
+                id_column(table, data.ids) if key == "id" else find_column(table, name, ("data", key))
+                for table in tables.values()
+            ]
     if found.keys() != given.keys() and (len(given) > 1 or len(tables) > 1):
         account.refuse_if_needed()
     return found
 
 
-def _check_rows(rows: Rows, account: Account, *, joined: bool) -> None:
+def _checked(rows: Rows, answered: Answered, account: Account, *, joined: bool) -> Rows:
     """`joined` says that the id has to bring a person's rows together."""
     with account.collecting():
         if "count" not in rows.columns:
             refuse_unnamed_weight(rows.table)
     if "id" not in rows.columns:
-        return
+        return rows
     with account.collecting():
-        rows.refuse_blank(
-            "id", [column for column in rows.table.columns if column not in rows.columns.values()]
-        )
-        account.leave_out("no id and no answers", int((rows.person < 0).sum()), "rows")
+        rows = rows.without_idle(answered, account)
     with account.collecting():
         if joined:
             refuse_rounded_ids(rows.columns["id"])
         if not rows.by_instrument:
             rows.refuse_repeats(rows.placed)
+    return rows

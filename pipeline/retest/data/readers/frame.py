@@ -1,5 +1,6 @@
 """A pandas DataFrame, as the raw cells that a file would give."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -8,7 +9,9 @@ import pandas as pd
 from retest.data.cells import Cell, as_cell, cell_text
 from retest.data.file import DataFile
 from retest.data.limits import refuse_too_wide
+from retest.data.people.platforms import columns_to_read
 from retest.data.raw import RawColumn, RawTable, Wanted, compact, factorize
+from retest.data.readers.header import HEAD_ROWS, extra_rows, question_texts
 
 NAME = "the DataFrame"
 
@@ -26,12 +29,19 @@ def read_frame(frame: pd.DataFrame, wanted: Wanted | None) -> RawTable:
     refuse_too_wide(NAME, frame.shape[1])
     names = [column_name(name) for name in frame.columns]
     rows = frame.index.to_numpy() if frame.index.dtype == np.int64 else np.arange(len(frame))
+    head = [list(map(_cell, row)) for row in frame.head(HEAD_ROWS).itertuples(index=False, name=None)]
+    extra = extra_rows(names, head, wanted)
+    labels = question_texts(head[:extra], len(names))
+    frame, rows = frame.iloc[extra:], rows[extra:]
     columns = [
-        _column(name, frame.iloc[:, position], rows)
-        for position, name in enumerate(names)
-        if wanted is None or name in wanted
+        replace(_column(names[position], frame.iloc[:, position], rows), label=labels[position])
+        for position in columns_to_read(names, labels, wanted)
     ]
-    return RawTable(file=NAME, names=names, columns=columns, rows=rows)
+    if frame.index.dtype.kind == "O" and frame.index.nlevels == 1:
+        # frame.loc["Total"] = frame.sum() says in the index what the row is.
+        columns.insert(0, _column("", frame.index.to_series(), rows))
+    remarks = [f"In {NAME}, the first row was read as question text."] if any(labels) else []
+    return RawTable(file=NAME, names=names, labels=labels, columns=columns, rows=rows, remarks=remarks)
 
 
 def column_name(label: Any) -> str:

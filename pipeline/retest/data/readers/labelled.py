@@ -4,7 +4,7 @@ import datetime
 import io
 import re
 import struct
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -13,11 +13,13 @@ from typing import Any
 import numpy as np
 import pyreadstat
 
-from retest.data.cells import Cell, cell_key, cell_text
+from retest.data.cells import Cell, cell_key, cell_text, clock_text
 from retest.data.file import DataFile
 from retest.data.limits import refuse_many_cells, refuse_too_wide
 from retest.data.numbers import likely_missing_codes, plain_number
+from retest.data.people.platforms import columns_to_read
 from retest.data.raw import Index, RawColumn, RawTable, Wanted, factorize
+from retest.data.readers.isolated import damaged
 from retest.errors import RefusalError
 
 # The library holds every cell as a Python object, so a large file is read some columns at a time.
@@ -29,14 +31,15 @@ _CALENDARS = (
     (re.compile(r"%-?t?d"), datetime.datetime(1960, 1, 1), 86_400.0),
     (re.compile(r"%-?t[cC]"), datetime.datetime(1960, 1, 1), 0.001),
 )
+_DURATION = re.compile(r"[DM]?TIME")
 
 
 def read_labelled(file: DataFile, suffix: str, wanted: Wanted | None, encoding: str | None) -> RawTable:
     read = partial(_read, file, suffix, encoding)
     _, meta = read(metadataonly=True)
     refuse_too_wide(file.name, len(meta.column_names))
-    chosen = [name for name in meta.column_names if wanted is None or name in wanted]
-    names = chosen or meta.column_names[:1]
+    labels = [label or "" for label in meta.column_labels]
+    names = [meta.column_names[position] for position in columns_to_read(meta.column_names, labels, wanted)]
     sizes = {"rows": meta.number_rows or 0, "columns": len(names)}
     refuse_many_cells(file.name, sizes, "Export fewer of them.")
     size = max(BATCH_CELLS // (meta.number_rows or 1), 1)
@@ -47,10 +50,16 @@ def read_labelled(file: DataFile, suffix: str, wanted: Wanted | None, encoding: 
         columns = [_with_lost_missing_codes(column) for column in columns]
     try:
         weight = _weight(file.content, meta.column_names) if suffix.endswith("sav") else None
-    except struct.error:
-        raise _damaged(file, suffix) from None
+        weight = _portable_weight(file.content) if suffix == ".por" else weight
+    except (struct.error, ValueError):
+        raise damaged(file, suffix) from None
     return RawTable(
-        file=file.name, names=meta.column_names, columns=columns, rows=columns[0].rows, weight=weight
+        file=file.name,
+        names=meta.column_names,
+        labels=labels,
+        columns=columns,
+        rows=columns[0].rows,
+        weight=weight,
     )
 
 
@@ -58,7 +67,7 @@ def _read(file: DataFile, suffix: str, encoding: str | None, **options: Any) -> 
     if b"ENCRYPTED" in file.content[:20]:
         raise RefusalError(f"{file.name} is protected by a password. Save a copy without one.")
     if _lacks_its_end(file.content, suffix):
-        raise _damaged(file, suffix)
+        raise damaged(file, suffix)
     reader: Any = {".por": pyreadstat.read_por, ".dta": pyreadstat.read_dta}.get(suffix, pyreadstat.read_sav)
     if suffix != ".por":
         options |= {"user_missing": True, "encoding": encoding}
@@ -73,9 +82,9 @@ def _read(file: DataFile, suffix: str, encoding: str | None, **options: Any) -> 
                 f"The text in {file.name} cannot be decoded. Under 'data', give the right 'encoding', such "
                 "as cp1252."
             ) from None
-        raise _damaged(file, suffix) from None
+        raise damaged(file, suffix) from None
     if not meta.column_names or not all(meta.column_names):
-        raise _damaged(file, suffix)
+        raise damaged(file, suffix)
     return data, meta
 
 
@@ -87,16 +96,14 @@ def _lacks_its_end(content: bytes, suffix: str) -> bool:
     return content.startswith(b"<stata_dta>") and not end.endswith(b"</stata_dta>")
 
 
-def _damaged(file: DataFile, suffix: str) -> RefusalError:
-    return RefusalError(f"{file.name} is cut short, damaged or not a {suffix} file. Copy or export it again.")
-
-
 def _columns(file: DataFile, data: dict[str, list[Any]], meta: Any) -> Iterator[RawColumn]:
     rows: Index = np.arange(1, max(map(len, data.values())) + 1)
     for name, values in data.items():
         as_cell = partial(
             _as_cell, meta.readstat_variable_types[name], _calendar(meta.original_variable_types[name])
         )
+        if _DURATION.match(meta.original_variable_types[name] or ""):
+            as_cell = partial(_as_duration, meta.missing_ranges.get(name, ()))
         distinct, index = factorize(values)
         labels = meta.variable_value_labels.get(name, {})
         ranges = [(each["lo"], each["hi"]) for each in meta.missing_ranges.get(name, ())]
@@ -151,6 +158,30 @@ def _as_cell(
             return str(epoch + datetime.timedelta(seconds=round(value * unit))).removesuffix(" 00:00:00")
     # Single precision stores 3.14 as 3.140000104904175.
     return float(str(np.float32(value))) if storage == "float" and value % 1 else float(value)
+
+
+def _as_duration(missing: Sequence[dict[str, float]], seconds: str | float | None) -> Cell:
+    """A missing code stays the number that it is declared as."""
+    if seconds is None or isinstance(seconds, str):
+        return seconds or ""
+    is_code = seconds < 0 or any(each["lo"] <= seconds <= each["hi"] for each in missing)
+    return float(seconds) if is_code else clock_text(seconds)
+
+
+def _portable_weight(content: bytes) -> str | None:
+    """The records before the first variable each have a tag, and then a number in base 30 or a text."""
+    flat = b"".join(line.ljust(80) for line in content[:4096].splitlines()).decode("latin-1")
+    rest = flat.partition("SPSSPORT")[2][1:]
+    for step in range(8):
+        tag, rest = ("1", rest) if step < 2 else (rest[:1], rest[1:])  # The date and the time have no tag.
+        if tag not in tuple("123456"):
+            break
+        digits, _, rest = rest.partition("/")
+        length = 0 if tag in "45" else int(digits, 30)
+        if tag == "6":
+            return rest[:length]
+        rest = rest[length:]
+    return None
 
 
 def _weight(content: bytes, names: list[str]) -> str | None:

@@ -10,9 +10,10 @@ from itertools import chain, islice
 
 from retest.data.file import DataFile
 from retest.data.raw import RawTable, Wanted
+from retest.data.readers.encoding import own_encoding, shared_encoding
 from retest.data.readers.grid import read_grid
 from retest.data.readers.header import HEAD_ROWS
-from retest.data.spec import DecimalMark
+from retest.data.spec import NO_DATA
 from retest.errors import Problem, RefusalError
 
 DELIMITERS = ",;\t|"
@@ -21,42 +22,32 @@ SAMPLE_CHARACTERS = 20_000
 _SEP_LINE = re.compile(r'"?sep=(.)"?[,;\t]*[\r\n]', re.IGNORECASE)
 _QUOTED = re.compile(r'"[^"]*(?:"|$)')
 _ROW_NAME = re.compile(r'".*\n"\d+"[ \t]')
-_WORD = re.compile(rb"[^,;\t|\r\n]+")
-_UNLIKELY_MARK: dict[str, DecimalMark] = {",": "comma", ";": "point"}
 _SIGNATURES = {b"PK\x03\x04": ".xlsx", b"\xd0\xcf\x11\xe0": ".xls", b"$FL2": ".sav", b"<stata_dta>": ".dta"}
 
 
-def read_text(file: DataFile, wanted: Wanted | None, encoding: str | None, delimiter: str | None) -> RawTable:
+def read_text(file: DataFile, wanted: Wanted | None, encoding: str | None) -> RawTable:
     for signature, suffix in _SIGNATURES.items():
         if file.content.startswith(signature):
             raise RefusalError(
                 f"{file.name} is not text but looks like a {suffix} file. Give it that ending."
             )
-    used = encoding or _detect_encoding(file)
+    used = own_encoding(file) or encoding or shared_encoding([file])
+    delimiter = (wanted.data if wanted else NO_DATA).delimiter
     try:
         sample = _open(file, used).read(SAMPLE_CHARACTERS)
+        if sample.count("\0") > len(sample) / 10:
+            raise UnicodeError
         announced = _SEP_LINE.match(sample)
         separator = _given_delimiter(delimiter) or (
             announced[1] if announced else _detect_delimiter(file, sample)
         )
         rows = _rows(file, used, separator, skip=bool(announced))
-        table = read_grid(
-            file.name,
-            _with_row_names(rows, sample),
-            wanted,
-            _UNLIKELY_MARK.get(separator),
-        )
+        return replace(read_grid(file.name, _with_row_names(rows, sample), wanted), encoding=used)
     except UnicodeError:
         raise RefusalError(
             f"{file.name} is not text in the encoding {used}. Save it as 'CSV UTF-8', or give the right "
-            "'encoding' under 'data', such as cp1252."
+            "'encoding' under 'data', such as cp1252 or utf-16-le."
         ) from None
-    if encoding or used.lower().startswith("utf"):
-        return table
-    remark = (
-        f"{file.name} was read in the encoding {used}. If letters look wrong, give 'encoding' under 'data'."
-    )
-    return replace(table, remarks=[*table.remarks, remark])
 
 
 def _open(file: DataFile, encoding: str) -> io.TextIOWrapper:
@@ -93,30 +84,6 @@ def _with_row_names(rows: Iterator[list[str]], sample: str) -> Iterator[list[str
     if _ROW_NAME.match(sample) and all(len(row) == len(head[0]) + 1 and row[-1] for row in head[1:]):
         head[0].insert(0, "")
     return chain(head, rows)
-
-
-def _detect_encoding(file: DataFile) -> str:
-    evidence = _telling_bytes(file.content)
-    if not evidence:
-        return "utf-8"
-    import chardet
-
-    era = chardet.EncodingEra.MODERN_WEB
-    encoding = chardet.detect(evidence, max_bytes=len(evidence), prefer_superset=True, encoding_era=era)[
-        "encoding"
-    ]
-    if encoding is None:
-        raise RefusalError(f"{file.name} is not a text file. Export the data again, as 'CSV UTF-8'.")
-    return encoding
-
-
-def _telling_bytes(content: bytes) -> bytes:
-    """Each distinct cell that is not plain ASCII. Among a million digits, one é would be taken for Thai."""
-    if b"\0" in content[:SAMPLE_CHARACTERS]:
-        return content[:SAMPLE_CHARACTERS]
-    lines = () if content.isascii() else (line for line in io.BytesIO(content) if not line.isascii())
-    words = chain.from_iterable(map(_WORD.findall, lines))
-    return b" ".join(dict.fromkeys(word for word in words if not word.isascii()))
 
 
 def _given_delimiter(delimiter: str | None) -> str | None:

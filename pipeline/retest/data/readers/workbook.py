@@ -1,12 +1,14 @@
 """Excel and OpenDocument workbooks."""
 
 import io
-import re
 import zipfile
 import zlib
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import islice
+from itertools import chain, islice, repeat
+from typing import Any
+from xml.etree.ElementTree import ParseError
 
 from python_calamine import (
     CalamineError,
@@ -17,17 +19,16 @@ from python_calamine import (
     SheetVisibleEnum,
 )
 
-from retest.data.cells import as_cell, folded
+from retest.data.cells import UNCALCULATED, Cell, as_cell, folded
 from retest.data.file import DataFile
 from retest.data.limits import MAX_UNPACKED_BYTES, refuse_many_cells
 from retest.data.raw import RawTable, Wanted
 from retest.data.readers.grid import read_grid
-from retest.data.readers.header import HEAD_ROWS, Row
+from retest.data.readers.header import Row, column_letters, head_rows
+from retest.data.readers.markup import SMALL_AREA, Markup, ods_markup, xlsx_markup
 from retest.errors import Problem, RefusalError
 from retest.results.formatting import listing, offer
 
-_WORKSHEET = re.compile(r"xl/worksheets/[^/]+\.xml")
-_LAST_CELL = re.compile(rb'<dimension ref="\w+:([A-Z]{1,3})(\d{1,9})"')
 _ENCRYPTED = "EncryptedPackage".encode("utf-16-le")
 
 
@@ -36,8 +37,12 @@ def read_workbook(file: DataFile, wanted: Wanted | None, name: str | None) -> Ra
         _check_unpacked_size(file)
         book = CalamineWorkbook.from_filelike(io.BytesIO(file.content))
         names = [_named_sheet(file, book, name)] if name else _visible_sheets(book)
-        sheets = [s for each in names if (s := book.get_sheet_by_name(each, load_merged_cells=False)).height]
-    except (CalamineError, zipfile.BadZipFile, zlib.error, RuntimeError):
+        markups = _markups(file, names)
+        for each, markup in markups.items():
+            _refuse_vast(f"{file.name} (sheet '{each}')", markup)
+        loaded = (book.get_sheet_by_name(each, load_merged_cells=each not in markups) for each in names)
+        sheets = [sheet for sheet in loaded if sheet.height]
+    except (CalamineError, zipfile.BadZipFile, zlib.error, RuntimeError, KeyError, ParseError):
         if _ENCRYPTED in file.content:
             raise RefusalError(f"{file.name} is protected by a password. Save a copy without one.") from None
         raise RefusalError(
@@ -51,22 +56,43 @@ def read_workbook(file: DataFile, wanted: Wanted | None, name: str | None) -> Ra
     sheet = _data_sheet(file, sheets, wanted)
     source = file.name if len(book.sheet_names) == 1 else f"{file.name} (sheet '{sheet.name}')"
     others = [other.name for other in sheets if other is not sheet and min(other.height, other.width) > 1]
-    return replace(read_grid(source, _rows(sheet), wanted), sheet=sheet.name, other_sheets=others)
+    markup = markups.get(sheet.name) or Markup({top: end[0] for top, end in sheet.merged_cell_ranges})
+    table = read_grid(source, _with_markup(_rows(sheet), markup), wanted)
+    return replace(table, sheet=sheet.name, other_sheets=others, hidden=[row + 1 for row in markup.hidden])
 
 
 def _check_unpacked_size(file: DataFile) -> None:
-    """The library holds a sheet as one block, from its first cell to its last."""
     if not file.content.startswith(b"PK"):
         return
     with zipfile.ZipFile(io.BytesIO(file.content)) as archive:
         if sum(part.file_size for part in archive.infolist()) > MAX_UNPACKED_BYTES:
             limit = MAX_UNPACKED_BYTES // 2**30
             raise RefusalError(f"{file.name} unpacks to more than the limit of {limit} GB. Save it as .csv.")
-        for part in filter(_WORKSHEET.fullmatch, archive.namelist()):
-            if last := _LAST_CELL.search(archive.open(part).read(4096)):
-                width = sum(26**power * (letter - 64) for power, letter in enumerate(reversed(last[1])))
-                remedy = "Delete the rows and columns beyond the data, or save it as .csv."
-                refuse_many_cells(f"A sheet of {file.name}", {"rows": int(last[2]), "columns": width}, remedy)
+
+
+def _markups(file: DataFile, names: list[str]) -> dict[str, Markup]:
+    """None for an .xls file, which has no XML."""
+    if not file.content.startswith(b"PK"):
+        return {}
+    with zipfile.ZipFile(io.BytesIO(file.content)) as archive:
+        if "content.xml" in archive.namelist():
+            found = ods_markup(archive)
+            return {name: found.get(name, Markup()) for name in names}
+        return {name: xlsx_markup(archive, name) for name in names}
+
+
+def _refuse_vast(sheet: str, markup: Markup) -> None:
+    """The library holds a sheet as one block, from its first cell to its last."""
+    if not markup.columns:
+        return
+    sizes = {"rows": max(markup.rows) + 1, "columns": max(markup.columns) + 1}
+    if sizes["rows"] * sizes["columns"] > SMALL_AREA + 4 * len(markup.rows) * len(markup.columns):
+        row, column = markup.farthest
+        raise RefusalError(
+            f"{sheet}, cell {column_letters(column)}{row + 1}: this holds something, if only a space, far "
+            "from the data. Delete all such cells, or copy the data to a new workbook."
+        )
+    refuse_many_cells(sheet, sizes, "Save it as .csv.")
 
 
 def _visible_sheets(book: CalamineWorkbook) -> list[str]:
@@ -88,7 +114,7 @@ def _named_sheet(file: DataFile, book: CalamineWorkbook, name: str) -> str:
 def _data_sheet(file: DataFile, sheets: list[CalamineSheet], wanted: Wanted | None) -> CalamineSheet:
     """The one sheet with the most of the study's columns, or without a study the largest."""
     if wanted and len(sheets) > 1:
-        found = [max(map(wanted.found_in, islice(_rows(sheet), HEAD_ROWS))) for sheet in sheets]
+        found = [max(map(wanted.found_in, islice(_rows(sheet), head_rows(wanted)))) for sheet in sheets]
         sheets = [sheet for sheet, count in zip(sheets, found, strict=True) if count == max(found)]
         if len(sheets) > 1 and max(found):
             names = listing([f"'{sheet.name}'" for sheet in sheets])
@@ -98,12 +124,43 @@ def _data_sheet(file: DataFile, sheets: list[CalamineSheet], wanted: Wanted | No
 
 
 def _rows(sheet: CalamineSheet) -> Iterator[Row]:
-    for row in sheet.iter_rows(preserve_errors=True):
-        yield [
-            cell
-            if isinstance(cell, (float, str))
-            else cell.value
-            if isinstance(cell, CellError)
-            else as_cell(cell)
-            for cell in row
-        ]
+    """From row 1 and column A, of which the library gives only the former."""
+    margin: list[Cell] = [""] * (sheet.start or (0, 0))[1]
+    rows: Iterator[list[Any]] = sheet.iter_rows(preserve_errors=True)
+    for row in rows:
+        if not {float, str}.issuperset(map(type, row)):
+            row = [
+                cell
+                if type(cell) in (float, str)
+                else cell.value
+                if isinstance(cell, CellError)
+                else as_cell(cell)
+                for cell in row
+            ]
+        yield margin + row if margin else row
+
+
+def _with_markup(rows: Iterator[Row], markup: Markup) -> Iterator[Row]:
+    """A merged cell holds for all its rows, and a formula without a value is marked."""
+    if not markup.merged and not markup.uncalculated:
+        yield from rows
+        return
+    marks: defaultdict[int, dict[int, Cell]] = defaultdict(dict)
+    for number, column in markup.uncalculated:
+        marks[number][column] = UNCALCULATED
+    spans = defaultdict(list)
+    for (number, column), last in markup.merged.items():
+        spans[number].append((column, last))
+    held: dict[int, tuple[Cell, int]] = {}
+    width = 0
+    for number, row in enumerate(chain(rows, repeat(None))):
+        if row is None and not marks:
+            return
+        width = len(row or ()) or width
+        cells = list(row or [""] * width)
+        held = {column: span for column, span in held.items() if span[1] >= number}
+        for column, cell in ({c: span[0] for c, span in held.items()} | marks.pop(number, {})).items():
+            if column < width:
+                cells[column] = cell
+        held |= {column: (cells[column], last) for column, last in spans.get(number, ()) if column < width}
+        yield cells

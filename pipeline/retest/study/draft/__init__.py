@@ -8,6 +8,7 @@ from typing import Any
 from retest.data.account import Account
 from retest.data.file import DataFile
 from retest.data.panel import Measure
+from retest.data.spec import DataSpec
 from retest.data.variables import build_variable
 from retest.errors import RefusalError
 from retest.results.formatting import listing
@@ -16,7 +17,7 @@ from retest.study.draft.entries import Entry
 from retest.study.draft.measures import Drafted, draft_measures
 from retest.study.draft.names import free_name
 from retest.study.draft.outline import WHAT_TO_WRITE, Outline, study_mapping, study_text, summary
-from retest.study.draft.source import Source, read_source
+from retest.study.draft.source import Source, checked_layout, read_source
 from retest.study.draft.variables import demographics
 
 
@@ -36,6 +37,9 @@ def draft_study(paths: Sequence[Path | DataFile], folder: Path) -> Draft:
     measures = [each.coded for each in drafted if isinstance(each.coded, Measure)]
     asked = {c.name for each in drafted for repeat in each.battery.repeats for c in repeat.columns.values()}
     variables = _variables(source, asked)
+    checked_layout(
+        source.data, source.tables, asked or {c.name for own in source.columns.values() for c in own}
+    )
     scores = _scores(drafted)
     chosen = analyses(measures, scores)
     if not drafted and source.layout.weights is not None:
@@ -43,7 +47,7 @@ def draft_study(paths: Sequence[Path | DataFile], folder: Path) -> Draft:
     header = dict.fromkeys(name for table in source.tables.values() for name in table.names if name)
     if not chosen:
         raise RefusalError(*_reasons_for_no_draft(paths, drafted, list(header)))
-    used = {*source.keys, *asked, *variables}
+    used = {*DataSpec(**source.data.values).keys, *asked, *variables}
     outline = Outline(
         name=paths[0].name,
         people=int(source.layout.counts.sum()),

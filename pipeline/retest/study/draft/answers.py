@@ -1,5 +1,6 @@
 """What one or several columns hold, as far as a draft needs to know."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
@@ -11,15 +12,20 @@ from numpy.typing import NDArray
 
 from retest.data.account import Account
 from retest.data.cells import IS_EVENT, cell_key, cell_text, is_non_answer
+from retest.data.coding.doubts import non_answer_labels
 from retest.data.coding.missing import without_missing
+from retest.data.coding.private import is_sentence, labels_were_typed, lone_words
 from retest.data.coding.scale import Question
 from retest.data.limits import MAX_CATEGORIES
 from retest.data.numbers import likely_missing_codes, read_numbers
-from retest.data.raw import RawColumn
+from retest.data.raw import Index, RawColumn
 from retest.study.draft.wordings import in_natural_order
 
 # Whole numbers up to here are the points of a rating scale.
 HIGHEST_POINT = 10
+_NOTHING = re.compile(
+    r"no|nope|nil|none|nothing.*|no (?:comments?|thanks)|nein|nichts|keine|rien|non|nada|없음"
+)
 
 
 @dataclass(frozen=True)
@@ -27,6 +33,7 @@ class Answers:
     """`numbers` are distinct and ascending, and `times` counts each. `words` and `labels` go by `cell_key`.
 
     The file's missing codes are left out, and so are `non_answers`: words and labels such as "don't know".
+    `lone` are the words and labels that only one person gave.
     """
 
     numbers: NDArray[np.float64]
@@ -35,6 +42,7 @@ class Answers:
     spellings: Mapping[str, str]
     labels: Mapping[str, str]
     non_answers: frozenset[str]
+    lone: frozenset[str]
 
     @classmethod
     def pooled(cls, parts: Iterable[Self]) -> Self:
@@ -47,6 +55,7 @@ class Answers:
             {key: text for part in reversed(parts) for key, text in part.spellings.items()},
             {key: label for part in parts for key, label in part.labels.items()},
             frozenset().union(*(part.non_answers for part in parts)),
+            frozenset().union(*(part.lone for part in parts)),
         )
 
     @property
@@ -104,6 +113,16 @@ class Answers:
         """Whether people chose from a scale, and so cannot have typed anything personal."""
         return self.are_events or bool(self.ordered_words) or (self.are_numbers and not self.are_quantities)
 
+    @property
+    def are_open(self) -> bool:
+        """Whether people wrote in their own words, even if most wrote "nothing"."""
+        if self.labels:
+            return labels_were_typed(self.labels, self.lone) and any(map(is_sentence, self.lone))
+        own = self.lone - set(in_natural_order(self.words)) if len(self.words) < 30 else self.lone
+        said = [word for word in self.words if not _NOTHING.fullmatch(word)]
+        are_few = 2 * sum(self.words[word] for word in said) < self.given and not self.are_numbers
+        return 2 * len(own) > len(said) and (are_few or (any(map(is_sentence, own)) and not self.are_numbers))
+
     def resemble(self, other: "Answers") -> bool:
         """Whether both could be answers to one question."""
         if self.are_events and other.are_events:
@@ -114,12 +133,14 @@ class Answers:
         return bool(self.words.keys() & other.words.keys() or both.ordered_words)
 
 
-def read_answers(raw: RawColumn, counts: NDArray[np.int64] | None) -> tuple[Answers, NDArray[np.float64]]:
+def read_answers(
+    raw: RawColumn, person: Index, counts: NDArray[np.int64] | None
+) -> tuple[Answers, NDArray[np.float64]]:
     """Also gives a number for each cell by which columns can be correlated: NaN if it is no answer."""
     question = Question(name=raw.name, key=("data",), level="nominal", columns=[raw], items=[None])
     (column,) = without_missing(question, Account()).columns
-    labels = {code: label for code, label in column.value_labels.items() if not is_non_answer(label)}
-    non_answers = set(column.value_labels.keys() - labels.keys())
+    non_answers = set(non_answer_labels(column.value_labels))
+    labels = {code: label for code, label in column.value_labels.items() if code not in non_answers}
     numbers, _ = column.readings
     tally = np.bincount(column.index, counts, len(numbers))
     code_of = {cell_key(label): code for code, label in column.value_labels.items()}
@@ -137,8 +158,9 @@ def read_answers(raw: RawColumn, counts: NDArray[np.int64] | None) -> tuple[Answ
             places[position] = IS_EVENT.get(key, sum(map(ord, key)) % 7)
     unanswered = np.isin(numbers, read_numbers(sorted(non_answers))[0])
     kept = ~np.isnan(numbers) & ~unanswered
+    lone = lone_words(column, person) if counts is None and (words or labels) else frozenset()
     found = Answers(
-        numbers[kept], tally[kept].astype(float), words, spellings, labels, frozenset(non_answers)
+        numbers[kept], tally[kept].astype(float), words, spellings, labels, frozenset(non_answers), lone
     )
     answers = Answers.pooled([found])
     return answers, np.where(unanswered | np.isin(numbers, answers.odd_codes), np.nan, places)

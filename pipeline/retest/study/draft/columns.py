@@ -8,7 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from retest.data.cells import column_key
-from retest.data.raw import RawColumn, RawTable
+from retest.data.layout.rows import Layout, Rows
+from retest.data.raw import Index, RawColumn, RawTable
 from retest.study.draft import names
 from retest.study.draft.answers import Answers, read_answers
 
@@ -46,8 +47,8 @@ class Column:
         return self.places[self.raw.index[:: len(self.raw.index) // _ROWS_COMPARED + 1]]
 
 
-def describe(raw: RawColumn, counts: NDArray[np.int64] | None = None) -> Column:
-    return Column(raw, names.spaced(raw.name), *read_answers(raw, counts))
+def describe(raw: RawColumn, person: Index, counts: NDArray[np.int64] | None = None) -> Column:
+    return Column(raw, names.spaced(raw.name), *read_answers(raw, person, counts))
 
 
 def named_once(table: RawTable) -> list[RawColumn]:
@@ -56,16 +57,15 @@ def named_once(table: RawTable) -> list[RawColumn]:
     ]
 
 
-def usable_columns(
-    table: RawTable, keys: Sequence[str], people: int, counts: NDArray[np.int64] | None
-) -> list[Column]:
+def usable_columns(rows: Rows, keys: Sequence[str], layout: Layout) -> list[Column]:
     """`keys` are the columns that tell the person, the occasion, the item or the count."""
+    table, people = rows.table, len(layout.counts)
     header = {names.spaced(text) for column in table.columns for text in (column.name, column.label)}
     fields = [names.QUALTRICS_FIELD] if header & {"response id", "start date"} else []
     if any(name.startswith(("redcap ", "record id")) for name in header):
         fields.append(names.REDCAP_FIELD)
     columns = [
-        describe(raw, counts)
+        describe(raw, rows.person, layout.weights)
         for raw in named_once(table)
         if raw.name not in keys
         and not any(field.fullmatch(names.spaced(text)) for field in fields for text in (raw.name, raw.label))
@@ -76,8 +76,8 @@ def usable_columns(
 def is_personal(column: Column, people: int) -> bool:
     """Names, addresses, dates and free text. 'Uses the phone', answered yes or no, is none of these."""
     answers = column.answers
-    if answers.are_closed:
-        return False
+    if answers.are_open or answers.are_closed:
+        return answers.are_open
     if names.PRIVATE.search(column.spaced):
         return True
     if answers.are_numbers:

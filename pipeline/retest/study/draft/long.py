@@ -50,7 +50,8 @@ def item_repeats(repeats: Sequence[Repeat], layout: Layout) -> list[Repeat]:
         for position, item in enumerate(layout.items):
             kept = rows.item == position
             columns = {
-                occasion: describe(column.raw.take(kept)) for occasion, column in repeat.columns.items()
+                occasion: describe(column.raw.take(kept), rows.person[kept])
+                for occasion, column in repeat.columns.items()
             }
             is_named = len(repeats) == 1 and not item.isdigit()
             stem = names.spaced(item if is_named else f"{repeat.stem} {item}")

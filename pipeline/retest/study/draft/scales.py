@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from retest.data.cells import cell_key, cell_text, natural_order
+from retest.data.coding.private import labels_were_typed
 from retest.data.numbers import plain_number
 from retest.data.raw import RawColumn
 from retest.results.formatting import listing
@@ -50,9 +51,12 @@ def missing_codes(answers: Answers, columns: Sequence[RawColumn]) -> Entry:
 
 
 def _labelled(battery: Battery) -> Entry:
-    codes = sorted(battery.answers.labels, key=lambda code: (np.nan_to_num(plain_number(code)), code))
-    labels = [battery.answers.labels[code] for code in codes]
+    answers = battery.answers
+    codes = sorted(answers.labels, key=lambda code: (np.nan_to_num(plain_number(code)), code))
+    labels = [answers.labels[code] for code in codes]
     ordered = in_natural_order(labels)
+    if len(ordered) < len(labels) and answers.lone and labels_were_typed(answers.labels, answers.lone):
+        return _nominal("The answers")
     if len(labels) == 2:
         return _binary(ordered if len(ordered) == 2 else labels)
     if len(ordered) == len(labels):
@@ -101,6 +105,8 @@ def _changes_ignore_distance(battery: Battery) -> bool:
 def _words(answers: Answers) -> Entry:
     words = sorted(answers.spellings.values(), key=natural_order)
     ordered = answers.ordered_words
+    # A draft that listed what one person typed would have it printed.
+    words = [] if answers.lone else words
     if len(ordered or words) == 2:
         return _binary(ordered or words)
     if len(ordered) > 2:

@@ -1,7 +1,7 @@
 """The files of a draft, read whole, and the `data` entry that describes them."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,7 +12,8 @@ from retest.data.file import DataFile, load_file
 from retest.data.layout.columns import Tables
 from retest.data.layout.ids import id_text
 from retest.data.layout.rows import Layout, lay_out
-from retest.data.raw import RawTable
+from retest.data.people.summaries import without_summaries
+from retest.data.raw import Mask, RawTable, Wanted, any_filled
 from retest.data.readers import read_table
 from retest.data.spec import DataSpec, PanelSpec
 from retest.errors import RefusalError
@@ -32,10 +33,6 @@ class Source:
     layout: Layout
     columns: Mapping[str | None, Sequence[Column]]
 
-    @property
-    def keys(self) -> list[str]:
-        return _key_names(self.data)
-
     def study_of(self, section: str, name: str, entry: Entry) -> PanelSpec:
         """A study with this one measure or variable."""
         return PanelSpec.model_validate({"data": self.data.values, section: {name: entry.values}})
@@ -44,18 +41,26 @@ class Source:
 def read_source(paths: Sequence[Path | DataFile], folder: Path) -> Source:
     """`folder` is where the study file will be."""
     data, tables = _several_files(paths, folder) if len(paths) > 1 else _one_file(paths[0], folder)
-    account = Account()
-    layout = lay_out(DataSpec(**data.values), tables, account)
-    account.refuse_if_needed()
+    keys = Wanted(frozenset(), data=DataSpec(**data.values))
+    tables = {occasion: without_summaries(table, keys) for occasion, table in tables.items()}
+    layout = checked_layout(data, tables, ())
     columns = {
-        occasion: usable_columns(table, _key_names(data), len(layout.counts), layout.weights)
-        for occasion, table in tables.items()
+        occasion: usable_columns(rows, keys.data.keys, layout)
+        for occasion, rows in zip(tables, layout.rows, strict=True)
     }
     return Source(data, tables, layout, columns)
 
 
-def _key_names(data: Entry) -> list[str]:
-    return [data.values[key] for key in ("id", "occasion", "item", "count") if key in data.values]
+def checked_layout(data: Entry, tables: Tables, asked: Container[str]) -> Layout:
+    """Only rows with something in the `asked` columns need an id of their own."""
+
+    def answered(table: RawTable, rows: Mask) -> Mask:
+        return (rows & any_filled([column for column in table.columns if column.name in asked]))[rows]
+
+    account = Account()
+    layout = lay_out(DataSpec(**data.values), tables, answered, account)
+    account.refuse_if_needed()
+    return layout
 
 
 def _one_file(path: Path | DataFile, folder: Path) -> tuple[Entry, Tables]:

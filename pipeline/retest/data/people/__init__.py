@@ -1,0 +1,1 @@
+"""Which rows of a table are the study's people. Every format, and a DataFrame, goes through these rules."""
