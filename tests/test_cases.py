@@ -13,9 +13,10 @@ import pytest
 
 from report_text import report_text
 from retest.errors import RefusalError
+from retest.in_memory import sources_of
 from retest.render.formats import render_files
 from retest.render.results_json import render_json
-from retest.stages import analyse_study
+from retest.stages import analyse, analyse_study
 
 CASES = sorted(path.parent for path in Path(__file__).parent.glob("cases/*/expected.jsonl"))
 
@@ -26,7 +27,10 @@ def expectations(case):
 
 @cache
 def outcome(case):
+    """A case without a study file is drafted from its data."""
     try:
+        if not (case / "study.yaml").exists():
+            return analyse(sources_of(case / "data.csv", None))
         return analyse_study(case / "study.yaml")
     except RefusalError as refusal:
         return refusal

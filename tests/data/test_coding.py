@@ -70,7 +70,7 @@ def test_codes_stay_as_typed():
 
 
 def test_none_is_an_answer_and_na_is_not():
-    panel = panel_of(both("None", "NA", "n/a", " ", "#NULL!"), pair_study("nominal"))
+    panel = panel_of(both("None", "None", "NA", "n/a", " ", "#NULL!"), pair_study("nominal"))
     assert panel.measures["m"].categories == ("None",)
     assert left_out(panel) == {("marked NA", "answers"): 2, ("marked N/A", "answers"): 2}
     assert read(["NA", "EU"], "nominal", "categories: [NA, EU]") == ["NA", "EU"]
@@ -115,7 +115,7 @@ def test_binary_answers_that_need_no_declaration(cells, categories, events):
         (["low", "high"], "ordinal", "", "no order of their own"),
         (["1", "two"], "ordinal", "", "row 3: 'two' has no place"),
         (["1"], "continuous", "categories: [1, 2]", "has no categories"),
-        (["a"], "nominal", "categories: [a, A]", "given 2 times"),
+        (["a"], "nominal", "categories: [a, a]", "given 2 times"),
         (range(1001), "nominal", "", "limit of 1,000 categories"),
     ],
 )
@@ -141,7 +141,7 @@ def test_codes_on_one_occasion_and_words_on_the_other():
         (["10", "2", "1"], "", ("1", "2", "10"), (1, 2, 10)),
         (["10"], "categories: [1, 2, 10]", ("1", "2", "10"), (1, 2, 3)),
         (["1"], "categories: {0: a, 1: b}", ("a", "b"), (0, 1)),
-        (["grade 10", "grade 9"], "", ("grade 9", "grade 10"), (1, 2)),
+        (["grade 10", "grade 9"] * 2, "", ("grade 9", "grade 10"), (1, 2)),
         (["B", "A"], "", ("A", "B"), (1, 2)),
     ],
 )

@@ -1,11 +1,14 @@
 import struct
+from pathlib import Path
 
 import pytest
 
 from data.exports import answers, labelled_file, left_out, pair_study, panel_of, refusal_of
-from retest.data.file import DataFile
+from retest.data.file import DataFile, load_file
 from retest.data.readers import read_table
+from retest.data.readers.isolated import FORKS
 
+CASES = Path(__file__).parents[1] / "cases"
 PLACES = {1: "Home", 2: "Park", 3: "Shop"}
 
 
@@ -154,3 +157,17 @@ def test_password_is_named():
 def test_a_large_file_is_read_in_batches(monkeypatch):
     monkeypatch.setattr("retest.data.readers.labelled.BATCH_CELLS", 2)
     assert answers(measure_of({"a": [1, 2], "x": [0, 0], "b": [3, 4]}, "continuous")) == [[1, 3], [2, 4]]
+
+
+@pytest.mark.parametrize("forks", [False, *[True] * FORKS])
+def test_a_crash_of_the_library_is_a_refusal(forks, monkeypatch):
+    monkeypatch.setattr("retest.data.readers.isolated.FORKS", forks)
+    assert answers(measure_of({"a": [1, 2], "b": [3, 4]}, "continuous")) == [[1, 3], [2, 4]]
+    damaged = load_file(CASES / "misread_damaged_dictionary" / "data.sav")
+    assert "data.sav is cut short, damaged" in refusal_of(damaged, pair_study("ordinal"))
+
+
+def test_a_portable_files_weight_can_be_its_count():
+    study = "data: {count: w}\nmeasures: {m: {level: binary, columns: {T1: t1, T2: t2}}}"
+    file = load_file(CASES / "misread_portable_weight" / "data.por")
+    assert (read_table(file).weight, panel_of(file, study).sample.people()) == ("W", 100)

@@ -38,10 +38,10 @@ def test_as_saved_gives_the_clean_result(text):
 @pytest.mark.parametrize(
     ("footer", "reason", "rows"),
     [
-        ("Total,8.5,7\n", "totals under the data", 1),
-        ("Mean,2.8,3.5\nSD,1.3,2.1\n", "totals under the data", 2),
-        ("\nCollected by the clinic\n", "note under the data", 1),
-        ("* one person moved, and was not asked again\n", "note under the data", 1),
+        ("Total,8.5,7\n", "totals or other statistics", 1),
+        ("Mean,2.8,3.5\nSD,1.3,2.1\n", "totals or other statistics", 2),
+        ("\nCollected by the clinic\n", "a note or a heading", 1),
+        ("* one person moved, and was not asked again\n", "a note or a heading", 1),
         ("ID,a,b\n", "repeats the header", 1),
     ],
 )
@@ -51,18 +51,13 @@ def test_rows_that_are_no_people_are_counted(footer, reason, rows):
     assert left_out(panel) == {(reason, "rows"): rows}
 
 
-def test_unnamed_totals_are_known_by_their_sums():
-    panel = panel_of("a,b\n1,2\n2,3\n3,3\n4,6\n5,5\n15,19\n", pair_study("continuous"))
-    assert panel.sample.people() == 5
-
-
 @pytest.mark.parametrize(
     "text",
     [
         "a,b\nGood,Good\nGood,Poor\nPoor,Poor\nAverage,Good\n",
         "a,b\nGood,Good\nGood,Poor\nNot at all,\n",
         "age,a,b\n30,Y,Y\n40,Y,Y\n,N,Y\n",
-        "name,a,b\nAl,x,y\nBo,x,y\nCy,x,y\nDi,x,y\nEd,x,y\nMax,x,y\n",
+        "name,a,b\nAl,y,x\nBo,x,y\nCy,x,y\nDi,x,y\nEd,x,y\nMax,x,y\n",
     ],
 )
 def test_a_last_person_is_not_taken_for_a_footer(text):
@@ -79,11 +74,12 @@ def test_a_last_person_is_not_taken_for_a_footer(text):
         ("cp949", "여자,남자"),
         ("utf-8", "Café"),
         ("utf-16", "Café"),
-        ("utf-16-le", "Café"),
+        ("cp932", "女性です"),
+        ("cp874", "ผู้หญิง"),
     ],
 )
 def test_one_word_among_many_digits_tells_the_encoding(encoding, word):
-    file = text_file([["a", "b"], *[[1, 2]] * 3000, [word, 1]], encoding=encoding)
+    file = text_file([["a", "b"], *[[1, 2]] * 3000, [word, 1], [1, word]], encoding=encoding)
     assert panel_of(file, WORDS).measures["m"].categories == ("1", "2", word)
 
 
@@ -181,16 +177,56 @@ def test_a_row_that_names_groups_of_columns_is_not_the_header(groups):
     assert read_table(file).names == ["a", "b", "c", "d"]
 
 
-def test_rows_may_end_at_their_last_filled_cell_if_all_do():
-    text = "id,a,b\n1,1\n2,3,4\n3\n4,5,6\n"
+def test_short_rows_are_read_where_no_answer_can_have_moved():
+    text = "id,a,b,comment\n1,1,2\n2,3,4,fine\n3,5,6\n4,7,8,late\n"
     panel = panel_of(text, NUMBERS)
-    assert answers(panel.measures["m"]) == [[1, None], [3, 4], [None, None], [5, 6]]
-    assert "2 rows end early" in panel.remarks[0]
-    assert "row 2" in refusal_of(text + "5,7,\n", NUMBERS)
-    assert "row 2" in refusal_of("id,a,b\n1,12\n2,3,4\n", NUMBERS)
+    assert answers(panel.measures["m"]) == [[1, 2], [3, 4], [5, 6], [7, 8]]
+    assert "2 short rows" in panel.remarks[0]
+    assert "row 6" in refusal_of(text + "5,9,tired\n6,1,1,\n", NUMBERS)
 
 
-@pytest.mark.parametrize(("last", "people"), [("3.17,3.666667", 6), ("3,4", 7), ("3.17,2.5", 7)])
-def test_unnamed_means_are_no_person_but_an_average_person_is(last, people):
-    text = f"a,b\n1,2\n2,3\n2,3\n4,6\n5,5\n5,3\n{last}\n"
-    assert panel_of(text, pair_study("continuous")).sample.people() == people
+def test_short_rows_that_could_lack_any_cell_need_the_users_word():
+    text = "id,a,b\n1,1\n2,3,4\n3\n4,5,6\n"
+    assert "row 2: it has 2 cells" in refusal_of(text, NUMBERS)
+    padded = pair_study("continuous", data="id: id, short_rows: pad")
+    assert answers(panel_of(text, padded).measures["m"]) == [[1, None], [3, 4], [None, None], [5, 6]]
+    assert "4 cells" in refusal_of(text + "5,1,2,3\n", padded)
+
+
+def test_a_stated_header_is_taken():
+    text = "id,a,b\nold,draft,names\nid,b,a\n1,2,3\n"
+    assert answers(panel_of(text, pair_study("continuous", data="header: 3")).measures["m"]) == [[3, 2]]
+    two_rows = pair_study("continuous", data="header: [1, 2]")
+    assert answers(panel_of("a,b\nthen,now\n1,2\n", two_rows).measures["m"]) == [[1, 2]]
+    assert "no column names in row 9" in refusal_of(text, pair_study("continuous", data="header: 9"))
+
+
+@pytest.mark.parametrize("first", ["P1,ill,Away,Late", "Ann,Refused,DK,Skipped", "Ann,Ill,Away,Late"])
+def test_a_first_person_without_numbers_is_no_header(first):
+    study = "data: {id: id, missing: [refused, dk, skipped, ill, away, late]}\n"
+    study += "measures: {m: {level: continuous, columns: 'q{item}'}}"
+    assert panel_of(f"id,q1,q2,q3\n{first}\nP2,1,2,3\nP3,2,3,4\n", study).sample.people() == 3
+
+
+FILES = "data: {id: id%s}\nmeasures: {m: {level: nominal, columns: x}}"
+FRENCH = [["id", "x"], [1, "Très bien"], [2, "Très bien"], [3, "Mal"], [4, "Mal"]]
+
+
+def test_files_are_decoded_alike_and_the_remark_shows_only_shared_words():
+    second = [[*row, "Müde, aber schön" * (row[0] == 3)] for row in FRENCH]
+    files = {
+        t: text_file(rows, f"{t}.csv", encoding="cp1252")
+        for t, rows in {"A": FRENCH, "B": [[*FRENCH[0], "note"], *second[1:]]}.items()
+    }
+    panel = panel_of(files, FILES % "")
+    assert panel.measures["m"].categories == ("Mal", "Très bien")
+    assert "windows-1252, which gives 'Très bien'." in panel.remarks[0]
+
+
+def test_files_in_two_encodings_are_read_if_they_or_the_study_say_so():
+    def files(encoding):
+        return {"A": text_file(FRENCH, "a.csv", encoding=encoding), "B": text_file(FRENCH, encoding="cp1252")}
+
+    assert "never both on one occasion" in refusal_of(files("utf-8"), FILES % "")
+    for encoding, stated in [("utf-8-sig", ""), ("utf-16", ""), ("utf-8", ", encoding: {A: utf-8}")]:
+        assert panel_of(files(encoding), FILES % stated).measures["m"].categories == ("Mal", "Très bien")

@@ -11,6 +11,7 @@ import yaml
 from hypothesis import given
 from hypothesis import strategies as st
 
+from retest import draft as draft_of
 from retest.stages import analyse_study, read_study
 from retest.study.draft.entries import Entry
 from retest.study.draft.text import block
@@ -416,3 +417,52 @@ def test_a_row_without_an_id_is_pointed_out(draft):
 def test_a_question_number_is_no_year_beside_a_time(draft):
     panel, _ = draft(wide(["q{}_t1", "q{}_t2"], items=(2001, 2002, 2003)))
     assert only_measure(panel).occasions == ("T1", "T2")
+
+
+@pytest.mark.parametrize("own", [["My landlord threatens me"], ["Lonely", "Debts"]])
+@pytest.mark.parametrize("form", ["wide", "long", "labels"])
+def test_an_open_question_is_no_measure(draft, form, own):
+    texts = [*own, *["nothing"] * (PEOPLE - len(own))]
+    frame = pd.DataFrame(wide(["q{}_t1", "q{}_t2"], items=[1]) | {"else_t1": texts, "else_t2": texts})
+    if form == "labels":
+        labels = dict(enumerate(sorted(set(texts)), 1))
+        codes = [sorted(set(texts)).index(text) + 1 for text in texts]
+        both = dict.fromkeys(["else_t1", "else_t2"], labels)
+        pyreadstat.write_sav(
+            frame.assign(else_t1=codes, else_t2=codes), "export.sav", variable_value_labels=both
+        )
+        panel, printed = draft(files=["export.sav"])
+    elif form == "long":
+        panel, printed = draft(pd.wide_to_long(frame, ["q1", "else"], "id", "visit", sep="_t").reset_index())
+    else:
+        panel, printed = draft(frame)
+    assert list(panel.measures) == ["q1"]
+    assert own[0] not in printed + Path("study.yaml").read_text("utf-8")
+
+
+def test_a_draft_never_lists_what_one_person_typed(draft):
+    texts = ["Ward Seven", *["Home"] * (PEOPLE - 1)]
+    panel, printed = draft({"id": range(PEOPLE), "place_t1": texts, "place_t2": texts})
+    assert panel.measures["place"].categories == ("Home", "rare answer 1")
+    assert "Ward" not in printed + Path("study.yaml").read_text("utf-8")
+
+
+def test_a_draft_sets_aside_totals_and_abandoned_starts(draft):
+    frame = pd.DataFrame({"site": "A"} | wide(["q{}_t1", "q{}_t2"], items=[1]))
+    others = pd.DataFrame(
+        [["A", 7001, None, None], ["A", "Total", *frame.iloc[:, 2:].sum()]], columns=frame.columns
+    )
+    panel, _ = draft(pd.concat([others, frame]))
+    assert (panel.sample.people(), panel.measures["q1"].level) == (PEOPLE, "ordinal")
+
+
+def test_a_draft_states_the_decimal_mark_that_a_measure_leaves_open(draft):
+    amounts = {"kg_t1": ["3,125", "2,950"] * 9, "kg_t2": ["3,250", "2,875"] * 9, "age": ["30,5", "41,25"] * 9}
+    panel, _ = draft(amounts)
+    assert panel.measures["kg"].values[0, 0].tolist() == [3.125, 3.25]
+
+
+def test_durations_are_drafted_as_amounts():
+    minutes = pd.to_timedelta(np.arange(PEOPLE) * 7, unit="min")
+    frame = pd.DataFrame({"sleep_t1": minutes, "sleep_t2": minutes * 2})
+    assert draft_of(frame)["measures"]["sleep"]["level"] == "continuous"

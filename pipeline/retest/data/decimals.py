@@ -24,6 +24,15 @@ def with_decimal_marks(tables: Tables, quantities: Wanted, missing: Sequence[str
     return {occasion: table.with_decimal(marks[table]) for occasion, table in tables.items()}
 
 
+def mark_to_state(tables: Tables) -> DecimalMark | None:
+    """For a draft to offer as a guess: the one mark that some columns show, if others leave it open."""
+    columns = [column for table in tables.values() for column in table.columns]
+    if not any(column.readings[1].any() for column in columns):
+        return None
+    shown = {mark for column in columns for mark in marks_of(column.cells, ()) if mark}
+    return shown.pop() if len(shown) == 1 else None
+
+
 def _proofs(
     table: RawTable, quantities: Wanted, codes: set[str]
 ) -> Iterator[tuple[DecimalMark | None, tuple[RawColumn, int]]]:

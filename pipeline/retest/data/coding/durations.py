@@ -1,5 +1,6 @@
 """Durations and times of day, as minutes."""
 
+import math
 import re
 from dataclasses import replace
 
@@ -12,10 +13,11 @@ from retest.errors import RefusalError
 _CLOCK = re.compile(r"\s*(-?)(\d{1,9}):([0-5]\d)(?::([0-5]\d(?:\.\d+)?))?\s*")
 
 
-def minutes(cell: Cell) -> float | None:
+def minutes(cell: Cell) -> float:
+    """NaN if the cell is no time."""
     clock = _CLOCK.fullmatch(cell) if isinstance(cell, str) else None
     if not clock:
-        return None
+        return math.nan
     return (-1 if clock[1] else 1) * (60 * int(clock[2]) + int(clock[3]) + float(clock[4] or 0) / 60)
 
 
@@ -27,7 +29,7 @@ def in_minutes(question: Question, account: Account) -> Question:
         str(cell): value
         for column, own in zip(question.columns, read, strict=True)
         for cell, value in zip(column.cells, own, strict=True)
-        if value is not None
+        if not math.isnan(value)
     }
     if not times:
         return question
@@ -52,7 +54,9 @@ def in_minutes(question: Question, account: Account) -> Question:
             "apart. If they are times of day, write those after midnight as 24:01 and so on."
         )
     columns = [
-        replace(column, cells=[cell if n is None else n for cell, n in zip(column.cells, own, strict=True)])
+        replace(
+            column, cells=[cell if math.isnan(n) else n for cell, n in zip(column.cells, own, strict=True)]
+        )
         for column, own in zip(question.columns, read, strict=True)
     ]
     return replace(question, columns=columns)

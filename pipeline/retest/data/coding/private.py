@@ -1,5 +1,6 @@
 """Words that only one person typed, which could name them and must reach no report."""
 
+import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from itertools import count, pairwise
@@ -14,6 +15,11 @@ from retest.data.numbers import is_number
 from retest.data.panel import Coded
 from retest.data.raw import Index, RawColumn, factorize
 from retest.results.formatting import counted
+
+# What most people write under an open question.
+NOTHING = re.compile(
+    r"no|nope|nil|none|nothing.*|no (?:comments?|thanks)|nein|nichts|keine|rien|non|nada|없음"
+)
 
 Answers = TypeVar("Answers", bound=Coded)
 
@@ -72,7 +78,8 @@ def labels_were_typed(labels: Mapping[str, str], lone: Iterable[str]) -> bool:
     texts = [labels[code] for code in sorted(labels, key=int)]
     is_sorted = any(all(a <= b for a, b in pairwise(order)) for order in (texts, map(folded, texts)))
     sentences = [text for text in lone if is_sentence(text)]
-    return (is_sorted and (len(texts) > 3 or bool(sentences))) or len(sentences) >= max(2, len(texts) / 3)
+    is_telling = len(texts) > 3 or bool(sentences) or any(NOTHING.fullmatch(cell_key(text)) for text in texts)
+    return (is_sorted and is_telling) or len(sentences) >= max(2, len(texts) / 3)
 
 
 def is_sentence(text: str) -> bool:

@@ -23,7 +23,7 @@ _FIRST_INEXACT = 1e15
 
 def id_text(cell: Cell) -> str:
     """7 and 7.0 are one id; 007 is another, and so is a7 beside A7. A blank gives ""."""
-    if isinstance(cell, str) and cell.isdigit():
+    if isinstance(cell, str) and cell.isascii() and cell.isalnum() and cell.lower() != "nan":
         return cell
     text = cell_text(cell)
     if text.casefold() in _NO_ID:

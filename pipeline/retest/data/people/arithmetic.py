@@ -48,12 +48,24 @@ def unlabelled_summaries(columns: Sequence[RawColumn], rows: Index) -> Iterator[
     """
     hits = np.zeros(len(rows), int)
     for column in columns[:MOST_COLUMNS]:
-        numbers = column.readings[0]
-        places = _places(numbers)[column.index]
-        values = numbers[column.index]
-        from_end = len(values) - 1 - rows
-        hits += _sums_up(values, places, rows) | _sums_up(values[::-1], places[::-1], from_end)
+        hits += sums_up(column, rows)
     yield from rows[(hits >= 2) & (2 * hits > min(len(columns), MOST_COLUMNS))].tolist()
+
+
+def sums_up(column: RawColumn, rows: Index) -> Mask:
+    """Which of these rows hold the sum or the mean of all above them, or of all below."""
+    numbers = column.readings[0]
+    places, values = _places(numbers)[column.index], numbers[column.index]
+    return _sums_up(values, places, rows) | _sums_up(values[::-1], places[::-1], len(values) - 1 - rows)
+
+
+def has_finer_numbers(row: int, columns: Sequence[RawColumn]) -> bool:
+    """Whether most of the row's numbers have decimals, in columns where nearly all are whole."""
+    finer = []
+    for column in columns[:MOST_COLUMNS]:
+        fractions = column.readings[0][column.index] % 1
+        finer.append(fractions[row] > 0 and (fractions > 0).sum() <= min(_GAPS, (fractions == 0).sum() / 2))
+    return 2 * sum(finer) > len(finer)
 
 
 def _sums_up(values: Numbers, places: Index, rows: Index) -> Mask:
@@ -77,7 +89,7 @@ def _compared(value: float, others: Numbers) -> tuple[bool, bool]:
     moments = np.array([others.mean(), sd, others.std(), sd**2, sd / np.sqrt(len(others))])
     is_moment = bool(_rounds_to(moments, value, places).any())
     is_sum = bool(np.isclose(others.sum(), value, rtol=1e-9, atol=0))
-    is_plain = value in (others.min(), others.max(), np.median(others), len(others))
+    is_plain = value in (others.min(), others.max(), *np.percentile(others, [25, 50, 75]), len(others))
     tells = (is_sum and value > abs(others).max()) or (is_moment and value not in others and value % 1 != 0)
     return is_moment or is_sum or is_plain, bool(tells)
 

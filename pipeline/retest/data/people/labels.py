@@ -17,13 +17,17 @@ TOTALS = _words(
 )
 _STATISTICS = TOTALS | _words(
     "mean means average averages median stdev stddev std deviation variance minimum maximum count "
+    "quartile percentile skewness kurtosis "
     "mittelwert durchschnitt standardabweichung varianz anzahl moyenne médiane écart promedio média mediana "
     "desviación desvio deviazione gemiddelde mediaan standaarddeviatie standaardafwijking medelvärde "
     "gennemsnit gjennomsnitt keskiarvo keskihajonta średnia odchylenie průměr átlag ortalama среднее "
     "평균 표준편차 平均 平均値 平均值 均值 標準偏差 标准差"
 )
 # These could as well be someone's name or initials.
-_SHORT = _words("sum summa suma soma somma somme som media avg m mw md mdn sd se sem var min max n all alle")
+_SHORT = _words(
+    "cv ci iqr range "
+    "sum summa suma soma somma somme som media avg m mw md mdn sd se sem var min max n all alle"
+)
 _QUALIFIERS = _words("grand column overall standard dev error type général general estándar padrão of the")
 WORDS = _STATISTICS | _SHORT
 
@@ -42,6 +46,8 @@ class Sign(IntEnum):
 
 def sign_of(text: str) -> Sign:
     words = set(TOKEN.findall(folded(text)))
+    if text.endswith("%"):
+        return Sign.LIKELY
     if words & _STATISTICS or {"standard", "error"} <= words:
         return Sign.SURE if words <= WORDS | _QUALIFIERS else Sign.LIKELY
     return Sign.POSSIBLE if words and words <= _SHORT | _QUALIFIERS and words & _SHORT else Sign.NONE

@@ -4,15 +4,17 @@ A row is set aside only on the word of its own label. Numbers alone never remove
 """
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import takewhile
 
 import numpy as np
 
-from retest.data.cells import cell_text, column_key, folded, is_blank, quoted
+from retest.data.cells import Cell, cell_text, column_key, folded, is_blank, quoted
 from retest.data.numbers import is_number
-from retest.data.people.arithmetic import Fit, fit_of, unlabelled_summaries
+from retest.data.people.arithmetic import Fit, fit_of, has_finer_numbers, sums_up, unlabelled_summaries
 from retest.data.people.labels import NOTE, TOKEN, WORDS, Sign, sign_of
 from retest.data.raw import Index, Mask, RawColumn, RawTable, Wanted
 from retest.errors import Problem, RefusalError
@@ -35,8 +37,7 @@ _MOST_SUSPECTS = 200
 def without_summaries(table: RawTable, wanted: Wanted | None) -> RawTable:
     wanted = wanted or _NO_STUDY
     data, first = wanted.data, table.columns[0]
-    ids = [column for name in data.ids for column in table.by_key.get(column_key(name), [])[:1]]
-    occasion = table.by_key.get(column_key(data.occasion or ""), [])[:1]
+    ids, occasion, item = (_found(table, names) for names in (data.ids, [data.occasion], [data.item]))
     named = [_Labels(column, is_id=column in ids) for column in dict.fromkeys([*ids[::-1], first])]
     notes = np.logical_or.reduce([labels.notes(table) for labels in named])
     if data.summary_rows is not None:
@@ -47,7 +48,7 @@ def without_summaries(table: RawTable, wanted: Wanted | None) -> RawTable:
         summaries = np.zeros(len(table.rows), bool)
         for column in () if data.occasions else occasion:
             summaries |= _holding(column, {folded(c) for c in column.cells if _is_sure(c)})
-        keys = {*ids, *occasion, *table.by_key.get(column_key(data.item or ""), [])}
+        keys = {*ids, *occasion, *item}
         summaries |= _Search(table, named, keys, ~(notes | summaries), wanted).summaries()
     if summaries.any():
         # Only the words that name a statistic are shown: the rest of a label could name someone.
@@ -60,11 +61,20 @@ def without_summaries(table: RawTable, wanted: Wanted | None) -> RawTable:
     return table.without(summaries, SUMMARY).without(notes[~summaries], NOTES)
 
 
+def _found(table: RawTable, names: Sequence[str | None]) -> list[RawColumn]:
+    """One that is absent is refused where the rows are laid out."""
+    return [column for name in names if name for column in table.by_key.get(column_key(name), [])[:1]]
+
+
 def _tokens(text: str) -> list[str]:
     return TOKEN.findall(folded(text))
 
 
-def _is_sure(cell: str | float) -> bool:
+def _shape(cell: Cell) -> str:
+    return re.sub(r"\d+", "0", folded(cell))
+
+
+def _is_sure(cell: Cell) -> bool:
     return isinstance(cell, str) and sign_of(cell) == Sign.SURE
 
 
@@ -106,7 +116,7 @@ class _Labels:
     def signs(self) -> dict[int, Sign]:
         """The cells that name a statistic, by position."""
         lines = self._lines.casefold()
-        if WORDS.isdisjoint(TOKEN.findall(lines) if self._has_words else ()):
+        if "%" not in lines and WORDS.isdisjoint(TOKEN.findall(lines) if self._has_words else ()):
             return {}
         signs = {p: sign_of(c) for p, c in enumerate(self.column.cells) if isinstance(c, str)}
         found = {position: sign for position, sign in signs.items() if sign}
@@ -117,6 +127,21 @@ class _Labels:
     @property
     def _has_words(self) -> bool:
         return bool(self.wordy or re.search(r"[^\W\d_]{2}", self._lines))
+
+    @cached_property
+    def _shapes(self) -> Counter[str]:
+        return Counter(map(_shape, self.column.cells[:: len(self.column.cells) // 1000 + 1]))
+
+    def is_unlike_others(self, row: int) -> bool:
+        """Whether most ids are written alike, as P07 and P12 are, and this row's is not."""
+        cell = self.column.cells[self.column.index[row]]
+        are_alike = 2 * max(self._shapes.values()) > self._shapes.total() - len(self.signs)
+        return (
+            self.is_id
+            and self.are_codes
+            and are_alike
+            and self._shapes[_shape(cell)] < min(3, max(self._shapes.values()))
+        )
 
     def rows_of(self, positions: Sequence[int]) -> Mask:
         flagged = np.zeros(len(self.column.cells), bool)
@@ -135,7 +160,7 @@ class _Labels:
         is_apart = np.diff(table.rows, prepend=table.rows[0]) > 1
         is_marked, is_phrase = self.rows_of(marked), self.rows_of(phrases)
         is_odd = self.are_codes and 2 * len(phrases) < len(column.cells)
-        found = (is_marked | (is_phrase & (is_apart | is_odd))) & once[column.index]
+        found |= (is_marked | (is_phrase & (is_apart | is_odd))) & once[column.index]
         for other in table.columns if found.any() else ():
             if other is not column:
                 own = other.take(found)
@@ -156,58 +181,52 @@ class _Search:
     wanted: Wanted
 
     def summaries(self) -> Mask:
-        sure = self.among & (self._signs == Sign.SURE)
-        suspects = np.flatnonzero(self.among & (self._signs > 0) & ~sure).tolist()
+        found: Mask = self.among & (self._signs == Sign.SURE)
+        suspects = np.flatnonzero((self.among & (self._signs > 0) & ~found) | self._odd).tolist()
         fits = {row: self._fit(row) for row in suspects[:_MOST_SUSPECTS]}
-        found: Mask = sure.copy()
         telling = [row for row, fit in fits.items() if fit.holds and fit.telling]
         found[telling] = self._is_named[telling]
         runs = np.cumsum(self._people)  # Rows with no person between them share a number.
-        beside = ~self._people & np.isin(runs, runs[found])
-        codes, unclear = self.named[0].are_codes, []
-        for row in (row for row in suspects if not found[row]):
-            fit = fits.get(row, Fit())
-            if self._is_named[row] and beside[row] and codes and (fit.holds or not fit.numbers):
-                found[row] = True
-            elif (self._is_named[row] and (beside[row] or codes or self._signs[row] == Sign.LIKELY)) or (
-                row in telling and not self.wanted.data.count
-            ):
-                unclear.append(row)
+        beside = ~self._people & np.isin(runs, runs[found]) & self._is_named
+        codes = self.named[0].are_codes
+        # Max could be someone's name, but not beside a total, among codes, and with the numbers to match.
+        agreeing = [row for row, fit in fits.items() if fit.holds or not fit.numbers]
+        found[agreeing] |= beside[agreeing] & codes
         if self.wanted is _NO_STUDY:
             return found
-        unclear += self._unknown_labels(beside)
-        if not unclear and not found.any():
-            unclear += unlabelled_summaries(self._numeric, self._edges()) if len(self._edges()) else ()
-        if unclear:
-            raise self._refusal(sorted(unclear), found)
+        unclear = self._is_named & self.among & (beside | codes | (self._signs == Sign.LIKELY))
+        # The margins of a frequency table are refused where its counts are read.
+        unclear[[] if self.wanted.data.count else telling] = True
+        if not (unclear | found).any() and len(edges := self._edges()):
+            unclear[list(unlabelled_summaries(self._numeric, edges))] = True
+        unclear[self._strangers(unclear | found)] = True
+        if (unclear & ~found).any():
+            raise self._refusal(np.flatnonzero(unclear & ~found).tolist(), found)
         return found
 
-    def _names_rows(self, labels: _Labels) -> bool:
-        """Total and Average can be answers, or the names of groups, but not among ids or numbers."""
-        if labels.is_id:
-            return True
+    def _most(self, labels: _Labels) -> Sign:
+        """How far a column's word is taken. Total and Average can be answers, or the names of groups."""
         column = labels.column
         others = [cell for p, cell in enumerate(column.cells) if p not in labels.signs and cell != ""]
-        if column.name in self.wanted:
-            return bool(others) and all(map(is_number, others))
-        return labels.are_codes or len(others) >= max(0.8 * (len(column.index) - len(labels.signs)), 3)
+        rows = len(column.index) - labels.rows_of(list(labels.signs)).sum()
+        if labels.is_id or (column.name not in self.wanted and len(others) >= max(0.8 * rows, 3)):
+            return Sign.SURE
+        return Sign.LIKELY if labels.are_codes and not self.named[0].is_id else Sign.NONE
 
     @cached_property
     def _is_named(self) -> Mask:
         """Which rows name a statistic where no answer could stand."""
-        flags = [
-            each.rows_of(list(each.signs)) for each in self.named if each.signs and self._names_rows(each)
-        ]
+        flags = [each.rows_of(list(each.signs)) for each in self.named if each.signs and self._most(each)]
         return np.broadcast_to(np.logical_or.reduce(flags, initial=False), len(self.among))
 
     @cached_property
     def _signs(self) -> Index:
         signs = np.zeros(len(self.among), np.int8)
         for labels in (each for each in self.named if each.signs):
-            most = Sign.SURE if self._names_rows(labels) else Sign.POSSIBLE
+            most = self._most(labels)
             own = np.zeros(len(labels.column.cells), np.int8)
-            own[list(labels.signs)] = np.minimum(list(labels.signs.values()), most)
-            is_answer = most != Sign.SURE and np.bincount(labels.column.index) > len(signs) / 10 + 2
+            own[list(labels.signs)] = np.minimum(list(labels.signs.values()), most or Sign.POSSIBLE)
+            is_answer = not most and np.bincount(labels.column.index) > len(signs) / 10 + 2
             signs = np.maximum(signs, np.where(is_answer, 0, own)[labels.column.index])
         return signs
 
@@ -247,13 +266,22 @@ class _Search:
         for key in self.keys - {labels.column for labels in self.named if labels.is_id}:
             yield from (pool[key.index[pool] == key.index[row]] for pool in pools)
 
-    def _unknown_labels(self, beside: Mask) -> list[int]:
-        odd = np.flatnonzero(self._odd)[:_MOST_SUSPECTS]
-        fits = {row: self._fit(row) for row in odd.tolist()}
-        telling = [row for row, fit in fits.items() if fit.holds and fit.telling]
-        runs = np.cumsum(self._people)
-        near = beside | np.isin(runs, runs[telling])
-        return [row for row, fit in fits.items() if row in telling or (near[row] and fit.holds)]
+    def _strangers(self, summaries: Mask) -> list[int]:
+        """The rows that adjoin summaries and look like no person, as a statistic of unknown name would."""
+        rows = np.flatnonzero(self.among)
+        found: list[int] = []
+        for start in np.flatnonzero(summaries[rows])[:_MOST_SUSPECTS].tolist():
+            for onward in (rows[start + 1 :], rows[:start][::-1]):
+                found += takewhile(
+                    lambda row: not summaries[row] and self._is_strange(row), onward[:_EDGE].tolist()
+                )
+        return found
+
+    def _is_strange(self, row: int) -> bool:
+        labels = self.named[0]
+        if self._odd[row] or labels.is_unlike_others(row):
+            return bool(self._fit(row).numbers)
+        return not (labels.is_id and labels.are_codes) and has_finer_numbers(row, self._numeric)
 
     def _edges(self) -> Index:
         """The rows where an unlabelled summary could stand. An id such as P07 vouches for a person."""
@@ -262,7 +290,10 @@ class _Search:
         is_id = labels.is_id or not all(map(is_number, labels.column.cells[:3]))
         if labels.are_codes and is_id:
             cells = [labels.column.cells[position] for position in labels.column.index[rows].tolist()]
-            return rows[[is_blank(cell) for cell in cells]]
+            unvouched = np.array([is_blank(cell) for cell in cells])
+            # A formula that was dragged across the whole row adds up the ids too.
+            unvouched |= all(map(is_number, cells)) and sums_up(labels.column, rows)
+            return rows.compress(unvouched)
         highest = [np.nan_to_num(c.readings[0], nan=-np.inf)[c.index].argmax() for c in self._numeric[:2]]
         return np.unique(np.r_[rows, highest].astype(int))
 

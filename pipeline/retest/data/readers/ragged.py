@@ -43,8 +43,6 @@ class Lengths:
             return False
         kind = _kind(cell)
         later = self._kinds[position + 1 : position + 1 + self.width - length]
-        if position == 0:
-            return True  # An id and no answers.
         return not any(kind in kinds for kinds in later) and (kind in self._kinds[position] or not any(later))
 
     @cached_property

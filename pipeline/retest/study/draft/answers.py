@@ -1,6 +1,5 @@
 """What one or several columns hold, as far as a draft needs to know."""
 
-import re
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
@@ -13,8 +12,9 @@ from numpy.typing import NDArray
 from retest.data.account import Account
 from retest.data.cells import IS_EVENT, cell_key, cell_text, is_non_answer
 from retest.data.coding.doubts import non_answer_labels
+from retest.data.coding.durations import minutes
 from retest.data.coding.missing import without_missing
-from retest.data.coding.private import is_sentence, labels_were_typed, lone_words
+from retest.data.coding.private import NOTHING, is_sentence, labels_were_typed, lone_words
 from retest.data.coding.scale import Question
 from retest.data.limits import MAX_CATEGORIES
 from retest.data.numbers import likely_missing_codes, read_numbers
@@ -23,9 +23,6 @@ from retest.study.draft.wordings import in_natural_order
 
 # Whole numbers up to here are the points of a rating scale.
 HIGHEST_POINT = 10
-_NOTHING = re.compile(
-    r"no|nope|nil|none|nothing.*|no (?:comments?|thanks)|nein|nichts|keine|rien|non|nada|없음"
-)
 
 
 @dataclass(frozen=True)
@@ -117,9 +114,11 @@ class Answers:
     def are_open(self) -> bool:
         """Whether people wrote in their own words, even if most wrote "nothing"."""
         if self.labels:
-            return labels_were_typed(self.labels, self.lone) and any(map(is_sentence, self.lone))
+            lone = self.lone - set(in_natural_order(self.labels.values()))
+            is_telling = 2 * len(lone) > len(self.labels) or any(map(is_sentence, lone))
+            return is_telling and labels_were_typed(self.labels, lone)
         own = self.lone - set(in_natural_order(self.words)) if len(self.words) < 30 else self.lone
-        said = [word for word in self.words if not _NOTHING.fullmatch(word)]
+        said = [word for word in self.words if not NOTHING.fullmatch(word)]
         are_few = 2 * sum(self.words[word] for word in said) < self.given and not self.are_numbers
         return 2 * len(own) > len(said) and (are_few or (any(map(is_sentence, own)) and not self.are_numbers))
 
@@ -141,7 +140,9 @@ def read_answers(
     (column,) = without_missing(question, Account()).columns
     non_answers = set(non_answer_labels(column.value_labels))
     labels = {code: label for code, label in column.value_labels.items() if code not in non_answers}
-    numbers, _ = column.readings
+    numbers = column.readings[0].copy()
+    for position in np.flatnonzero(np.isnan(numbers)).tolist():
+        numbers[position] = minutes(column.cells[position])
     tally = np.bincount(column.index, counts, len(numbers))
     code_of = {cell_key(label): code for code, label in column.value_labels.items()}
     words: Counter[str] = Counter()

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from retest.data.account import Account
 from retest.data.cells import column_key, natural_order
+from retest.data.decimals import mark_to_state
 from retest.data.file import DataFile, load_file
 from retest.data.layout.columns import Tables
 from retest.data.layout.ids import id_text
@@ -43,6 +44,11 @@ def read_source(paths: Sequence[Path | DataFile], folder: Path) -> Source:
     data, tables = _several_files(paths, folder) if len(paths) > 1 else _one_file(paths[0], folder)
     keys = Wanted(frozenset(), data=DataSpec(**data.values))
     tables = {occasion: without_summaries(table, keys) for occasion, table in tables.items()}
+    if mark := mark_to_state(tables):
+        data |= Entry(
+            {"decimal": mark}, {"decimal": f"Numbers such as 1,234 or 1.234 have a decimal {mark}."}
+        )
+        tables = {occasion: table.with_decimal(mark) for occasion, table in tables.items()}
     layout = checked_layout(data, tables, ())
     columns = {
         occasion: usable_columns(rows, keys.data.keys, layout)
