@@ -62,6 +62,11 @@ def test_two_ticks_are_no_point_between_them(level):
     assert float(answers(measure_of(both(1, 2, 3, 4, 5, "1,5", "3,5"), level))[-1][0]) == 3.5
 
 
+def test_two_ticks_that_a_spreadsheet_took_for_a_number():
+    file = workbook([["a", "b"], *([n, n] for n in (1, 2, 3, 4, 2.3))])
+    assert "'2.3' looks like two ticks" in refusal_of(file, pair_study("ordinal"))
+
+
 def test_tick_lists_are_binary_items():
     file = pairs(["bus; Walk", "walk;bus"], ["Bus", ""], ["Walk", "refused"])
     measure = measure_of(file, "binary", "split: ';', missing: refused")

@@ -55,6 +55,11 @@ def test_summaries_in_the_index_of_a_frame():
     assert answers(panel_of(file, pair_study("continuous")).measures["m"]) == SCORES
 
 
+def test_summaries_under_names():
+    panel = panel_of(saved([*NAMED, summary("Mean", "mean"), summary("SD", "sd")]), STUDY)
+    assert answers(panel.measures["m"]) == SCORES
+
+
 def test_summaries_in_a_long_layout():
     rows = [[person, visit, own[visit - 1]] for person, *own in CODED for visit in (1, 2)]
     rows += [["Mean T1", 1, 51.14], ["Total", 2, 355], ["P0", "Average", 43.5]]
@@ -71,6 +76,7 @@ def test_summaries_in_a_long_layout():
         (CODED, [["SD", 3, 4]]),
         (NAMED, [summary("Jumla", "sum"), summary("Wastani", "mean")]),
         (NAMED, [summary("Total", "sum"), ["Max", 62, 61]]),
+        (NAMED, [summary("Max", "mean")]),
     ],
 )
 @pytest.mark.parametrize("on_top", [False, True])
@@ -158,6 +164,10 @@ def test_qualtrics_previews_are_set_aside(kind, statuses):
     assert left_out(panel) == {("a preview, test or spam in Qualtrics", "rows"): 2}
     stated = pair_study("continuous", data=f"id: id, where: {{status: [{statuses[1]}]}}")
     assert panel_of(file, stated).sample.ids.tolist() == ["P1"]
+
+
+def test_a_file_of_nothing_but_previews_is_refused():
+    assert "where: {Status: [survey test]}" in refusal_of("id,Status,a,b\n1,Survey Test,2,3\n", STUDY)
 
 
 def test_a_status_of_the_studys_own_removes_nobody():

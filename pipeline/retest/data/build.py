@@ -1,6 +1,6 @@
 """From the files of a study to its panel."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
 from itertools import combinations
@@ -8,23 +8,22 @@ from itertools import combinations
 import numpy as np
 
 from retest.data.account import Account
-from retest.data.cells import quoted
 from retest.data.checks import spec_problems
 from retest.data.decimals import with_decimal_marks
 from retest.data.file import DataFile
 from retest.data.layout.columns import Tables, columns_of, find_slots, wanted_columns
 from retest.data.layout.rows import lay_out
 from retest.data.measures import answered_rows, build_measure, count_unused_rows
-from retest.data.panel import Coded, Measure, Panel, Sample
+from retest.data.panel import Panel, Sample
 from retest.data.people.where import rows_where
 from retest.data.raw import Wanted
 from retest.data.readers import read_table
 from retest.data.readers.encoding import is_text, shared_encoding
+from retest.data.remarks import tell_encodings, tell_hidden_rows
 from retest.data.scores import build_score
-from retest.data.spec import DataSpec, PanelSpec
+from retest.data.spec import DataSpec, PanelSpec, for_occasion
 from retest.data.variables import build_variable
 from retest.errors import KeyPath, RefusalError
-from retest.results.formatting import counted, listing
 
 
 def build_panel(spec: PanelSpec, files: Mapping[str | None, DataFile], used: Mapping[str, KeyPath]) -> Panel:
@@ -40,7 +39,7 @@ def build_panel(spec: PanelSpec, files: Mapping[str | None, DataFile], used: Map
     tables = _read_tables(spec.data, files, wanted_columns(spec, names), account)
     account.refuse_if_needed()
     tables = _with_marks(spec, rows_where(spec, tables, account))
-    _tell_hidden_rows(tables, account)
+    tell_hidden_rows(tables, account)
     slots = account.each(spec.measures, lambda name: find_slots(name, spec, tables, account))
     with account.collecting():
         layout = lay_out(spec.data, tables, partial(answered_rows, spec, slots), account)
@@ -58,7 +57,7 @@ def build_panel(spec: PanelSpec, files: Mapping[str | None, DataFile], used: Map
         )
     account.refuse_if_needed()
     ids = None if layout.ids is None else np.array(layout.ids, dtype=object)
-    _tell_encodings(spec.data, tables, [*measures.values(), *variables.values()], account)
+    tell_encodings(spec.data, tables, [*measures.values(), *variables.values()], account)
     remarks, doubts = list(dict.fromkeys(account.remarks)), list(dict.fromkeys(account.doubts))
     panel = Panel(Sample(layout.counts, ids), measures, variables, account.left_out(), remarks, doubts)
     return panel if layout.counts.all() else panel.take(np.flatnonzero(layout.counts))
@@ -67,7 +66,7 @@ def build_panel(spec: PanelSpec, files: Mapping[str | None, DataFile], used: Map
 def _read_tables(
     data: DataSpec, files: Mapping[str | None, DataFile], wanted: Wanted, account: Account
 ) -> Tables:
-    stated = {occasion: _for_occasion(data.encoding, occasion) for occasion in files}
+    stated = {occasion: for_occasion(data.encoding, occasion) for occasion in files}
     unknown = [file for occasion, file in files.items() if is_text(file) and not stated[occasion]]
     shared = shared_encoding(unknown) if unknown else None
     tables = account.each(
@@ -75,7 +74,7 @@ def _read_tables(
         lambda occasion: read_table(
             files[occasion],
             wanted,
-            sheet=_for_occasion(data.sheet, occasion),
+            sheet=for_occasion(data.sheet, occasion),
             encoding=stated[occasion] or (shared if is_text(files[occasion]) else None),
         ),
     )
@@ -90,10 +89,6 @@ def _read_tables(
     return tables
 
 
-def _for_occasion(given: str | Mapping[str, str] | None, occasion: str | None) -> str | None:
-    return given.get(occasion or "") if isinstance(given, Mapping) else given
-
-
 def _with_marks(spec: PanelSpec, tables: Tables) -> Tables:
     measures = [measure for measure in spec.measures.values() if measure.level == "continuous"]
     variables = {name: each for name, each in spec.variables.items() if each.level == "continuous"}
@@ -102,31 +97,3 @@ def _with_marks(spec: PanelSpec, tables: Tables) -> Tables:
         *(code for each in (*measures, *variables.values()) for code in each.missing),
     ]
     return with_decimal_marks(tables, replace(columns_of(measures, variables), data=spec.data), missing)
-
-
-def _tell_hidden_rows(tables: Tables, account: Account) -> None:
-    for table in tables.values():
-        if hidden := int(np.isin(table.rows, table.hidden).sum()):
-            account.doubt(
-                f"{table.file} has {counted(hidden, 'hidden row')}, which the results include. To leave rows "
-                "out, delete them, or say which to keep with 'where' under 'data'.",
-                "hidden_rows",
-            )
-
-
-def _tell_encodings(data: DataSpec, tables: Tables, coded: Sequence[Coded], account: Account) -> None:
-    """The words shown are those that a report may show anyway, so none is one person's own."""
-    labels = [label for each in coded if isinstance(each, Measure) for label in each.item_labels.values()]
-    words = [*(name for each in coded for name in each.categories), *labels]
-    for occasion, table in tables.items():
-        if (
-            table.encoding
-            and not table.encoding.startswith("utf")
-            and not _for_occasion(data.encoding, occasion)
-        ):
-            shown = [quoted(word) for word in dict.fromkeys([*words, *table.names]) if not word.isascii()][:3]
-            gives = f", which gives {listing(shown)}" if shown else ""
-            account.remarks.append(
-                f"{table.file} was read in the encoding {table.encoding}{gives}. If letters look wrong, give "
-                "'encoding' under 'data'."
-            )

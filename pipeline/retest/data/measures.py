@@ -9,17 +9,16 @@ from retest.data.account import MOST_PROBLEMS_ALIKE, Account, refuse_any
 from retest.data.cells import cell_key, column_key, natural_order
 from retest.data.coding.answers import code_answers
 from retest.data.coding.missing import without_missing
-from retest.data.coding.private import is_typed, withheld, without_lone_words
+from retest.data.coding.private import without_lone_words
 from retest.data.coding.scale import Question, own_categories, refuse_many_categories
 from retest.data.coding.ticks import split_ticks, ticks_scale
-from retest.data.coding.wording import refuse_rewording
 from retest.data.layout.columns import Slot
 from retest.data.layout.rows import Layout, Rows
 from retest.data.limits import MAX_CATEGORIES
-from retest.data.numbers import is_number
 from retest.data.panel import Measure
 from retest.data.raw import Index, Mask, RawColumn, RawTable, any_filled
 from retest.data.spec import MeasureSpec, PanelSpec
+from retest.data.typed import check_wording, checked_options
 from retest.errors import Problem, near_name
 from retest.results.formatting import listing
 
@@ -77,9 +76,9 @@ def build_measure(
         item_labels=_item_labels(spec, items, slots, layout),
     )
     if spec.split and not spec.items:
-        measure = _checked_options(measure, layout, account)
+        measure = checked_options(measure, layout, account)
     elif not spec.split and not question.categories:
-        _check_wording(measure, question, layout)
+        check_wording(measure, question, layout)
         measure = measure if layout.weights is not None else without_lone_words(measure, question, account)
     return _where_asked(
         measure, account, items=bool(layout.items and not spec.items), occasions=bool(study.data.occasion)
@@ -113,29 +112,6 @@ def _question(name: str, study: PanelSpec, slots: Sequence[Slot], columns: Seque
         valid=spec.valid,
         decimal=study.data.decimal,
     )
-
-
-def _check_wording(measure: Measure, question: Question, layout: Layout) -> None:
-    if measure.level != "nominal" or all(map(is_number, measure.codes)):
-        return
-    size, weights = len(measure.codes) + 1, np.repeat(layout.counts, len(measure.items))
-    by_occasion = (own.ravel().astype(np.intp) + 1 for own in np.moveaxis(measure.values, 2, 0))
-    tally = np.array([np.bincount(own, weights, size)[1:] for own in by_occasion], np.int64).T
-    remedy = "Under 'categories', list all answers; to join two, give them one label: {{{0}: {0}, {1}: {0}}}."
-    refuse_rewording(measure.codes, tally, measure.occasions, question.key, remedy)
-
-
-def _checked_options(measure: Measure, layout: Layout, account: Account) -> Measure:
-    """The options that nobody listed are what people typed."""
-    ticked, options = measure.values == 1, [item or "" for item in measure.items]
-    remedy = "Spell it one way in the data, or list all options under 'items' if they differ."
-    tally = np.tensordot(layout.counts, ticked, 1)
-    refuse_rewording(options, tally, measure.occasions, ("measures", measure.name), remedy)
-    holders = ticked.any(axis=2).sum(axis=0)
-    lone = [p for p, option in enumerate(options) if holders[p] < 2 and is_typed(option)]
-    if layout.weights is not None:
-        return measure
-    return replace(measure, items=withheld(options, lone, measure.label, "items", account))
 
 
 def count_unused_rows(study: PanelSpec, layout: Layout, account: Account) -> None:

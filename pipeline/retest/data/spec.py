@@ -1,6 +1,7 @@
 """The part of a study file that says where the data is and how it is coded."""
 
 import re
+from collections.abc import Mapping
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
@@ -144,6 +145,10 @@ class DataSpec(Spec):
     def keys(self) -> list[str]:
         """The columns that say what a row is."""
         return [name for name in (*self.ids, self.occasion, self.item, self.count) if name]
+
+
+def for_occasion(given: str | Mapping[str, str] | None, occasion: str | None) -> str | None:
+    return given.get(occasion or "") if isinstance(given, Mapping) else given
 
 
 # What is known of a file before there is a study.

@@ -17,7 +17,7 @@ from retest.data.raw import Index, RawColumn, factorize
 from retest.results.formatting import counted
 
 # What most people write under an open question.
-NOTHING = re.compile(
+_NOTHING = re.compile(
     r"no|nope|nil|none|nothing.*|no (?:comments?|thanks)|nein|nichts|keine|rien|non|nada|없음"
 )
 
@@ -77,12 +77,24 @@ def labels_were_typed(labels: Mapping[str, str], lone: Iterable[str]) -> bool:
         return False
     texts = [labels[code] for code in sorted(labels, key=int)]
     is_sorted = any(all(a <= b for a, b in pairwise(order)) for order in (texts, map(folded, texts)))
-    sentences = [text for text in lone if is_sentence(text)]
-    is_telling = len(texts) > 3 or bool(sentences) or any(NOTHING.fullmatch(cell_key(text)) for text in texts)
+    sentences = [text for text in lone if _is_sentence(text)]
+    is_telling = (
+        len(texts) > 3 or bool(sentences) or any(_NOTHING.fullmatch(cell_key(text)) for text in texts)
+    )
     return (is_sorted and is_telling) or len(sentences) >= max(2, len(texts) / 3)
 
 
-def is_sentence(text: str) -> bool:
+def is_open(words: Mapping[str, int], labels: Mapping[str, str], lone: Collection[str], given: int) -> bool:
+    """Whether people answered in their own words, even if most wrote "nothing"."""
+    has_sentences = any(map(_is_sentence, lone))
+    if labels:
+        return (has_sentences or 2 * len(lone) > len(labels)) and labels_were_typed(labels, lone)
+    said = [word for word in words if not _NOTHING.fullmatch(word)]
+    are_few = 2 * sum(words[word] for word in said) < given
+    return 2 * sum(words.values()) >= given and 2 * len(lone) > len(said) and (are_few or has_sentences)
+
+
+def _is_sentence(text: str) -> bool:
     return text.count(" ") >= 3 or len(text) > 30
 
 

@@ -10,40 +10,38 @@ from retest.data.account import Account, refuse_any
 from retest.data.cells import Cell, cell_key, cell_text, natural_order
 from retest.data.coding.scale import Question, Scale, position_lookup
 from retest.data.limits import MAX_CATEGORIES
-from retest.data.numbers import plain_number
+from retest.data.numbers import likely_missing_codes, plain_number
 from retest.data.panel import MISSING
 from retest.data.raw import RawColumn
 from retest.errors import Problem, RefusalError
 
-_TWO_TICKS = re.compile(r"(\d), ?(\d)")
+_TWO_TICKS = re.compile(r"(\d)([,.]) ?([1-9]|10)")
 _HIGHEST_POINT = 10
 
 
 def refuse_two_ticks(question: Question) -> None:
     """Among the points of a rating scale, 2,3 is no point between them."""
-    if question.level == "continuous" and question.decimal:
+    is_ordinal = question.level == "ordinal"
+    if not is_ordinal and question.decimal:
         return
     if any(len(column.cells) > 100 for column in question.columns):
         return
     numbers = {n for column in question.columns for n in column.readings[0].tolist() if not np.isnan(n)}
     texts = {cell_text(cell) for column in question.columns for cell in column.cells}
-    pairs = {t: (int(m[1]), int(m[2])) for t in texts if (m := _TWO_TICKS.fullmatch(t)) and m[2] != "0"}
-    points = {n for n in numbers if n % 1 == 0}
-    fractions = {first + second / 10 for first, second in pairs.values()}
-    if (
-        len(points) < 2
-        or max(points) > _HIGHEST_POINT
-        or not np.isin(list(numbers - points), [*fractions]).all()
-    ):
+    found = filter(None, map(_TWO_TICKS.fullmatch, texts))
+    # A spreadsheet with a decimal comma stores the ticks as the number 2.3.
+    pairs = {m[0]: (int(m[1]), int(m[3])) for m in found if m[2] == "," or (is_ordinal and m[3] != "5")}
+    numbers -= {*likely_missing_codes(np.array([*numbers])), *(float(f"{a}.{b}") for a, b in pairs.values())}
+    if len(numbers) < 2 or any(number % 1 or number > _HIGHEST_POINT for number in numbers):
         return
     are_halves = len(pairs) > 1 and {second for _, second in pairs.values()} == {5}
     are_points = all(
-        a != b and min(points) <= min(a, b) <= max(a, b) <= max(points) + 1 for a, b in pairs.values()
+        a != b and min(numbers) <= min(a, b) <= max(a, b) <= max(numbers) + 1 for a, b in pairs.values()
     )
+    if are_halves or not (are_points or is_ordinal):
+        return
     valid = {plain_number(value.replace(",", ".")) for value in question.valid}
     ticks = {text for text in pairs if plain_number(text.replace(",", ".")) not in valid}
-    if are_halves or not (are_points or question.level == "ordinal"):
-        return
     problems = [
         f"{column.cite(cells)} looks like two ticks on the scale of '{question.name}'. Correct the cell, or "
         "add it in quotes to 'missing'; if it is a number with decimals, to 'valid'."

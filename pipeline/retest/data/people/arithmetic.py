@@ -14,6 +14,8 @@ MOST_COLUMNS = 8
 _FEWEST_ADDED = 5
 # Other summaries may stand between a row and the rows that it sums up.
 _GAPS = 6
+# The sum, five moments, five quantiles and the count.
+_STATISTICS = 12
 
 Numbers = NDArray[np.float64]
 
@@ -32,12 +34,12 @@ class Fit:
 
 
 def fit_of(row: int, columns: Sequence[RawColumn], pools: Sequence[Index]) -> Fit:
-    """The best fit of the row to any of these sets of rows."""
+    """The best fit of the row to one statistic of any of these sets of rows."""
     own = [c for c in columns if not np.isnan(c.readings[0][c.index[row]])][:MOST_COLUMNS]
     fits = [Fit(len(own))]
-    for pool in pools:
+    for pool in pools if own else ():
         found = [_compared(c.readings[0][c.index[row]], c.readings[0][c.index[pool]]) for c in own]
-        fits.append(Fit(len(own), sum(agrees for agrees, _ in found), sum(tells for _, tells in found)))
+        fits += [Fit(len(own), agree, telling) for agree, telling in np.sum(found, axis=0).T.tolist()]
     return max(fits, key=lambda fit: (fit.holds, fit.telling))
 
 
@@ -81,17 +83,17 @@ def _sums_up(values: Numbers, places: Index, rows: Index) -> Mask:
     return found
 
 
-def _compared(value: float, others: Numbers) -> tuple[bool, bool]:
+def _compared(value: float, others: Numbers) -> Mask:
+    """For each statistic, whether the value agrees with it; and below that, whether beyond chance."""
     others = others[~np.isnan(others)]
     if len(others) < 2:
-        return False, False
-    places, sd = _places(np.array([value])), others.std(ddof=1)
+        return np.zeros((2, _STATISTICS), bool)
+    sd, is_new = others.std(ddof=1), value not in others
     moments = np.array([others.mean(), sd, others.std(), sd**2, sd / np.sqrt(len(others))])
-    is_moment = bool(_rounds_to(moments, value, places).any())
-    is_sum = bool(np.isclose(others.sum(), value, rtol=1e-9, atol=0))
-    is_plain = value in (others.min(), others.max(), *np.percentile(others, [25, 50, 75]), len(others))
-    tells = (is_sum and value > abs(others).max()) or (is_moment and value not in others and value % 1 != 0)
-    return is_moment or is_sum or is_plain, bool(tells)
+    plain = np.array([*np.percentile(others, [0, 25, 50, 75, 100]), len(others)])
+    agrees = _rounds_to(np.r_[others.sum(), moments, plain], value, _places(np.array([value])))
+    is_rare = [value > abs(others).max(), *[is_new and value % 1 != 0] * len(moments), *[False] * len(plain)]
+    return np.array([agrees, agrees & is_rare])
 
 
 def _rounds_to(exact: Numbers, shown: Numbers | float, places: Index) -> Mask:

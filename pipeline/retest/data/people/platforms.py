@@ -42,7 +42,7 @@ def columns_to_read(names: Sequence[str], labels: Sequence[str], wanted: Wanted 
     return sorted({*named[:1], *used, *flags, *(p for form in forms for p in form if names[p])})
 
 
-def without_previews(table: RawTable, stated: set[str]) -> RawTable:
+def without_previews(table: RawTable, stated: set[str], *, is_draft: bool) -> RawTable:
     """`stated` are the columns under `where`, by which the study says itself which rows count."""
     fields = set(map(_squeezed, [*table.names, *table.labels]))
     is_qualtrics = bool(fields & _QUALTRICS_ONLY) or len(fields & _QUALTRICS_TOO) > 2
@@ -54,6 +54,8 @@ def without_previews(table: RawTable, stated: set[str]) -> RawTable:
         is_marked = is_qualtrics or "ip address" in _meanings(column)
         previews |= _holding(column, _PREVIEW_WORDS | _PREVIEW_CODES if is_marked else _PREVIEW_WORDS)
     if previews.all():
+        if is_draft:
+            return table  # A study is often drafted from test responses, before there are real ones.
         example = f"{{{flags[0].name}: [{cell_key(flags[0].cells[0])}]}}"
         text = (
             f"Qualtrics marks every row of {table.file} as a preview, a test or spam. Export the real "

@@ -3,8 +3,6 @@
 A row is set aside only on the word of its own label. Numbers alone never remove one: they refuse it.
 """
 
-import re
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -15,7 +13,8 @@ import numpy as np
 from retest.data.cells import Cell, cell_text, column_key, folded, is_blank, quoted
 from retest.data.numbers import is_number
 from retest.data.people.arithmetic import Fit, fit_of, has_finer_numbers, sums_up, unlabelled_summaries
-from retest.data.people.labels import NOTE, TOKEN, WORDS, Sign, sign_of
+from retest.data.people.first_cells import FirstCells
+from retest.data.people.labels import TOKEN, WORDS, Sign, sign_of
 from retest.data.raw import Index, Mask, RawColumn, RawTable, Wanted
 from retest.errors import Problem, RefusalError
 from retest.results.formatting import listing
@@ -26,8 +25,6 @@ NOTES = "a note or a heading"
 # A draft comes back once it knows the id, so nothing is refused before.
 _NO_STUDY = Wanted(frozenset())
 
-_DIGIT = re.compile(r"\d")
-_LINE_WITHOUT_DIGIT = re.compile(r"\n[^\d\n]+(?=\n)")
 # Unlabelled summaries are looked for this near to either end.
 _EDGE = 8
 # More labels than this that could be a statistic are a way of naming people.
@@ -38,7 +35,7 @@ def without_summaries(table: RawTable, wanted: Wanted | None) -> RawTable:
     wanted = wanted or _NO_STUDY
     data, first = wanted.data, table.columns[0]
     ids, occasion, item = (_found(table, names) for names in (data.ids, [data.occasion], [data.item]))
-    named = [_Labels(column, is_id=column in ids) for column in dict.fromkeys([*ids[::-1], first])]
+    named = [FirstCells(column, is_id=column in ids) for column in dict.fromkeys([*ids[::-1], first])]
     notes = np.logical_or.reduce([labels.notes(table) for labels in named])
     if data.summary_rows is not None:
         stated = set(map(folded, data.summary_rows))
@@ -70,10 +67,6 @@ def _tokens(text: str) -> list[str]:
     return TOKEN.findall(folded(text))
 
 
-def _shape(cell: Cell) -> str:
-    return re.sub(r"\d+", "0", folded(cell))
-
-
 def _is_sure(cell: Cell) -> bool:
     return isinstance(cell, str) and sign_of(cell) == Sign.SURE
 
@@ -83,99 +76,11 @@ def _holding(column: RawColumn, texts: set[str]) -> Mask:
 
 
 @dataclass(frozen=True)
-class _Labels:
-    """A column that may say what a row is: an id column, or the file's first."""
-
-    column: RawColumn
-    is_id: bool
-
-    @cached_property
-    def _texts(self) -> list[str]:
-        return [cell for cell in self.column.cells if isinstance(cell, str)]
-
-    @cached_property
-    def _lines(self) -> str:
-        """One search of all cells is far quicker than one of each."""
-        return "\n".join(["", *self._texts, ""])
-
-    @cached_property
-    def wordy(self) -> list[int]:
-        """The positions of the cells that have no digit."""
-        if not _LINE_WITHOUT_DIGIT.search(self._lines):
-            return []
-        cells = enumerate(self.column.cells)
-        return [p for p, c in cells if isinstance(c, str) and not _DIGIT.search(c) and not is_blank(c)]
-
-    @cached_property
-    def are_codes(self) -> bool:
-        """Whether people are told by numbers, or by ids such as P07."""
-        names = [p for p in self.wordy if p not in self.signs]
-        return 2 * len(names) < len(self.column.cells) - len(self.signs) - ("" in self.column.cells)
-
-    @cached_property
-    def signs(self) -> dict[int, Sign]:
-        """The cells that name a statistic, by position."""
-        lines = self._lines.casefold()
-        if "%" not in lines and WORDS.isdisjoint(TOKEN.findall(lines) if self._has_words else ()):
-            return {}
-        signs = {p: sign_of(c) for p, c in enumerate(self.column.cells) if isinstance(c, str)}
-        found = {position: sign for position, sign in signs.items() if sign}
-        # In TOTAL-01, TOTAL-02 and so on, the word is the name of the study.
-        is_prefix = 2 * sum(sign == Sign.LIKELY for sign in found.values()) > len(self.column.cells)
-        return {p: sign for p, sign in found.items() if sign != Sign.LIKELY or not is_prefix}
-
-    @property
-    def _has_words(self) -> bool:
-        return bool(self.wordy or re.search(r"[^\W\d_]{2}", self._lines))
-
-    @cached_property
-    def _shapes(self) -> Counter[str]:
-        return Counter(map(_shape, self.column.cells[:: len(self.column.cells) // 1000 + 1]))
-
-    def is_unlike_others(self, row: int) -> bool:
-        """Whether most ids are written alike, as P07 and P12 are, and this row's is not."""
-        cell = self.column.cells[self.column.index[row]]
-        are_alike = 2 * max(self._shapes.values()) > self._shapes.total() - len(self.signs)
-        return (
-            self.is_id
-            and self.are_codes
-            and are_alike
-            and self._shapes[_shape(cell)] < min(3, max(self._shapes.values()))
-        )
-
-    def rows_of(self, positions: Sequence[int]) -> Mask:
-        flagged = np.zeros(len(self.column.cells), bool)
-        flagged[list(positions)] = True
-        return flagged[self.column.index]
-
-    def notes(self, table: RawTable) -> Mask:
-        """Rows with a sentence here, which no other row has, and with no answers."""
-        found: Mask = np.zeros(len(table.rows), bool)
-        if " " not in self._lines and "=" not in self._lines:
-            return found
-        column = self.column
-        once = np.bincount(column.index) == 1
-        marked = [p for p, c in enumerate(column.cells) if isinstance(c, str) and NOTE.match(c.strip())]
-        phrases = [p for p, c in enumerate(column.cells) if isinstance(c, str) and c.strip().count(" ") > 1]
-        is_apart = np.diff(table.rows, prepend=table.rows[0]) > 1
-        is_marked, is_phrase = self.rows_of(marked), self.rows_of(phrases)
-        is_odd = self.are_codes and 2 * len(phrases) < len(column.cells)
-        found |= (is_marked | (is_phrase & (is_apart | is_odd))) & once[column.index]
-        for other in table.columns if found.any() else ():
-            if other is not column:
-                own = other.take(found)
-                # A note with a comma in it runs on into the next cell.
-                runs_on = np.array([cell_text(cell).count(" ") > 1 for cell in own.cells], bool)[own.index]
-                found[found] = ~own.filled() | (runs_on & is_marked[found])
-        return found
-
-
-@dataclass(frozen=True)
 class _Search:
     """`named[0]` is the id, if there is one. `among` are the rows that are not yet set aside."""
 
     table: RawTable
-    named: Sequence[_Labels]
+    named: Sequence[FirstCells]
     keys: set[RawColumn]
     among: Mask
     wanted: Wanted
@@ -185,13 +90,13 @@ class _Search:
         suspects = np.flatnonzero((self.among & (self._signs > 0) & ~found) | self._odd).tolist()
         fits = {row: self._fit(row) for row in suspects[:_MOST_SUSPECTS]}
         telling = [row for row, fit in fits.items() if fit.holds and fit.telling]
-        found[telling] = self._is_named[telling]
+        codes = self.named[0].are_codes
+        found[telling] = self._is_named[telling] & (codes | (self._signs[telling] == Sign.LIKELY))
         runs = np.cumsum(self._people)  # Rows with no person between them share a number.
         beside = ~self._people & np.isin(runs, runs[found]) & self._is_named
-        codes = self.named[0].are_codes
-        # Max could be someone's name, but not beside a total, among codes, and with the numbers to match.
-        agreeing = [row for row, fit in fits.items() if fit.holds or not fit.numbers]
-        found[agreeing] |= beside[agreeing] & codes
+        # SD could be someone's initials, but not beside a total and with the numbers to match.
+        agreeing = [row for row, fit in fits.items() if fit.holds or not fit.numbers] if codes else telling
+        found[agreeing] |= beside[agreeing]
         if self.wanted is _NO_STUDY:
             return found
         unclear = self._is_named & self.among & (beside | codes | (self._signs == Sign.LIKELY))
@@ -204,7 +109,7 @@ class _Search:
             raise self._refusal(np.flatnonzero(unclear & ~found).tolist(), found)
         return found
 
-    def _most(self, labels: _Labels) -> Sign:
+    def _most(self, labels: FirstCells) -> Sign:
         """How far a column's word is taken. Total and Average can be answers, or the names of groups."""
         column = labels.column
         others = [cell for p, cell in enumerate(column.cells) if p not in labels.signs and cell != ""]

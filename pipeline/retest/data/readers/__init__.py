@@ -28,7 +28,7 @@ def read_table(
     if data.decimal:
         table = table.with_decimal(data.decimal)
     stated = set(map(column_key, data.where))
-    table = _with_rows(without_summaries(without_previews(table, stated), wanted))
+    table = _with_rows(without_summaries(without_previews(table, stated, is_draft=wanted is None), wanted))
     table = checked_lengths(table, pad=data.short_rows == "pad")
     table = without_unopened_forms(table, stated, set(map(column_key, data.keys)))
     table = replace(

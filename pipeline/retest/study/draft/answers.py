@@ -14,7 +14,7 @@ from retest.data.cells import IS_EVENT, cell_key, cell_text, is_non_answer
 from retest.data.coding.doubts import non_answer_labels
 from retest.data.coding.durations import minutes
 from retest.data.coding.missing import without_missing
-from retest.data.coding.private import NOTHING, is_sentence, labels_were_typed, lone_words
+from retest.data.coding.private import is_open, lone_words
 from retest.data.coding.scale import Question
 from retest.data.limits import MAX_CATEGORIES
 from retest.data.numbers import likely_missing_codes, read_numbers
@@ -112,15 +112,8 @@ class Answers:
 
     @property
     def are_open(self) -> bool:
-        """Whether people wrote in their own words, even if most wrote "nothing"."""
-        if self.labels:
-            lone = self.lone - set(in_natural_order(self.labels.values()))
-            is_telling = 2 * len(lone) > len(self.labels) or any(map(is_sentence, lone))
-            return is_telling and labels_were_typed(self.labels, lone)
-        own = self.lone - set(in_natural_order(self.words)) if len(self.words) < 30 else self.lone
-        said = [word for word in self.words if not NOTHING.fullmatch(word)]
-        are_few = 2 * sum(self.words[word] for word in said) < self.given and not self.are_numbers
-        return 2 * len(own) > len(said) and (are_few or (any(map(is_sentence, own)) and not self.are_numbers))
+        known = in_natural_order(self.labels.values() or self.words) if 0 < len(self.lone) < 30 else []
+        return is_open(self.words, self.labels, self.lone - set(known), self.given)
 
     def resemble(self, other: "Answers") -> bool:
         """Whether both could be answers to one question."""
