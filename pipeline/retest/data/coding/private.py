@@ -11,6 +11,7 @@ import numpy as np
 from retest.data.account import Account
 from retest.data.cells import IS_EVENT, cell_key, folded, is_non_answer
 from retest.data.coding.scale import Question
+from retest.data.limits import MAX_CATEGORIES
 from retest.data.numbers import is_number
 from retest.data.panel import Coded
 from retest.data.raw import Index, RawColumn, factorize
@@ -43,6 +44,8 @@ def without_lone_words(coded: Answers, question: Question, account: Account) -> 
 
 def lone_words(column: RawColumn, person: Index) -> frozenset[str]:
     """The keys of the words, and the value labels, that only one person has in a column."""
+    if len(column.cells) > 2 * MAX_CATEGORIES:
+        return frozenset()  # So many different words are no scale anyway.
     texts, text_of = factorize([column.value_labels.get(key, key) for key in map(cell_key, column.cells)])
     shared = _are_shared(text_of[column.index][:, None], person, len(texts))
     words = (text for text, is_shared in zip(texts, shared, strict=True) if not is_shared)

@@ -14,8 +14,8 @@ MOST_COLUMNS = 8
 _FEWEST_ADDED = 5
 # Other summaries may stand between a row and the rows that it sums up.
 _GAPS = 6
-# The sum, five moments, five quantiles and the count.
-_STATISTICS = 12
+# The sum, seven moments, five quantiles and the count.
+_STATISTICS = 14
 
 Numbers = NDArray[np.float64]
 
@@ -88,8 +88,8 @@ def _compared(value: float, others: Numbers) -> Mask:
     others = others[~np.isnan(others)]
     if len(others) < 2:
         return np.zeros((2, _STATISTICS), bool)
-    sd, is_new = others.std(ddof=1), value not in others
-    moments = np.array([others.mean(), sd, others.std(), sd**2, sd / np.sqrt(len(others))])
+    sds, is_new = np.array([others.std(ddof=1), others.std()]), value not in others
+    moments = np.r_[others.mean(), sds, sds**2, sds / np.sqrt(len(others))]
     plain = np.array([*np.percentile(others, [0, 25, 50, 75, 100]), len(others)])
     agrees = _rounds_to(np.r_[others.sum(), moments, plain], value, _places(np.array([value])))
     is_rare = [value > abs(others).max(), *[is_new and value % 1 != 0] * len(moments), *[False] * len(plain)]

@@ -214,16 +214,14 @@ class _Search:
         ]
         known = [self._label(row) for row in np.flatnonzero(found).tolist()]
         every = ", ".join(dict.fromkeys(map(quoted, filter(None, [*known, *labels]))))
-        remedy = (
-            f", or list all such rows by their labels, as in summary_rows: [{every}]" if all(labels) else ""
-        )
-        keep = (
-            "leave people off that list"
-            if known and all(labels)
-            else "write 'summary_rows: []' if all are people"
-        )
+        remedy = "Delete it if it is no person, or add 'summary_rows: []' under 'data' if all are people."
+        if all(labels):
+            remedy = (
+                "Under 'data', list the labels of all rows that are no people, as in summary_rows: "
+                f"[{every}]. An empty list says that all are people."
+            )
         text = (
             f"{self.table.file}, row {listing(places, 10)}: this could be a person, or a total or another "
-            f"statistic of other rows. Delete it if it is no person{remedy}. Under 'data', {keep}."
+            f"statistic of other rows. {remedy}"
         )
         return RefusalError(Problem(text, ("data",)))
