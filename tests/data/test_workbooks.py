@@ -162,8 +162,8 @@ def test_a_sheets_stated_size_is_not_its_data():
 
 def test_a_stray_cell_in_an_opendocument_sheet_is_named():
     gap = '<row table:number-rows-repeated="20000"><table:table-cell/></row>'
-    stray = '<row><table:table-cell table:number-columns-repeated="1023"/>[1]</row>'
-    assert "cell AMJ20003" in refusal_of(ods_with("<row>[1][2][3]</row>", gap, stray), STUDY)
+    stray = '<row><table:table-cell table:number-columns-repeated="16383"/>[1]</row>'
+    assert "cell XFD20003" in refusal_of(ods_with("<row>[1][2][3]</row>", gap, stray), STUDY)
 
 
 @EACH_FORMAT

@@ -65,6 +65,7 @@ def xlsx_markup(archive: ZipFile, sheet: str) -> Markup:
     zeros: list[Place] = []
     is_calculated = not re.search(rb'fullCalcOnLoad="(?:1|true)"', book)
     for chunk in _chunks(archive, part, b"row>"):
+        # A look for one letter rules out most pieces, at a fraction of the cost of a search.
         for letters, row in _FILLED.findall(chunk) if may_be_vast else ():
             markup.fill(int(row) - 1, _column(letters))
         for letters, top, bottom in _MERGE.findall(chunk) if b"m" in chunk else ():
@@ -72,7 +73,9 @@ def xlsx_markup(archive: ZipFile, sheet: str) -> Markup:
         for hidden in _HIDDEN.finditer(chunk) if b"h" in chunk else ():
             if number := _ROW_NUMBER.match(chunk, chunk.rfind(b"<", 0, hidden.start())):
                 markup.hidden.add(int(number[1]) - 1)
-        for letters, row, attributes, tag, value in _FORMULA.findall(chunk) if b"f>" in chunk else ():
+        for letters, row, attributes, tag, value in (
+            _FORMULA.findall(chunk) if b"f" in chunk and b"f>" in chunk else ()
+        ):
             place = int(row) - 1, _column(letters)
             if not value and not (tag and b't="str"' in attributes):
                 markup.uncalculated.append(place)

@@ -4,7 +4,7 @@ import io
 import zipfile
 import zlib
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import chain, islice, repeat
 from typing import Any
@@ -35,12 +35,12 @@ _ENCRYPTED = "EncryptedPackage".encode("utf-16-le")
 def read_workbook(file: DataFile, wanted: Wanted | None, name: str | None) -> RawTable:
     try:
         _check_unpacked_size(file)
+        # The library loads all sheets of an OpenDocument file as it opens it, and others one by one.
+        markups = _markups(file, ())
         book = CalamineWorkbook.from_filelike(io.BytesIO(file.content))
         names = [_named_sheet(file, book, name)] if name else _visible_sheets(book)
-        markups = _markups(file, names)
-        for each, markup in markups.items():
-            _refuse_vast(f"{file.name} (sheet '{each}')", markup)
-        loaded = (book.get_sheet_by_name(each, load_merged_cells=each not in markups) for each in names)
+        markups = markups or _markups(file, names)
+        loaded = (book.get_sheet_by_name(each, load_merged_cells=not markups) for each in names)
         sheets = [sheet for sheet in loaded if sheet.height]
     except (CalamineError, zipfile.BadZipFile, zlib.error, RuntimeError, KeyError, ParseError):
         if _ENCRYPTED in file.content:
@@ -56,7 +56,8 @@ def read_workbook(file: DataFile, wanted: Wanted | None, name: str | None) -> Ra
     sheet = _data_sheet(file, sheets, wanted)
     source = file.name if len(book.sheet_names) == 1 else f"{file.name} (sheet '{sheet.name}')"
     others = [other.name for other in sheets if other is not sheet and min(other.height, other.width) > 1]
-    markup = markups.get(sheet.name) or Markup({top: end[0] for top, end in sheet.merged_cell_ranges})
+    merged = {} if markups else {top: end[0] for top, end in sheet.merged_cell_ranges}
+    markup = markups.get(sheet.name) or Markup(merged)
     table = read_grid(source, _with_markup(_rows(sheet), markup), wanted)
     return replace(table, sheet=sheet.name, other_sheets=others, hidden=[row + 1 for row in markup.hidden])
 
@@ -70,15 +71,16 @@ def _check_unpacked_size(file: DataFile) -> None:
             raise RefusalError(f"{file.name} unpacks to more than the limit of {limit} GB. Save it as .csv.")
 
 
-def _markups(file: DataFile, names: list[str]) -> dict[str, Markup]:
-    """None for an .xls file, which has no XML."""
+def _markups(file: DataFile, names: Sequence[str]) -> dict[str, Markup]:
+    """Those of all sheets in an .ods file, of the named ones in an .xlsx file, and none in an .xls file."""
     if not file.content.startswith(b"PK"):
         return {}
     with zipfile.ZipFile(io.BytesIO(file.content)) as archive:
-        if "content.xml" in archive.namelist():
-            found = ods_markup(archive)
-            return {name: found.get(name, Markup()) for name in names}
-        return {name: xlsx_markup(archive, name) for name in names}
+        is_ods = "content.xml" in archive.namelist()
+        markups = ods_markup(archive) if is_ods else {name: xlsx_markup(archive, name) for name in names}
+    for name, markup in markups.items():
+        _refuse_vast(f"{file.name} (sheet '{name}')", markup)
+    return markups
 
 
 def _refuse_vast(sheet: str, markup: Markup) -> None:
