@@ -47,7 +47,11 @@ def sources_of(data: Any, study: Mapping[str, Any] | str | PathLike[str] | None)
 
 def one_measure(kind: str, answers: Any, options: Mapping[str, Any]) -> Sources:
     """The study in which each column is an occasion. The options of a measure go to it."""
-    frame = pd.DataFrame(answers).reset_index(drop=True)
+    frame = pd.DataFrame(answers)
+    # The index is no occasion, but it may say that a row is a total.
+    frame = frame.rename_axis(None) if frame.index.nlevels == 1 else frame.reset_index(drop=True)
+    data = {key: value for key, value in options.items() if key == "summary_rows"}
+    options = {key: value for key, value in options.items() if key not in data}
     own = {"level", *ScaleSpec.model_fields}
     measure = {
         "level": "continuous" if kind == "icc" and not _is_ordered(frame) else _level(frame),
@@ -55,7 +59,7 @@ def one_measure(kind: str, answers: Any, options: Mapping[str, Any]) -> Sources:
         **{key: value for key, value in options.items() if key in own},
     }
     analysis = {"type": kind, "measures": ["answer"], **{k: v for k, v in options.items() if k not in own}}
-    return sources_of(frame, {"measures": {"answer": measure}, "analyses": {kind: analysis}})
+    return sources_of(frame, {"data": data, "measures": {"answer": measure}, "analyses": {kind: analysis}})
 
 
 def _is_ordered(frame: pd.DataFrame) -> bool:

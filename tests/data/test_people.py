@@ -55,6 +55,13 @@ def test_summaries_in_the_index_of_a_frame():
     assert answers(panel_of(file, pair_study("continuous")).measures["m"]) == SCORES
 
 
+def test_a_bare_icc_knows_a_total_by_the_index():
+    frame = pd.DataFrame(SCORES, columns=["a", "b"])
+    frame.loc["Total"] = frame.sum()
+    assert retest.icc(frame).findings[0].n == 7
+    assert retest.icc(frame, summary_rows=[]).findings[0].n == 8
+
+
 def test_summaries_under_names():
     panel = panel_of(saved([*NAMED, summary("Mean", "mean"), summary("SD", "sd")]), STUDY)
     assert answers(panel.measures["m"]) == SCORES

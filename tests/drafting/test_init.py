@@ -447,6 +447,13 @@ def test_a_draft_never_lists_what_one_person_typed(draft):
     assert "Ward" not in printed + Path("study.yaml").read_text("utf-8")
 
 
+def test_a_numbered_answer_that_one_person_chose_keeps_its_place(draft):
+    texts = ["3 = lots", *["1 = few", "2 = several"] * 20]
+    panel, _ = draft({"falls_t1": texts, "falls_t2": texts})
+    assert panel.measures["falls"].categories == ("1 = few", "2 = several", "3 = lots")
+    assert panel.measures["falls"].level == "ordinal"
+
+
 def test_a_draft_sets_aside_totals_and_abandoned_starts(draft):
     frame = pd.DataFrame({"site": "A"} | wide(["q{}_t1", "q{}_t2"], items=[1]))
     others = pd.DataFrame(

@@ -52,7 +52,7 @@ class Answers:
             {key: text for part in reversed(parts) for key, text in part.spellings.items()},
             {key: label for part in parts for key, label in part.labels.items()},
             frozenset().union(*(part.non_answers for part in parts)),
-            frozenset().union(*(part.lone for part in parts)),
+            frozenset().union(*(p.lone for p in parts)).difference(*(p.words.keys() - p.lone for p in parts)),
         )
 
     @property

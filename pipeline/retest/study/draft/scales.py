@@ -106,8 +106,7 @@ def _words(answers: Answers) -> Entry:
     words = sorted(answers.spellings.values(), key=natural_order)
     ordered = answers.ordered_words
     # A draft that listed what one person typed would have it printed.
-    words = [] if answers.lone else words
-    if len(ordered or words) == 2:
+    if len(ordered or words) == 2 and (ordered or not answers.lone):
         return _binary(ordered or words)
     if len(ordered) > 2:
         return _ordinal(ordered)
