@@ -340,7 +340,7 @@ def test_the_card_sort_runs_unedited_with_the_kappas_of_its_own_study(retest, ca
     study.write_text(study.read_text() + "report: {formats: []}\n")
     assert retest("run", study).exit_code == 0
     results = json.loads(Path("studies/s-report/results.json").read_text())
-    expected = kappas(analyse_study(CASES / case / "study.yaml").analyses["top1"].tables[0].rows)
+    expected = kappas(analyse_study(CASES / case / "study.yaml").analyses["top1"].table("agreement").rows)
     assert len(expected) == 3
     assert kappas(results["analyses"]["agreement"]["tables"]["agreement"]) == pytest.approx(expected)
 
