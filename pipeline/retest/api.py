@@ -191,7 +191,7 @@ class AnalysisResult:
 
     def __repr__(self) -> str:
         lines = [f"{finding.subject}: {finding.text}" for finding in self.findings]
-        lines += [note.text for note in self.notes]
+        lines += [f"{note.text} {note.private}".rstrip() for note in self.notes]
         lines += [f"Tables: {', '.join(self.table_names)}"] if self.table_names else []
         return for_terminal("\n  ".join([f"{self.name}: {self._section.title}", *lines]))
 

@@ -60,3 +60,12 @@ def test_a_small_stratum_has_no_partial_table(tmp_path):
     strata = {row["stratum"] for row in section.table("counts").rows}
     assert "large" in strata
     assert not strata & {"tiny", "middle"}
+
+
+@pytest.mark.parametrize(("sites", "status"), [("tiny", "not_applicable"), ("middle, large", "ok")])
+def test_where_shows_no_counts_of_a_few_people_or_of_all_but_a_few(tmp_path, sites, status):
+    found = report(tmp_path, f"{{type: kappa, measures: pain, where: {{site: [{sites}]}}}}")
+    section = found.analyses["it"]
+    assert section.status == status
+    assert not any(table.rows for table in section.tables if table.counts_answers)
+    assert ("pain (where site is middle or large)" in found.summary[0]) == (status == "ok")

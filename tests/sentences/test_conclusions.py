@@ -182,3 +182,22 @@ def test_a_predictor_that_changes_is_described_over_the_visits(tmp_path):
     data = {"id": np.arange(60) // 2, "visit": visit, "month": 6 * visit - 6, "mood": RNG(1).normal(size=60)}
     row = analyse_study(write_study(tmp_path, study, data)).data.table("demographics").one(variable="month")
     assert (row["n"], row["mean"]) == (60, 3)
+
+
+@pytest.mark.parametrize(
+    ("labels", "stored", "told"),
+    [
+        ("", "1", "From visit 1 to visit 2"),
+        (", occasions: {1: intake, 2: week 2}", "intake", "From intake to week 2"),
+    ],
+)
+def test_numeric_occasions_have_names(tmp_path, labels, stored, told):
+    study = f"""
+    data: {{path: data.csv, id: id, occasion: Visit{labels}}}
+    measures: {{mood: {{level: binary, columns: mood}}}}
+    analyses: {{it: {{type: marginal_homogeneity, measures: mood}}}}
+    """
+    data = {"id": np.arange(60) // 2, "Visit": np.tile([1, 2], 30), "mood": RNG(1).integers(0, 2, 60)}
+    section = analyse_study(write_study(tmp_path, study, data)).analyses["it"]
+    says(section.paper.results, told)
+    assert {row["first"] for row in section.table("pairs").rows} == {stored}

@@ -74,11 +74,14 @@ def significant(rows: Iterable[Row]) -> list[Row]:
     return sorted(kept, key=lambda row: row["p_value"])
 
 
-def share_level(rows: Iterable[Row], adjustment: Adjustment) -> None:
-    """Tests of the whole lead beside those of its parts, and get half the level so that alarms stay rare."""
+def share_level(rows: Iterable[Row], measure: Measure, adjustment: Adjustment) -> None:
+    """Tests of the whole lead beside those of its parts, so they get only a share of the level.
+
+    The exact tests of binary items leave more of it unused.
+    """
     for row in rows:
         if row["p_adjusted"] is not None and adjustment != "none":
-            row["p_adjusted"] = min(2 * row["p_adjusted"], 1.0)
+            row["p_adjusted"] = min((2 if measure.level == "binary" else 3) * row["p_adjusted"], 1.0)
 
 
 def speaks_for(overall: Iterable[Row], pairs: Iterable[Row]) -> bool:

@@ -9,14 +9,14 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import chain, islice
+from itertools import chain, islice, product
 from typing import ClassVar, Generic, Self, TypeVar
 
 from retest.analyses.options import MeasuresOptions
 from retest.analyses.pairs import Pair, pairs
 from retest.analyses.rows import items_named, span
 from retest.data.panel import Measure, Panel
-from retest.results.columns import P_ADJUSTED
+from retest.results.columns import FIRST, OCCASION, P_ADJUSTED, SECOND
 from retest.results.figures import Figure
 from retest.results.formatting import APA, PLAIN, Style, listing
 from retest.results.report import Block, Concern, Conclusion, Finding, Method, Note, Paper, Prose, Section
@@ -162,13 +162,14 @@ class PerMeasure(ABC, Generic[OptionsType]):
         measures, unsuited = options.suitable(panel)
         peers: list[PerMeasure[OptionsType]] = []
         for measure in measures:
-            peers.append(cls(measure, panel, options, peers))
+            named = replace(measure, occasions=tuple(map(measure.occasion_name, measure.occasions)))
+            peers.append(cls(named, panel, options, peers))
         first = peers[0]
         drawings = [each.figures() for each in sorted(peers, key=cls.priority)]
         in_turn = chain(*(islice(own, 1) for own in drawings), *drawings)
         figures = [*first.overview(), *islice(in_turn, MOST_FIGURES)]
         scoring = [Method(measure.key.description) for measure in measures if measure.key]
-        return Section(
+        section = Section(
             title=first.title(),
             question=cls.question,
             rationale=" ".join(merged(each.rationale() for each in peers)),
@@ -182,6 +183,18 @@ class PerMeasure(ABC, Generic[OptionsType]):
                 " ".join(sentence for each in peers for sentence in each.sentences(APA)),
             ),
         )
+        for each, measure in zip(peers, measures, strict=True):
+            each._store_occasions_as(measure.occasions)
+        return section
+
+    def _store_occasions_as(self, keys: Sequence[str]) -> None:
+        """Sentences say 'visit 2', and the stored rows keep the study's own 2."""
+        stored = dict(zip(self.measure.occasions, keys, strict=True))
+        for table in self._stored.values() if self.measure.occasions != keys else ():
+            for row, key in product(
+                table.rows, {FIRST.name, SECOND.name, OCCASION.name} & {k.name for k in table.keys}
+            ):
+                row[key] = stored.get(row[key], row[key])
 
     def _concluded(self) -> Finding:
         return replace(self.finding(), conclusion=replace(self.conclusion(), measure=self.measure.name))

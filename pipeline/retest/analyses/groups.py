@@ -10,7 +10,7 @@ from retest.analyses.privacy import FEWEST_DESCRIBED, too_small
 from retest.data.panel import Panel, Variable
 from retest.results.columns import GROUP
 from retest.results.figures import BlandAltman, Figure, HeatMap, Margins
-from retest.results.formatting import counted, listing
+from retest.results.formatting import count, counted, listing
 from retest.results.report import Block, Concern, Heading, Method, Note, Paper, Prose, Section, Status
 from retest.results.tables import Table
 from retest.stats.crosstab import crosstab
@@ -58,6 +58,29 @@ def merge_groups(title: str, groups: Mapping[str, Section], panel: Panel, by: Va
             [*_merged_methods(done, by), Method(repeated, scope=first.title)],
             " ".join(f"({by.label}: {name}) {_results(each)}" for name, each in groups.items()),
         ),
+    )
+
+
+def restricted(section: Section, whom: str, kept: int, others: int, unknown: int) -> Section:
+    """An analysis with `where` says whom it covers in its title, text, conclusions and Methods."""
+    section = _without_counts(section) if 0 < others < FEWEST_DESCRIBED else section
+    covered = f"the {counted(kept)} for whom {whom}"
+    lacking = f", {count(unknown)} for lack of a value" * bool(unknown)
+    left_out = [Note("left_out", f"Left out by 'where': {counted(others)}{lacking}.")] * bool(others)
+    method = Method(
+        f"The analysis was restricted to {covered}, which left out {count(others)}.", scope=section.title
+    )
+    results = section.paper.results and f"(Where {whom}) {section.paper.results}"
+    return replace(
+        section,
+        title=f"{section.title}, where {whom}",
+        findings=[
+            replace(f, conclusion=f.conclusion and replace(f.conclusion, where=whom))
+            for f in section.findings
+        ],
+        body=[Prose(f"This covers only {covered}."), *section.body],
+        notes=[*left_out, *section.notes],
+        paper=Paper([*section.paper.methods, method], results),
     )
 
 

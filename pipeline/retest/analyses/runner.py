@@ -5,12 +5,17 @@ from collections.abc import Callable, Mapping
 from dataclasses import replace
 from itertools import product
 
-from retest.analyses.groups import merge_groups, split_groups
+import numpy as np
+
+from retest.analyses.groups import merge_groups, restricted, split_groups
 from retest.analyses.models.comparison import compare_models
 from retest.analyses.options import Options
+from retest.analyses.privacy import FEWEST_DESCRIBED
 from retest.analyses.registry import analysis
 from retest.data.panel import Panel
+from retest.data.people.where import in_words
 from retest.errors import NotApplicableError
+from retest.results.formatting import listing
 from retest.results.report import DRIFT, Concern, Note, Section
 
 _log = logging.getLogger(__name__)
@@ -46,12 +51,7 @@ def _mark_drifted_items(sections: Mapping[str, Section], analyses: Mapping[str, 
 
 def run_analysis(panel: Panel, options: Options) -> Section:
     panel = options.narrow(panel)
-    if options.by is None:
-        section = _guarded(panel, options)
-    else:
-        by = panel.variables[options.by]
-        groups = {name: _guarded(people, options) for name, people in split_groups(panel, by)}
-        section = merge_groups(analysis(options.type).TITLE, groups, panel, by)
+    section = _among_some(panel, options) if options.where else _by_groups(panel, options)
     return replace(
         section,
         type=options.type,
@@ -59,6 +59,26 @@ def run_analysis(panel: Panel, options: Options) -> Section:
         question=options.question or section.question,
         remarks=options.remarks or "",
     )
+
+
+def _by_groups(panel: Panel, options: Options) -> Section:
+    if options.by is None:
+        return _guarded(panel, options)
+    by = panel.variables[options.by]
+    groups = {name: _guarded(people, options) for name, people in split_groups(panel, by)}
+    return merge_groups(analysis(options.type).TITLE, groups, panel, by)
+
+
+def _among_some(panel: Panel, options: Options) -> Section:
+    kept = options.covered(panel)
+    whom = listing([in_words(panel.variables[name].label, each) for name, each in options.where.items()])
+    if panel.sample.people(kept) < FEWEST_DESCRIBED:
+        few = f"are fewer than {FEWEST_DESCRIBED} people" if kept.any() else "is nobody"
+        note = Note("not_applicable", f"There {few} for whom {whom}. Check 'where'.")
+        return Section(analysis(options.type).TITLE, status="not_applicable", notes=[note])
+    known = np.logical_and.reduce([panel.variables[name].answered[:, 0, 0] for name in options.where])
+    section = _by_groups(panel.take(np.flatnonzero(kept)), options)
+    return restricted(section, whom, *map(panel.sample.people, (kept, ~kept, ~known)))
 
 
 def _guarded(panel: Panel, options: Options) -> Section:

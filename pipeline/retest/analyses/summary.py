@@ -60,7 +60,7 @@ class _Result:
     @property
     def clause(self) -> str:
         group = self.finding.group
-        return f"in the group {group}, " * bool(group) + self.conclusion.text
+        return f"in the group {group}, " * bool(group) + self.conclusion.clause
 
 
 def summarise(sections: Mapping[str, Section], data: Section, measures: Mapping[str, Measure]) -> list[str]:
@@ -87,7 +87,9 @@ def _results(sections: Mapping[str, Section], measures: Mapping[str, Measure]) -
 
     def name(section: Section, finding: Finding) -> str:
         prefix = "the internal consistency of " * (section.type == "consistency")
-        return prefix + finding.subject + f" ({finding.group})" * bool(finding.group)
+        where = finding.conclusion.where if finding.conclusion else ""
+        among = ", ".join(filter(None, (finding.group, where and f"where {where}")))
+        return prefix + finding.subject + f" ({among})" * bool(among)
 
     # Two analyses may judge one measure, as by kappa and by the ICC, or in everyone and in the stable.
     judgements = {(name(own, each), each.verdict) for _, own, each in found if each.criterion is not None}

@@ -199,7 +199,7 @@ class Decider:
 
     row: Row
     without: float
-    place: object
+    place: int
 
     def sentence(self, style: Style) -> str:
         without = style.coefficient(self.without, self.row["criterion"])
@@ -215,7 +215,7 @@ class Decider:
             f"One person decides the result for {{}}: without them {quantity} would be {without}, not "
             f"{whole}. Check their answers for a slip. The terminal gives their row.",
             Concern.MISLEADING,
-            "" if self.place is None else f"It is row {self.place} of the data.",
+            f"It is row {self.place} of the data." * (self.place >= 0),
         )
 
 
@@ -230,4 +230,4 @@ def deciders(row: Row, without_each: Floats, people: Sample) -> list[Decider]:
     if not moves.any():
         return []
     row["people_needed"], at = None, int(moves.argmax())
-    return [Decider(row, float(without_each[at]), None if people.places is None else people.places[at])]
+    return [Decider(row, float(without_each[at]), -1 if people.places is None else int(people.places[at]))]

@@ -51,6 +51,7 @@ def build_score(
         items=(None,),
         occasions=measure.occasions,
         item_labels=measure.item_labels,
+        occasion_word=measure.occasion_word,
         key=ScoringKey(measure.name, taken, turned, description),
     )
 

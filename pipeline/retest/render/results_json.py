@@ -57,4 +57,4 @@ def _finding(finding: Finding) -> dict[str, Any]:
         for name, value in vars(finding).items()
     }
     told = finding.conclusion
-    return stored | {"conclusion": told and as_sentence(told.text), "claims": told and list(told.claims)}
+    return stored | {"conclusion": told and as_sentence(told.clause), "claims": told and list(told.claims)}

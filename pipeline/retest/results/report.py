@@ -58,7 +58,7 @@ class Conclusion:
 
     `claims` say the same in fixed words and names, so they differ between runs only if the conclusion does.
     A verdict comes first, and there are none if nothing could be concluded. `items` are those of a battery,
-    by verdict or under DRIFT.
+    by verdict or under DRIFT. `where` is the condition on the people, if it holds for only some.
     """
 
     text: str
@@ -66,6 +66,11 @@ class Conclusion:
     measure: str | None = None
     items: Mapping[str, Sequence[str]] = field(default_factory=dict)
     people_needed: int | None = None
+    where: str = ""
+
+    @property
+    def clause(self) -> str:
+        return f"where {self.where}, {self.text}" if self.where else self.text
 
 
 @dataclass(frozen=True)

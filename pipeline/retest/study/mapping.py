@@ -21,4 +21,4 @@ def _as_text(value: Any) -> Any:
         return {_as_text(key): _as_text(each) for key, each in value.items()}
     if isinstance(value, Iterable) and not isinstance(value, str):
         return [_as_text(each) for each in value]
-    return "" if value is None else str(value)
+    return "" if value is None else str(value).encode(errors="replace").decode()

@@ -63,7 +63,7 @@ class Homogeneity(PerMeasure[HomogeneityOptions]):
         overall, self.whole = tested(OVERALL, leads=True), tested(BATTERY)
         self.tests = overall if overall and drift.speaks_for(overall, self.by_pair) else self.by_pair
         self.changes = self.by_pair if self.measure.level == "binary" else tested(CATEGORIES)
-        drift.share_level(self.whole, self.options.adjust)
+        drift.share_level(self.whole, self.measure, self.options.adjust)
         self.drifted, self.shifted = significant(self.tests), significant(self.whole)
         self.moved = bool(self.drifted or self.shifted)
         self.permuted = any(row["test"] == "permutation" for row in (*self.tests, *self.by_pair))

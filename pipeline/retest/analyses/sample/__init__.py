@@ -56,7 +56,7 @@ def describe_sample(panel: Panel, sections: Mapping[str, Section], guesses: Sequ
         detail=[*map(Prose, panel.remarks), measures, missing, *reshaping_example(panel), *_coding(sections)],
         tables=[people, measures, missing, left_out, demographics, attrition, first],
         notes=[
-            *(Note("doubt", text, Concern.MISLEADING) for text in panel.doubts),
+            *panel.doubts,
             *(Note("unconfirmed", f"Guessed, and not yet confirmed, for {text}") for text in guesses),
             *_attrition_note(attrition),
             *_selective_note(first, panel),
@@ -108,7 +108,8 @@ def _missing(missing: Table, panel: Panel) -> str:
 
 
 def _gap(row: Row, panel: Panel) -> str:
-    return f"{panel.measures[row['measure']].label} at {row['occasion']} ({percent(row['share'])})"
+    measure = panel.measures[row["measure"]]
+    return f"{measure.label} at {measure.occasion_name(row['occasion'])} ({percent(row['share'])})"
 
 
 def _left_out(left_out: Table) -> str:
@@ -153,7 +154,7 @@ def _difference(row: Row, measure: Measure, style: Style) -> str:
     sizes = f"mean {number(returned)} against {number(rest)}, " * (returned is not None)
     if measure.level == "binary":
         sizes = f"“{measure.categories[1]}” {percent(returned)} against {percent(rest)}, "
-    when = f"back at {row['occasion']}: " * (len(measure.occasions) > 2)
+    when = f"back at {measure.occasion_name(row['occasion'])}: " * (len(measure.occasions) > 2)
     return f"{measure.label} ({when}{sizes}adjusted {style.p(row['p_adjusted'])})"
 
 

@@ -38,7 +38,7 @@ class StratifiedMcNemar(PerMeasure[StratifiedMcNemarOptions]):
         self.strata, self.pooled = (
             [row for row in self[table].rows if row["p_value"] is not None] for table in (STRATA, POOLED)
         )
-        drift.share_level(self.pooled, self.options.adjust)
+        drift.share_level(self.pooled, self.measure, self.options.adjust)
         self.drifted = [*significant(self.strata), *significant(self.pooled)]
         self.common = self[CLASSES].where(model="homogeneous").rows
         # One error rate is tested against a rate for each stratum, and against each partition that is named.

@@ -38,11 +38,12 @@ class Axis:
     labels: Mapping[str, str] = field(default_factory=dict)
 
 
-def occasion_axis(column: RawColumn, declared: list[str] | None) -> Axis:
+def occasion_axis(column: RawColumn, declared: list[str] | dict[str, str] | None) -> Axis:
     """Declared order; else numbers and dates ascending, and text by first appearance."""
     held = set(map(cell_text, column.cells))
     declared = declared or [name for name in column.categories if column.ordered and name in held]
-    question = _question([column], dict.fromkeys(declared, ""), MAX_CATEGORIES, "occasions")
+    labels = declared if isinstance(declared, dict) else dict.fromkeys(declared, "")
+    question = _question([column], labels, MAX_CATEGORIES, "occasions")
     if question.categories:
         scale = declared_scale(question)
         if unused := [f"'{name}'" for p, name in enumerate(question.categories) if p not in scale.lookups[0]]:
