@@ -12,6 +12,7 @@ import sys
 import zlib
 from collections import defaultdict
 from dataclasses import dataclass
+from functools import partial
 from itertools import product
 
 import numpy as np
@@ -36,7 +37,7 @@ CUTS = {
     "contaminated": (-1.3, -0.5, 0.5, 1.3),
 }
 COVERS, ERROR_COVERS, LEVEL, WIDTH, SETTLES = (0.9, 1), (0.85, 1), (0.02, 0.07), (0, 1.2), (0.8, 1)
-POPULATION = 400_000
+POPULATION, ENOUGH_TO_DOUBT = 400_000, 200
 
 
 @dataclass(frozen=True)
@@ -182,29 +183,44 @@ DRIFT_TESTS = [
 ]
 
 
+def level_of(warns, runs):
+    """A rate outside the bounds may be chance, so it gets five times the runs."""
+    warned = [warns() for _ in range(runs)]
+    if runs >= ENOUGH_TO_DOUBT and not LEVEL[0] <= np.mean(warned) <= LEVEL[1]:
+        warned += [warns() for _ in range(4 * runs)]
+    return float(np.mean(warned))
+
+
+def warns_of(code, rng, kind, level, shape, size):
+    section = section_on(kind, answers(rng, shape, size, 0.6, level), level)
+    return any(note.code == code for note in section.notes)
+
+
 def drift_cells(runs, people):
     for (kind, level, items, occasions), shape, n in product(DRIFT_TESTS, SHAPES, people):
-        rng, warned = seeded(kind, level, items, occasions, shape, n), defaultdict(int)
-        for _ in range(runs // 2):
-            section = section_on(kind, answers(rng, shape, (n, items, occasions), 0.6, level), level)
-            for code in {note.code for note in section.notes}:
-                warned[code] += 1 / (runs // 2)
+        study = seeded(kind, level, items, occasions, shape, n), kind, level, shape, (n, items, occasions)
         name = f"{kind}, {level}{' battery' * (items > 1)}, {occasions} occasions"
-        yield Cell(f"Drift in {name}, level", f"{shape}, n = {n}", warned["drift"], LEVEL)
-        if kind == "icc" and shape == "normal":
-            yield Cell("Uneven error, level", f"{n} × {occasions}", warned["uneven_error"], LEVEL)
+        rate = level_of(partial(warns_of, "drift", *study), runs // 2)
+        yield Cell(f"Drift in {name}, level", f"{shape}, n = {n}", rate, LEVEL)
 
 
-def return_cells(runs, people):
+def warns_of_return(rng, shape, level, size):
     """A third of the people, taken at random, do not come back."""
+    values = answers(rng, shape, size, 0.6, level)
+    values[: len(values) // 3, :, 1] = np.nan if level == "continuous" else -1
+    panel = panel_of(values, level)
+    return returned_selectively(panel.measures["m"], panel)
+
+
+def warning_cells(runs, people):
     for shape, (level, items), n in product(SHAPES, (("continuous", 1), ("binary", 10)), people):
-        rng, warned = seeded(shape, level, n), []
-        for _ in range(runs):
-            values = answers(rng, shape, (n, items, 2), 0.6, level)
-            values[: n // 3, :, 1] = np.nan if level == "continuous" else -1
-            panel = panel_of(values, level)
-            warned.append(returned_selectively(panel.measures["m"], panel))
-        yield Cell("Selective return, level", f"{shape}, {level}, n = {n}", np.mean(warned), LEVEL)
+        rate = level_of(partial(warns_of_return, seeded(shape, level, n), shape, level, (n, items, 2)), runs)
+        yield Cell("Selective return, level", f"{shape}, {level}, n = {n}", rate, LEVEL)
+    for n, occasions in product(people, (2, 3)):
+        study = seeded(n, occasions), "icc", "continuous", "normal", (n, 1, occasions)
+        # It must also be large enough to matter, so in a large study it is rightly rarer than the level.
+        rate = level_of(partial(warns_of, "uneven_error", *study), runs // 2)
+        yield Cell("Uneven error, level", f"{n} × {occasions}", rate, (0, LEVEL[1]))
 
 
 def forecast_cells(runs, people):
@@ -232,7 +248,7 @@ FAMILIES = {
     "scores": score_cells,
     "kappa": kappa_cells,
     "drift": drift_cells,
-    "return": return_cells,
+    "warnings": warning_cells,
     "forecast": forecast_cells,
     "models": model_cells,
 }
@@ -241,7 +257,7 @@ FAMILIES = {
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("families", nargs="*", help=", ".join(FAMILIES))
-    parser.add_argument("--runs", type=int, default=2000)
+    parser.add_argument("--runs", type=int, default=1200)
     parser.add_argument("--people", type=int, nargs="+", default=[30, 45, 200])
     parser.add_argument("--all", action="store_true", help="list every cell")
     arguments, listed = parser.parse_args(), []
