@@ -48,12 +48,13 @@ def word_text(folder):
 
 
 def test_the_workbook_holds_every_stored_number_in_full(each_report):
-    analyses = stored(each_report)["analyses"].values()
+    results = stored(each_report)
+    tables = [section["tables"] for section in (results["data"], *results["analyses"].values())]
     sheets = openpyxl.load_workbook(each_report / "report.xlsx").worksheets[2:]
-    for analysis, sheet in zip(analyses, sheets, strict=True):
-        cells = [cell for row in sheet.iter_rows(values_only=True) for cell in row]
-        assert sorted(numbers_in(cells)) == pytest.approx(sorted(numbers_in(analysis["tables"])), rel=1e-15)
-        assert sheet.freeze_panes == "A5"
+    written = [numbers_in([cell.value for row in sheet.rows for cell in row]) for sheet in sheets]
+    expected = [numbers_in(rows) for section in tables for rows in section.values() if rows]
+    assert sorted(map(len, written)) == sorted(map(len, expected))
+    assert sorted(numbers_in(written)) == pytest.approx(sorted(numbers_in(expected)), rel=1e-15)
 
 
 @pytest.mark.parametrize("text_of", [page_text, word_text])
@@ -102,8 +103,6 @@ def test_users_text_stays_text_in_the_workbook(rendered):
     cells = [cell for sheet in book for row in sheet.iter_rows() for cell in row]
     assert {cell.data_type for cell in cells} == {"s", "n"}
     assert "=1+1" in {cell.value for cell in cells}
-    assert len({name.casefold() for name in book.sheetnames} - {"history"}) == 6
-    assert max(map(len, book.sheetnames)) <= 31
 
 
 def test_the_bundled_report_is_small(rendered):

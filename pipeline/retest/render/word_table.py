@@ -1,64 +1,75 @@
-"""A table in Word in APA style: rules above and below the heading and at the foot, and no others."""
+"""A table in Word in APA style: rules above and below the heading and at the foot, and no others.
+
+Its XML is written at once, since python-docx takes ten times as long cell by cell.
+"""
+
+from collections.abc import Iterator, Sequence
+from html import escape
 
 from docx.document import Document
 from docx.enum.style import WD_STYLE_TYPE
-from docx.enum.text import WD_ALIGN_PARAGRAPH
 from docx.oxml import parse_xml
 from docx.oxml.ns import nsdecls
-from docx.shared import Cm, Pt
+from docx.shared import Pt
 
 from retest.render.page_table import PageTable
-from retest.render.text import display_width, printable
+from retest.render.text import printable
+from retest.render.word_layout import PADDING, Layout
 
-_TEXT_WIDTH_CM = 16.4
 _MOST_ROWS_UNBROKEN = 20
-_STYLE = "Table Text"
+# A longer table may break, but not so near either end as to strand its title or its note.
+_ROWS_KEPT_AT_ENDS = 3
+_TWIPS_IN_A_POINT = 20
 _RULE = 'w:val="single" w:sz="6" w:color="000000"'
 
 
-def add_apa_table(document: Document, shown: PageTable) -> None:
-    style_id = _cell_style(document)
-    lines = [[column.heading for column in shown.columns], *(row.cells for row in shown.rows)]
-    marks = ["", *(row.mark for row in shown.rows)]
-    table = document.add_table(0, len(shown.columns))
-    table.autofit = False
-    for column, share in zip(table.columns, _shares_of_width(shown), strict=True):
-        column.width = Cm(_TEXT_WIDTH_CM * share)
-    for line, mark in zip(lines, marks, strict=True):
-        paragraphs = [cell.paragraphs[0] for cell in table.add_row().cells]
-        for paragraph, text, described in zip(paragraphs, line, shown.columns, strict=True):
-            # Setting a style by name searches all the styles again for every cell.
-            paragraph._p.style = style_id
-            paragraph.add_run(printable(text))
-            if described.style == "number":
-                paragraph.alignment = WD_ALIGN_PARAGRAPH.RIGHT
+def add_apa_table(document: Document, shown: PageTable, layout: Layout) -> None:
+    widths = [int(width * _TWIPS_IN_A_POINT) for width in layout.widths]
+    padding = f'w:w="{int(PADDING * _TWIPS_IN_A_POINT)}" w:type="dxa"'
+    grid = "".join(f'<w:gridCol w:w="{width}"/>' for width in widths)
+    rows = "".join(_rows(shown, widths, _cell_style(document, layout.size)))
+    table = parse_xml(
+        f'<w:tbl {nsdecls("w")}><w:tblPr><w:tblW w:w="{sum(widths)}" w:type="dxa"/>'
+        f'<w:tblBorders><w:top {_RULE}/><w:bottom {_RULE}/></w:tblBorders><w:tblLayout w:type="fixed"/>'
+        f"<w:tblCellMar><w:left {padding}/><w:right {padding}/></w:tblCellMar></w:tblPr>"
+        f"<w:tblGrid>{grid}</w:tblGrid>{rows}</w:tbl>"
+    )
+    document.element.body.sectPr.addprevious(table)
+
+
+def _rows(shown: PageTable, widths: Sequence[int], style: str) -> Iterator[str]:
+    lines = [
+        ([column.heading for column in shown.columns], ""),
+        *((row.cells, row.mark) for row in shown.rows),
+    ]
+    sides = ['<w:jc w:val="right"/>' if column.style == "number" else "" for column in shown.columns]
+    is_short = len(shown.rows) <= _MOST_ROWS_UNBROKEN
+    for index, (texts, mark) in enumerate(lines):
+        is_kept = is_short or not _ROWS_KEPT_AT_ENDS <= index < len(lines) - _ROWS_KEPT_AT_ENDS
+        keep = "<w:keepNext/>" if is_kept else ""
+        rules = "" if index else f'<w:tcBorders><w:bottom {_RULE}/></w:tcBorders><w:vAlign w:val="bottom"/>'
+        runs = list(map(_run, texts))
         if mark:
-            paragraphs[0].add_run(f" {mark}").font.superscript = True
-    heading, foot = table.rows[0], table.rows[-1]
-    heading._tr.get_or_add_trPr().append(parse_xml(f"<w:tblHeader {nsdecls('w')}/>"))
-    for row, sides in ((heading, ("top", "bottom")), (foot, ("bottom",))):
-        rules = "".join(f"<w:{side} {_RULE}/>" for side in sides)
-        for cell in row.cells:
-            cell._tc.get_or_add_tcPr().append(parse_xml(f"<w:tcBorders {nsdecls('w')}>{rules}</w:tcBorders>"))
-    for row in table.rows if len(shown.rows) <= _MOST_ROWS_UNBROKEN else [heading]:
-        for cell in row.cells:
-            cell.paragraphs[0].paragraph_format.keep_with_next = True
+            runs[0] += _run(f" {mark}", '<w:rPr><w:vertAlign w:val="superscript"/></w:rPr>')
+        yield f"<w:tr><w:trPr><w:cantSplit/>{'' if index else '<w:tblHeader/>'}</w:trPr>"
+        for run, width, side in zip(runs, widths, sides, strict=True):
+            yield (
+                f'<w:tc><w:tcPr><w:tcW w:w="{width}" w:type="dxa"/>{rules}</w:tcPr>'
+                f'<w:p><w:pPr><w:pStyle w:val="{style}"/>{keep}{side}</w:pPr>{run}</w:p></w:tc>'
+            )
+        yield "</w:tr>"
 
 
-def _shares_of_width(shown: PageTable) -> list[float]:
-    """Numbers get the room to stay on one line, while headings and long text wrap."""
-    needs = []
-    for index, column in enumerate(shown.columns):
-        widest = max(display_width(row.cells[index]) for row in shown.rows)
-        longest_word = max(map(display_width, column.heading.replace("-", "- ").split()), default=0)
-        needs.append(max(min(widest, 28), min(longest_word, 28)) + 3)
-    return [need / sum(needs) for need in needs]
+def _run(text: str, properties: str = "") -> str:
+    line = escape(printable(text).replace("\n", " ").replace("\t", " "))
+    return f'<w:r>{properties}<w:t xml:space="preserve">{line}</w:t></w:r>'
 
 
-def _cell_style(document: Document) -> str:
-    if _STYLE not in document.styles:
-        style = document.styles.add_style(_STYLE, WD_STYLE_TYPE.PARAGRAPH)
-        style.base_style, style.font.size = document.styles["Normal"], Pt(9)
+def _cell_style(document: Document, size: int) -> str:
+    name = f"Table Text {size}"
+    if name not in document.styles:
+        style = document.styles.add_style(name, WD_STYLE_TYPE.PARAGRAPH)
+        style.base_style, style.font.size = document.styles["Normal"], Pt(size)
         style.paragraph_format.space_before = style.paragraph_format.space_after = Pt(1.5)
         style.paragraph_format.line_spacing = 1
-    return str(document.styles[_STYLE].style_id)
+    return str(document.styles[name].style_id)
