@@ -129,9 +129,9 @@ def _write_attention(
     for each in attention:
         cell = page.line(each.section.title, each.kind, each.note.text)[0]
         sheets = {place.table.name: place.sheet for place in places if place.section is each.section}
-        # The table named after the warning shows it, or else the one that an analysis leads with.
+        # The table named after the warning shows it, or else the main table, or else the list of them.
         shown = [block.name for block in each.section.body if isinstance(block, Table)]
-        names = [each.note.code, *((*shown, *sheets) if each.name is not None else ())]
+        names = [each.note.code, *(shown if each.name is not None else ())]
         if sheet := next((sheets[name] for name in names if name in sheets), None):
             link(cell, sheet)
         else:
