@@ -128,11 +128,11 @@ def test_history_and_diff(ran):
     listed = words(command("history", ran.study).stdout)
     assert "1 verdict flipped" in listed
     assert "The inputs are the same" in listed
-    assert "walks, kappa 1.00 0.00 0.00" in listed
+    assert "walks: kappa 1.00 0.00 0.00" in listed
 
     assert "No conclusion changed" in command("diff", ran.study).stdout
-    assert "walks: Agreement on walks falls short" in command("diff", ran.study, "1").stdout
-    assert "walks: Agreement on walks meets" in command("diff", ran.study, ran.runs()[1].name, "0001").stdout
+    assert "Now: Agreement on walks falls short" in command("diff", ran.study, "1").stdout
+    assert "Now: Agreement on walks meets" in command("diff", ran.study, ran.runs()[1].name, "0001").stdout
     unknown = command("diff", ran.study, "7")
     assert (unknown.exit_code, unknown.stderr) == (
         2,

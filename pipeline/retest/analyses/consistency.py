@@ -199,7 +199,7 @@ class InternalConsistency(PerMeasure[ConsistencyOptions]):
 
     def figures(self) -> Iterator[Figure]:
         if points := [
-            Point(self.measure.item_name(row["item"]), row["item_total"]) for row in self.lead_items
+            Point(self.measure.numbered(row["item"]), row["item_total"]) for row in self.lead_items
         ]:
             yield Figure(
                 f"The items of {self.label}{self._at(self.lead)}",

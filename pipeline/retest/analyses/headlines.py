@@ -27,7 +27,7 @@ def estimated(rows: Iterable[Row]) -> list[Row]:
 def item_points(measure: Measure, rows: Sequence[Row], *, alone: bool) -> Iterator[Point]:
     """The highest first, and those without an estimate last. `alone` says that no other measure is drawn."""
     for row in (*reversed(estimated(rows)), *(row for row in rows if row["estimate"] is None)):
-        name = measure.item_name(row["item"])
+        name = measure.numbered(row["item"])
         yield point(name if alone or row["item"] is None else f"{measure.label}: {name}", row)
 
 

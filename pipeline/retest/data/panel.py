@@ -111,10 +111,14 @@ class Measure(Coded):
         return np.asarray(total / np.where(answered, answered, np.nan))
 
     def item_name(self, item: str | None) -> str:
-        """What a sentence or a figure calls an item: its label, 'item 7', or the measure's label."""
+        """What a sentence calls an item: its label, 'item 7', or the measure's label."""
         if item is None:
             return self.label
         return self.item_labels.get(item) or (f"item {item}" if item.isdigit() else item)
+
+    def numbered(self, item: str | None) -> str:
+        """What a figure calls an item: '7. Cooking', since sentences give long lists by number."""
+        return f"{item}. " * (item in self.item_labels and str(item).isdigit()) + self.item_name(item)
 
     def occasion_name(self, occasion: str) -> str:
         """What a sentence calls an occasion: 'visit 2' for a bare 2. A year stands on its own."""

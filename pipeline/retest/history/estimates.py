@@ -67,8 +67,11 @@ def followed(runs: Sequence[Results]) -> dict[str, list[Row]]:
 def name_of(place: Place, row: Row, results: Results) -> str:
     """Such as 'Single items: Mood, item 7 (Tearful), T1 to T2, kappa'."""
     if place.table is None:
-        parts = [value for _, value in place.keys] + [row["quantity"]]
-        return f"{_title(place.analysis, results)}: {', '.join(filter(None, parts))}"
+        title = _title(place.analysis, results)
+        parts = [value for key, value in place.keys if key == "group" or value not in title] + [
+            row["quantity"]
+        ]
+        return ": ".join(filter(None, (title, ", ".join(filter(None, parts)))))
     labels = results["analyses"][place.analysis]["labels"][place.table] | {
         "measure": results["measure_labels"]
     }

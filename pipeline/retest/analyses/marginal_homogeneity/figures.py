@@ -25,7 +25,7 @@ def change_by_item(measure: Measure, changes: Sequence[Row]) -> Figure:
     }[measure.level]
     when = "from {} to {}".format(*measure.occasions)
     when = "between the two occasions that differ most clearly" if len(measure.occasions) > 2 else when
-    points = [point(measure.item_name(item), row) for item, row in largest.items()]
+    points = [point(measure.numbered(item), row) for item, row in largest.items()]
     return Figure(
         f"Change by item: {measure.label}",
         f"For each item, {quantity} {when}, with its 95% interval, which is not adjusted.",

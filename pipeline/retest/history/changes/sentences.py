@@ -31,7 +31,9 @@ def findings(comparison: Comparison, before: Results, after: Results) -> Iterato
     """A few lines, with the conclusions first. The tables hold the rest."""
     changed, flips = comparison.conclusions.rows, comparison.verdicts.rows
     for row in changed[:MOST_TOLD]:
-        yield Finding(row["subject"], conclusion_sentence(row))
+        yield Finding(
+            "Now" if row["after"].startswith(row["subject"]) else row["subject"], conclusion_sentence(row)
+        )
     if more := changed[MOST_TOLD:]:
         yield Finding("Other conclusions", f"{count(len(more))} more changed. A table lists them all.")
     if not changed:
