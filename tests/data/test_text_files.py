@@ -227,6 +227,6 @@ def test_files_in_two_encodings_are_read_if_they_or_the_study_say_so():
     def files(encoding):
         return {"A": text_file(FRENCH, "a.csv", encoding=encoding), "B": text_file(FRENCH, encoding="cp1252")}
 
-    assert "never both on one occasion" in refusal_of(files("utf-8"), FILES % "")
+    assert "give each its own 'encoding'" in refusal_of(files("utf-8"), FILES % "")
     for encoding, stated in [("utf-8-sig", ""), ("utf-16", ""), ("utf-8", ", encoding: {A: utf-8}")]:
         assert panel_of(files(encoding), FILES % stated).measures["m"].categories == ("Mal", "Très bien")

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 
 from retest.analyses.bibliography import method
 from retest.analyses.options import MeasuresOptions
-from retest.analyses.rows import MOST_OF, NOBODY, Cells, first_reason, items_listed
+from retest.analyses.rows import MOST_NUMBERS, MOST_OF, NOBODY, Cells, first_reason, items_listed
 from retest.data.panel import Measure
 from retest.results.columns import METHOD, NOTE, P_ADJUSTED, P_VALUE, STATISTIC, N, estimate
 from retest.results.figures import Intervals, Point
@@ -105,7 +105,10 @@ def drift_conclusion(measure: Measure, tested: bool, drifted: Iterable[Row], way
         return Conclusion(f"on the whole, {measure.label} did not clearly differ {between}", (NO_DRIFT,))
     items = [item for item in measure.items if item and item in places] if len(measure.items) > 1 else []
     if items and None not in places:
-        text = f"the answers to {items_listed(measure, items, 15)} of {measure.label} drifted {between}"
+        text = (
+            f"the answers to {items_listed(measure, items, MOST_NUMBERS)} of {measure.label} drifted "
+            f"{between}"
+        )
         return Conclusion(text, (DRIFT, *items), items={DRIFT: items})
     text = f"the answers to {measure.label} drifted {way}{' ' * bool(way)}{between}"
     return Conclusion(text, (DRIFT, WHOLE, *way.split()), items={DRIFT: items})

@@ -17,7 +17,7 @@ Cells = dict[str, Any]
 FEW_PEOPLE = 30
 # The share of the people from which a part of a study speaks for the whole.
 MOST_OF = 0.8
-_MOST_LABELS, _MOST_NUMBERS = 4, 30
+_MOST_LABELS, _LONGEST_LABELS, MOST_NUMBERS = 4, 120, 30
 NOBODY = "Nobody answered on all the occasions compared."
 
 
@@ -44,9 +44,10 @@ def item_phrase(measure: Measure, item: str | None) -> str:
 
 
 def items_listed(measure: Measure, items: Sequence[str], limit: int | None = None) -> str:
-    """A few by their labels, and more by their numbers: 'items 2, 3, 7, 9 and 11'."""
-    if len(items) <= _MOST_LABELS:
-        return listing([item_phrase(measure, item) for item in items])
+    """A few short ones by their labels, and more by their numbers: 'items 2, 3, 7, 9 and 11'."""
+    labelled = listing([item_phrase(measure, item) for item in items])
+    if len(items) == 1 or (len(items) <= _MOST_LABELS and len(labelled) <= _LONGEST_LABELS):
+        return labelled
     return f"items {listing(items, limit or len(items))}"
 
 
@@ -74,7 +75,7 @@ def items_named(measure: Measure, rows: Iterable[Row]) -> str:
         )
     items = [item for item in measure.items if item and item in whens]
     names = (
-        "every item" if len(items) == len(measure.items) > 2 else items_listed(measure, items, _MOST_NUMBERS)
+        "every item" if len(items) == len(measure.items) > 2 else items_listed(measure, items, MOST_NUMBERS)
     )
     return f"{measure.label} ({names}{shared.pop()})"
 

@@ -4,14 +4,13 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-from retest.analyses.rows import items_listed
+from retest.analyses.rows import MOST_NUMBERS, items_listed
 from retest.data.panel import Measure
 from retest.results.formatting import as_sentence, coefficient, counted, listing
 from retest.results.report import DRIFT, WHOLE, Conclusion, Finding, Section
 
 MOST_SENTENCES = 5
 _MOST_NAMED = 4
-_MOST_ITEMS = 15
 _ON_DRIFT_ALONE = ("marginal_homogeneity", "square_models")
 # What a note calls for, the most pressing first. These can overturn the sentences before them.
 _PRESSING = {
@@ -24,6 +23,8 @@ _PRESSING = {
     "heterogeneous": "report the association for each group on its own",
     "selective_return": "those who came back had answered differently, so take care in generalising this",
 }
+# More people are no remedy while the data may be wrong.
+_SUSPECT = ("no_error", "influential", "reversed_item")
 _ROUTINE = {
     "drift": "next, look for the cause of the drift before you compare occasions",
     "uneven_error": "next, report the smallest detectable change by level, as the text for the paper does",
@@ -55,7 +56,7 @@ class _Result:
 
     def listed(self, items: Sequence[str]) -> str:
         assert self.measure
-        return items_listed(self.measure, items, _MOST_ITEMS)
+        return items_listed(self.measure, items, MOST_NUMBERS)
 
     @property
     def clause(self) -> str:
@@ -69,9 +70,9 @@ def summarise(sections: Mapping[str, Section], data: Section, measures: Mapping[
     judged = [each for each in results if each.finding.criterion is not None]
     on_drift = [each for each in results if each.kind in _ON_DRIFT_ALONE]
     others = [each.clause for each in results if each not in judged and each not in on_drift]
-    drift, still_open = _drift(results, judged), _still_open(judged)
-    first = [text for text in (_overall(judged), _to_change(judged), drift, still_open) if text]
     codes = {note.code for section in (data, *sections.values()) for note in section.notes}
+    drift, still_open = _drift(results, judged), _still_open(judged, advise=codes.isdisjoint(_SUSPECT))
+    first = [text for text in (_overall(judged), _to_change(judged), drift, still_open) if text]
     steps = [step for code, step in (_PRESSING | ({} if still_open else _ROUTINE)).items() if code in codes]
     last = steps[:1] or [_OTHERWISE] * bool(results and not still_open and len(first) < 2)
     rest = [*dict.fromkeys(others)]
@@ -188,7 +189,7 @@ def _no_drift(on_drift: Sequence[_Result]) -> str:
     return f"there was no clear drift in {listing(_names(tested), _MOST_NAMED, 'or')}"
 
 
-def _still_open(judged: Sequence[_Result]) -> str:
+def _still_open(judged: Sequence[_Result], *, advise: bool) -> str:
     unsure = _with(["inconclusive"], judged)
     items = {e.name: len(own) for e in judged if e not in unsure and (own := e.items("inconclusive"))}
     parts = [*_names(unsure), *(f"{counted(n, 'item')} of {name}" for name, n in items.items())]
@@ -201,4 +202,4 @@ def _still_open(judged: Sequence[_Result]) -> str:
         step = (
             f"and a study of about {counted(people)} would probably settle {name if len(parts) > 1 else 'it'}"
         )
-    return f"the verdict is still open for {listing(parts, _MOST_NAMED)}, {step}"
+    return f"the verdict is still open for {listing(parts, _MOST_NAMED)}" + f", {step}" * advise

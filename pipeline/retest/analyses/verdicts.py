@@ -11,7 +11,7 @@ import numpy as np
 from retest.analyses.bibliography import method
 from retest.analyses.frame import Caution
 from retest.analyses.headlines import estimate_text, estimated
-from retest.analyses.rows import FEW_PEOPLE, items_listed, join_notes
+from retest.analyses.rows import FEW_PEOPLE, MOST_NUMBERS, items_listed, join_notes
 from retest.data.panel import Measure, Sample
 from retest.results.columns import CRITERION, VERDICT
 from retest.results.figures import Figure, Intervals, Point
@@ -162,7 +162,10 @@ def conclusion_on(subject: str, headline: Row, measure: Measure, rows: Sequence[
         f"{coefficient(headline['criterion'])}"
     )
     if short and verdict != "not_met":
-        text += f", but {items_listed(measure, short, 15)} {'falls' if len(short) == 1 else 'fall'} short"
+        text += (
+            f", but {items_listed(measure, short, MOST_NUMBERS)} {'falls' if len(short) == 1 else 'fall'} "
+            "short"
+        )
     claims = (verdict, *(short if verdict != "not_met" else ())) if verdict else ()
     return Conclusion(text, claims, items=items, people_needed=headline.get("people_needed"))
 

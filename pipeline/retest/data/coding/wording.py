@@ -60,15 +60,18 @@ def refuse_rewording(
     ]
     expected = {p: tally[p].sum() * sizes[~seen[p]].sum() / sizes[seen[p]].sum() for p in partial}
     common = sorted(partial, key=lambda position: -tally[position].sum())[:100]
-    pairs = ((a, b) for a, b in product(common, common) if a < b and not (seen[a] & seen[b]).any())
-    found = (
+    pairs = [(a, b) for a, b in product(common, common) if a < b and not (seen[a] & seen[b]).any()]
+    same = [(a, b) for a, b in pairs if _letters(names[a]) == _letters(names[b]) != ""]
+    if any(not names[a].isascii() and not names[b].isascii() for a, b in same):
+        remedy = (
+            "If the files were saved in different encodings, give each its own 'encoding' under 'data'. "
+            + remedy
+        )
+    found = same or (
         (a, b)
         for a, b in pairs
-        if _letters(names[a]) == _letters(names[b]) != ""
-        or (
-            (fewest := min(tally[a].sum(), tally[b].sum())) > 1
-            and (min(expected[a], expected[b], fewest) >= _FEWEST_EXPECTED or _are_alike(names[a], names[b]))
-        )
+        if (fewest := min(tally[a].sum(), tally[b].sum())) > 1
+        and (min(expected[a], expected[b], fewest) >= _FEWEST_EXPECTED or _are_alike(names[a], names[b]))
     )
     problems = [
         Problem(
