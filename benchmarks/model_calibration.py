@@ -1,164 +1,208 @@
-"""How often the tests of gee and glmm reject a true null, how often their intervals cover, and their power.
+"""How often the default tests of gee and glmm reject a true null, and how often their intervals cover.
 
-    python benchmarks/model_calibration.py [--runs 1000] [--peer-runs 200] [SCENARIO ...]
+    python benchmarks/model_calibration.py [--runs 1000] [SCENARIO ...]
 
-Each run draws a synthetic study from a logistic model with a random intercept. The predictors are the item,
-a continuous one, three with two levels (held by 3, 6 and half of the people), and in some scenarios a job
-with seven levels, of which the rarest has 2 people. Under the null nothing matters, so that every true odds
-ratio is 1 in both models. The runs with effects give the power, and the coverage of true effects.
+Each run draws a synthetic study with normal intercepts for each person, and perhaps for their items and
+their occasions. The predictors are the item, the occasion, age, three with two levels (held by 3, 6 and half
+of the people), and a job with seven levels, of which the rarest has 2 people. Sizes come from studies in
+which nothing matters but what the scenario builds in. Coverage comes from half as many studies with effects.
 """
 
 import argparse
-import warnings
 from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
-from scipy import optimize, special
+from scipy import special
+from threadpoolctl import threadpool_limits
 
-from retest.stats.models import ConvergenceError, Predictor, fit_gee, fit_glmm, logistic_model
+from retest.stats.models import (
+    ConvergenceError,
+    GlmmFit,
+    Predictor,
+    fit_gee,
+    fit_glmm,
+    logistic_model,
+    predict,
+    term_tests,
+)
 
-TERMS = ("item", "three", "six", "half", "age", "job")
-FITTERS = {"gee": fit_gee, "glmm": fit_glmm}
+_GRID = np.linspace(-40, 40, 801)
 
 
 @dataclass(frozen=True)
 class Scenario:
+    """`sds` are between people, their items and their occasions. `built_in` names a term that does matter.
+
+    That is an item or a job with one answer, or an interaction whose effects cancel on average.
+    """
+
     people: int
     items: int
-    sd: float
+    occasions: int
+    sds: tuple[float, float, float]
+    predictors: str
     prevalence: float = 0.5
-    job: bool = False
+    built_in: str = ""
+    random_items: bool = False
+
+    @property
+    def terms(self) -> list[tuple[str, ...]]:
+        return [tuple(term.split(":")) for term in self.predictors.split()]
 
 
+_RETEST = "item occasion half six age"
 SCENARIOS = {
-    "a": Scenario(30, 10, 1.0),
-    "b": Scenario(30, 33, 1.0, job=True),
-    "c": Scenario(45, 33, 1.0, 0.3, job=True),
-    "d": Scenario(45, 24, 0.0, job=True),
-    "e": Scenario(45, 24, 2.0, 0.7),
-    "f": Scenario(45, 33, 0.7, 0.12),
-    "g": Scenario(100, 10, 2.0, job=True),
-    "h": Scenario(200, 33, 1.0, 0.3, job=True),
+    "one occasion": Scenario(30, 10, 1, (1, 0, 0), "item three six half age"),
+    "more items than people": Scenario(30, 33, 1, (1, 0, 0), "item half age job", 0.3),
+    "rare answers": Scenario(45, 33, 1, (0.7, 0, 0), "item three six half age", 0.12),
+    "one item": Scenario(30, 1, 3, (1.5, 0, 0), "occasion half age"),
+    "retest, people alone": Scenario(30, 8, 2, (1, 0, 0), _RETEST),
+    "retest, person × item": Scenario(30, 8, 2, (1, 2.5, 0), _RETEST),
+    "retest, person × occasion": Scenario(30, 8, 2, (1, 0, 0.8), _RETEST),
+    "retest, both": Scenario(45, 6, 3, (1, 2, 0.8), _RETEST, 0.3),
+    "retest, both, large": Scenario(200, 6, 2, (1, 2, 0.8), f"{_RETEST} job", 0.3),
+    "random items": Scenario(40, 12, 2, (1, 1, 0.8), "occasion half age", random_items=True),
+    "unanimous by chance": Scenario(60, 1, 2, (1.5, 0, 0), "occasion half job", 0.75),
+    "unanimous item": Scenario(30, 8, 2, (1, 2, 0), _RETEST, built_in="item"),
+    "unanimous job": Scenario(60, 4, 1, (1, 0, 0), "item half age job", built_in="job"),
+    "no interaction": Scenario(30, 6, 1, (1, 0, 0), "item half age item:half age:half", 0.3),
+    "crossing items": Scenario(60, 6, 1, (1, 0, 0), "item half item:half", built_in="item:half"),
+    "crossing occasions": Scenario(
+        40, 6, 2, (1, 2, 0.5), "item occasion half occasion:half", built_in="occasion:half"
+    ),
 }
 
 
-def marginal_logit(logit: float, sd: float) -> float:
-    z, weights = special.roots_hermitenorm(61)
-    return float(special.logit(special.expit(logit + sd * z) @ weights / weights.sum()))
+@cache
+def _averaged(sd: float) -> np.ndarray:
+    """What each of the grid's log odds becomes when it is averaged over a normal effect."""
+    z, weights = special.roots_hermitenorm(101)
+    events, others = (special.expit(sign * (_GRID[:, None] + sd * z)) @ weights for sign in (1, -1))
+    return np.log(events / others)
 
 
-def person_specific(logits: np.ndarray, sd: float) -> np.ndarray:
-    """The log odds that give these population-averaged ones."""
-    grid = np.linspace(-15, 15, 301)
-    return np.interp(logits, [marginal_logit(logit, sd) for logit in grid], grid)
+def _specific(logits: np.ndarray, sd: float) -> np.ndarray:
+    return np.interp(logits, _averaged(sd), _GRID)
 
 
 def draw_predictors(scenario: Scenario, rng: np.random.Generator) -> dict[str, Predictor]:
     people = scenario.people
     held = {"three": 3, "six": 6, "half": people // 2}
-    predictors = {name: ((rng.permutation(people) < n).astype(int), 2) for name, n in held.items()}
-    predictors["age"] = (rng.normal(size=people), None)
-    if scenario.job:
-        sizes = [2, 3, *np.diff(np.rint(np.array([0, 0.1, 0.22, 0.4, 0.65, 1]) * (people - 5)).astype(int))]
-        predictors["job"] = (rng.permutation(np.repeat(np.arange(7), sizes[::-1])), 7)
-    return {name: Predictor(values[:, None, None], levels) for name, (values, levels) in predictors.items()}
-
-
-def effects(scenario: Scenario) -> dict[str, np.ndarray]:
-    """Log odds ratios by level, or per SD of age."""
-    return {
-        "item": np.linspace(0, 1.2, scenario.items),
-        "three": np.array([0, 1.5]),
-        "six": np.array([0, -1.2]),
-        "half": np.array([0, -0.8]),
-        "age": np.array([0.4]),
-        "job": np.array([0, 0.8, -0.8, 0.5, -0.5, 0, 0]),
+    drawn = {name: ((rng.permutation(people) < n).astype(int), 2) for name, n in held.items()}
+    sizes = [2, 3, *np.diff(np.rint(np.array([0, 0.1, 0.22, 0.4, 0.65, 1]) * (people - 5)).astype(int))]
+    drawn["job"] = (rng.permutation(np.repeat(np.arange(7), sizes[::-1])), 7)
+    drawn["age"] = (rng.normal(50, 10, people), None)
+    return {name: Predictor(values[:, None, None], levels) for name, (values, levels) in drawn.items()} | {
+        "item": Predictor(np.arange(scenario.items)[None, :, None], scenario.items),
+        "occasion": Predictor(np.arange(scenario.occasions)[None, None], scenario.occasions),
     }
 
 
-def linear_predictor(scenario: Scenario, predictors: dict[str, Predictor], size: float) -> np.ndarray:
-    by_term = effects(scenario)
-    total = by_term["item"][None, :, None]
-    for name, predictor in predictors.items():
-        total = total + (
-            by_term[name][predictor.values] if predictor.levels else by_term[name] * predictor.values
+def effects(scenario: Scenario, size: float) -> dict[str, np.ndarray]:
+    """Log odds by level, or per year of age."""
+    each = {
+        "item": np.linspace(-0.6, 0.6, scenario.items),
+        "occasion": np.linspace(-0.2, 0.2, scenario.occasions),
+        "three": np.array([0, 1.0]),
+        "six": np.array([0, -0.8]),
+        "half": np.array([0.3, -0.3]),
+        "age": np.array([0.03]),
+        "job": np.array([0, 0.6, -0.6, 0.4, -0.4, 0, 0]),
+    }
+    return {term[0]: size * each[term[0]] for term in scenario.terms if len(term) == 1}
+
+
+def true_logits(scenario: Scenario, predictors: dict[str, Predictor], model: str, size: float) -> np.ndarray:
+    """Given all random effects. They are linear once those that the model lacks are averaged out."""
+    shift = np.zeros((scenario.people, scenario.items, scenario.occasions))
+    for name, effect in effects(scenario, size).items():
+        values = predictors[name].values
+        shift += effect * (values - 50) if name == "age" else effect[values]
+    if ":" in scenario.built_in:
+        first, second = (predictors[name].values % 2 * 2 - 1 for name in scenario.built_in.split(":"))
+        shift += 0.3 * first * second
+    total = float(np.linalg.norm(scenario.sds))
+    lacking = total if model == "gee" else np.hypot(scenario.sds[2], scenario.sds[1] * scenario.random_items)
+    intercept = np.interp(_specific(special.logit(scenario.prevalence), total), _GRID, _averaged(lacking))
+    return _specific(intercept + shift, lacking)
+
+
+def draw_answers(
+    scenario: Scenario, logits: np.ndarray, job: np.ndarray, rng: np.random.Generator
+) -> np.ndarray:
+    people, items, occasions = logits.shape
+    shapes = ((people, 1, 1), (people, items, 1), (people, 1, occasions), (items, 1))
+    noise = sum(
+        rng.normal(0, *each) for each in zip((*scenario.sds, scenario.random_items), shapes, strict=True)
+    )
+    answers = rng.logistic(size=logits.shape) < logits + noise
+    answers[:, 0] |= scenario.built_in == "item"
+    return answers | ((job == 1) & (scenario.built_in == "job"))
+
+
+def covered(
+    scenario: Scenario, fit, predictors: dict[str, Predictor], model: str
+) -> Iterator[tuple[str, bool]]:
+    """Each interval that a sentence could quote, and whether it holds the truth."""
+    found, truth = [], effects(scenario, 1)
+    keys, ratios = fit.coefficients(averaged=True)
+    for at, key in enumerate(keys):
+        if len(key) == 1:
+            ((name, level),) = key
+            base = 0 if level is None else truth[name][fit.model.coding.predictors[name].reference]
+            found.append((name, ratios.at(at), truth[name][level or 0] - base))
+    if not (scenario.random_items or fit.model.tallies["used"] != fit.model.tallies["complete"]):
+        total = _averaged(float(np.linalg.norm(scenario.sds)))
+        everyone = (predictors | {"half": Predictor(np.array(level), 2)} for level in (0, 1))
+        logits = (np.interp(true_logits(scenario, each, model, 1), _GRID, total) for each in everyone)
+        difference = predict(fit, compare=["half"])["half"].differences.at(0)
+        found.append(("points", difference, np.diff([special.expit(each).mean() for each in logits])[0]))
+    if isinstance(fit, GlmmFit) and fit.latent_retest:
+        variances = np.square(scenario.sds)
+        found.append(
+            ("latent retest", fit.latent_retest, variances[:2].sum() / (variances.sum() + np.pi**2 / 3))
         )
-    return size * total
+    for name, interval, value in found:
+        if np.isfinite(interval.ci_low + interval.ci_high):
+            yield name, interval.ci_low <= value <= interval.ci_high
 
 
-def simulate(scenario: Scenario, runs: int, fitter: str, size: float) -> dict[tuple[str, str], list[bool]]:
-    """With effects, the GEE's data are drawn so that its population-averaged model is the true one."""
-    rng = np.random.default_rng([scenario.people, scenario.items, int(size)])
-    marginal = float(special.logit(scenario.prevalence))
-    intercept = optimize.brentq(lambda logit: marginal_logit(logit, scenario.sd) - marginal, -15, 15)
-    grid = np.linspace(-8, 8, 161)
-    specific = person_specific(grid, scenario.sd)
+def simulate(scenario: Scenario, runs: int, model: str, kind: str) -> dict[str, float]:
+    """The share of rejections or of covering intervals, among the studies that gave one."""
+    rng = np.random.default_rng([scenario.people, scenario.items, scenario.occasions, len(kind)])
     outcomes = defaultdict(list)
     for _ in range(runs):
         predictors = draw_predictors(scenario, rng)
-        shift = linear_predictor(scenario, predictors, size)
-        logits = intercept + shift if fitter == "glmm" else np.interp(marginal + shift, grid, specific)
-        logits = logits + rng.normal(0, scenario.sd, (scenario.people, 1, 1))
-        answers = (rng.logistic(size=logits.shape) < logits).astype(int)
-        if fitter == "statsmodels":
-            for term, p_value in peer_p_values(answers, predictors).items():
-                outcomes["rejected", term].append(p_value < 0.05)
-            continue
+        logits = true_logits(scenario, predictors, model, kind == "coverage")
+        answers = draw_answers(scenario, logits, predictors["job"].values, rng)
+        design = logistic_model(answers, scenario.terms, predictors)
         try:
-            fit = FITTERS[fitter](logistic_model(answers, ["item", *predictors], predictors))
+            random = ["subject", "item"] if scenario.random_items else None
+            fit = fit_gee(design) if model == "gee" else fit_glmm(design, random=random)
         except ConvergenceError:
-            outcomes["failed", ""].append(True)
-            continue
-        outcomes["failed", ""].append(False)
-        for (term,), test in fit.tests.items():
-            if test.gap is None:
-                outcomes["rejected", term].append(test.p_value < 0.05)
-        keys, estimates = fit.coefficients()
-        for key, low, high in zip(keys, estimates.ci_low, estimates.ci_high, strict=True):
-            if key and np.isfinite(low):
-                ((term, level),) = key
-                values = size * effects(scenario)[term]
-                truth = (
-                    values[0]
-                    if level is None
-                    else values[level] - values[fit.model.coding.predictors[term].reference]
-                )
-                outcomes["covered", term].append(low <= truth <= high)
-    return outcomes
+            fit = None
+        if kind == "size":
+            for term, test in (fit.tests if fit else term_tests(design)).items():
+                if ":".join(term) != scenario.built_in and not test.reason:
+                    outcomes[":".join(term)].append(test.p_value < 0.05)
+        elif fit:
+            for name, holds in covered(scenario, fit, predictors, model):
+                outcomes[name].append(holds)
+    return {name: float(np.mean(each)) for name, each in outcomes.items()}
 
 
-def peer_p_values(answers: np.ndarray, predictors: dict[str, Predictor]) -> dict[str, float]:
-    """statsmodels' exchangeable GEE with its default covariance, and its Wald tests."""
-    import statsmodels.api as sm
-
-    people, items, _ = answers.shape
-    parts = {"item": np.tile(np.eye(items)[:, 1:], (people, 1))}
-    for name, predictor in predictors.items():
-        values = np.repeat(predictor.values.ravel(), items)
-        parts[name] = np.eye(predictor.levels)[values, 1:] if predictor.levels else values[:, None]
-    design = np.column_stack([np.ones(people * items), *parts.values()])
-    owners = np.array(["", *(name for name, part in parts.items() for _ in part.T)])
-    groups = np.repeat(np.arange(people), items)
-    with warnings.catch_warnings(action="ignore"):
-        model = sm.GEE(
-            answers.ravel(),
-            design,
-            groups,
-            family=sm.families.Binomial(),
-            cov_struct=sm.cov_struct.Exchangeable(),
-        )
-        fit = model.fit()
-        if not np.isfinite(fit.cov_params()).all():
-            return {}
-        return {
-            name: fit.wald_test(np.eye(len(owners))[owners == name], scalar=True).pvalue for name in parts
-        }
-
-
-def percentages(outcomes: dict[tuple[str, str], list[bool]], what: str) -> str:
-    cells = (outcomes.get((what, term)) for term in TERMS)
-    return " | ".join(f"{100 * np.mean(cell):5.1f}" if cell else "     " for cell in cells)
+def cells(runs: int, scenarios: Iterable[str] = SCENARIOS) -> Iterator[tuple[str, str, float]]:
+    """Each cell's name, its kind, "size" or "coverage", and its rate from 0 to 1."""
+    for name in scenarios:
+        scenario = SCENARIOS[name]
+        for model in ("glmm",) if scenario.random_items else ("gee", "glmm"):
+            for kind, number in (("size", runs), ("coverage", runs // 2)):
+                with threadpool_limits(1):
+                    rates = simulate(scenario, number, model, kind)
+                yield from ((f"{model}, {name}: {what}", kind, rate) for what, rate in rates.items())
 
 
 def main() -> None:
@@ -166,27 +210,16 @@ def main() -> None:
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     parser.add_argument("scenarios", nargs="*", default=list(SCENARIOS), metavar="SCENARIO")
-    parser.add_argument("--runs", type=int, default=1000, help="under the null; half as many have effects")
-    parser.add_argument("--peer-runs", type=int, default=200)
+    parser.add_argument("--runs", type=int, default=1000)
     arguments = parser.parse_args()
-    print(f"| Scenario | Model | % of runs | {' | '.join(TERMS)} |\n|{' --- |' * (3 + len(TERMS))}")
-    for name in arguments.scenarios:
-        scenario = SCENARIOS[name]
-        for fitter in FITTERS:
-            null = simulate(scenario, arguments.runs, fitter, 0)
-            real = simulate(scenario, arguments.runs // 2, fitter, 1)
-            for label, outcomes, what in (
-                ("size", null, "rejected"),
-                ("coverage, null", null, "covered"),
-                ("coverage, effects", real, "covered"),
-                ("power", real, "rejected"),
-            ):
-                print(f"| {name} | {fitter} | {label} | {percentages(outcomes, what)} |")
-            if failed := sum(null["failed", ""] + real["failed", ""]):
-                print(f"| {name} | {fitter} | {failed} fits did not converge |")
-        if arguments.peer_runs:
-            peer = simulate(scenario, arguments.peer_runs, "statsmodels", 0)
-            print(f"| {name} | statsmodels | size | {percentages(peer, 'rejected')} |", flush=True)
+    for scenario in arguments.scenarios:
+        lines = defaultdict(list)
+        for name, kind, rate in cells(arguments.runs, [scenario]):
+            holds = 0.02 <= rate <= 0.07 if kind == "size" else rate >= 0.9
+            row, what = name.split(": ")
+            lines[f"{row}, {kind}"].append(f"{what} {100 * rate:.1f}{'' if holds else ' (!)'}")
+        for row, rates in lines.items():
+            print(f"{row}: {', '.join(rates)}", flush=True)
 
 
 if __name__ == "__main__":

@@ -126,7 +126,8 @@ def test_the_unit_and_origin_of_a_predictor_do_not_matter(fitter):
 
 
 @pytest.mark.parametrize(
-    "fitter", [fit_gee, partial(fit_gee, correlation="ar1"), fit_glmm, partial(fit_glmm, random_items=True)]
+    "fitter",
+    [fit_gee, partial(fit_gee, correlation="ar1"), fit_glmm, partial(fit_glmm, random=["subject", "item"])],
 )
 def test_counts_give_what_their_rows_give_in_any_order(fitter):
     answers, predictors = study(24, 4, 3, missing=0.1)
@@ -183,7 +184,7 @@ def test_predictions_keep_the_certain_cells_of_an_interaction():
 def test_random_items_are_predicted_near_their_observed_shares():
     answers, predictors = study(400, 8)
     shares = answers.mean((0, 2))
-    found = predict(fit_glmm(logistic_model(answers, [], predictors), random_items=True))[
+    found = predict(fit_glmm(logistic_model(answers, [], predictors), random=["subject", "item"]))[
         "item"
     ].probabilities
     assert found.estimate == pytest.approx(shares, abs=0.02)

@@ -30,9 +30,9 @@ def test_the_fit_is_the_maximum_of_the_exact_likelihood(shape, sd, terms):
     y, x, (person, _, _) = long_form(answers, terms, predictors)
     fit = fit_glmm(logistic_model(answers, terms, predictors))
     _, estimates = fit.coefficients()
-    point, data = np.append(estimates.estimate, fit.subject_sd.estimate), (y, x, person)
+    point, data = np.append(estimates.estimate, fit.sds["subject"].estimate), (y, x, person)
     covariance = np.linalg.inv(-approx_hess(point, exact_log_likelihood, args=data))
-    assert (fit.subject_sd.estimate > 4) == (sd > 4)
+    assert (fit.sds["subject"].estimate > 4) == (sd > 4)
     assert fit.log_likelihood == pytest.approx(exact_log_likelihood(point, *data), abs=1e-3)
     assert covariance @ approx_fprime(point, exact_log_likelihood, args=data, centered=True) == pytest.approx(
         0, abs=1e-3
@@ -49,7 +49,7 @@ def test_likelihood_ratios_and_the_profile_interval_match_lme4():
     assert [test.statistic for test in fit.tests.values()] == pytest.approx(
         [2.924558, 9.882819, 0.865979], abs=1e-3
     )
-    sd, icc = fit.subject_sd, fit.latent_icc
+    sd, icc = fit.sds["subject"], fit.latent_icc
     assert (sd.ci_low, sd.ci_high, sd.statistic) == pytest.approx((2.000373, 3.630226, 109.126624), abs=1e-3)
     assert sd.p_value == pytest.approx(special.ndtr(-np.sqrt(109.126624)), rel=1e-2, abs=0)
     assert icc.ci_low == pytest.approx(2.000373**2 / (2.000373**2 + np.pi**2 / 3), abs=1e-3)
@@ -62,7 +62,7 @@ def test_a_zero_variance_is_exactly_zero(random_items):
     y, x, _ = long_form(answers, ["sex"], predictors)
     expected = sm.Logit(y, x).fit(disp=False)
     fit = fit_glmm(logistic_model(answers, ["sex"], predictors), random_items=random_items)
-    sd = fit.subject_sd
+    sd = fit.sds["subject"]
     assert (sd.estimate, sd.ci_low, sd.p_value) == (0, 0, 1)
     assert 0 < sd.ci_high < 1
     assert fit.log_likelihood == pytest.approx(expected.llf)
@@ -89,7 +89,7 @@ def test_a_property_of_random_items_has_the_df_of_the_items():
     rng = np.random.default_rng(1)
     answers = rng.logistic(size=(300, 10, 1)) < rng.normal(size=(300, 1, 1)) + rng.normal(size=(10, 1))
     kind = {"kind": Predictor(np.arange(10).reshape(1, 10, 1) % 2, 2)}
-    assert fit_glmm(logistic_model(answers, ["kind"], kind), random_items=True).tests[
+    assert fit_glmm(logistic_model(answers, ["kind"], kind), random=["subject", "item"]).tests[
         "kind",
     ].df2 == pytest.approx(8, rel=0.1)
 

@@ -6,7 +6,7 @@ from itertools import combinations
 
 from retest.analyses.bibliography import method
 from retest.analyses.models.options import ModelOptions
-from retest.analyses.models.section import Particulars, model_section, regression_phrase
+from retest.analyses.models.section import SANDWICH, Particulars, model_section, regression_phrase
 from retest.analyses.models.setting import Setting, set_up
 from retest.data.panel import Panel
 from retest.errors import NotApplicableError
@@ -129,22 +129,9 @@ def _methods(setting: Setting, fit: GeeFit, options: GeeOptions) -> Iterator[Met
         "liang1986",
     )
     if options.covariance == "robust":
-        yield method(
-            "Standard errors came from the robust sandwich estimator, and terms were tested with Wald χ² "
-            "tests."
-        )
-        return
-    yield method(
-        "Standard errors came from the bias-reduced sandwich estimator, with t tests on degrees of freedom "
-        "derived from the design, after Bell and McCaffrey (2002).",
-        "bell2002",
-    )
-    if any(test.method == "score_f" for test in fit.tests.values()):
-        yield method(
-            "Terms with several degrees of freedom and few participants for each were tested with an F "
-            "version of the adjusted score test (Rotnitzky & Jewell, 1990).",
-            "rotnitzky1990",
-        )
+        yield method("Standard errors and Wald χ² tests came from the robust sandwich estimator.")
+    else:
+        yield SANDWICH
 
 
 def _notes(setting: Setting, fit: GeeFit, options: GeeOptions) -> Iterator[Note]:
@@ -154,7 +141,7 @@ def _notes(setting: Setting, fit: GeeFit, options: GeeOptions) -> Iterator[Note]
             "was used. The tests and intervals still allow for each person's answers going together."
         )
         yield Note("correlation", text)
-    people = [fit.model.design.people / max(test.df, 3) for test in fit.tests.values()]
+    people = [fit.model.design.people / max(test.df, 3) for test in fit.tests.values() if not test.by_score]
     people += [held for factor in setting.factors.values() for held in factor.people[factor.kept]]
     if options.covariance == "robust" and min(people, default=_ENOUGH_PEOPLE) < _ENOUGH_PEOPLE:
         text = (

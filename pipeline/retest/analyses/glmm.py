@@ -1,23 +1,23 @@
 """Logistic mixed model: how one person's chance of giving an answer depends on the predictors."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
-from pydantic import Field, field_validator
+from pydantic import field_validator
 
 from retest.analyses.bibliography import method
 from retest.analyses.models.options import ModelOptions
-from retest.analyses.models.section import Particulars, model_section, regression_phrase
+from retest.analyses.models.section import SANDWICH, Headline, Particulars, model_section, regression_phrase
 from retest.analyses.models.setting import Setting, set_up
 from retest.analyses.rows import join_notes
 from retest.data.panel import Panel
 from retest.data.spec import Names
 from retest.errors import NotApplicableError, Problem
-from retest.results.formatting import APA, PLAIN, count, number, percent
+from retest.results.formatting import APA, PLAIN, Style, number, percent
 from retest.results.report import Concern, Method, Note, Section
 from retest.results.tables import Row
 from retest.stats.models import ConvergenceError, GlmmFit, fit_glmm
-from retest.stats.models.glmm import Tests
+from retest.stats.models.glmm import RANDOM_EFFECTS, Tests, default_random
 from retest.stats.models.quadrature import UnboundedSdError
 from retest.stats.results import Estimate
 
@@ -25,21 +25,22 @@ TITLE = "Person-specific model (GLMM)"
 
 
 class GlmmOptions(ModelOptions):
-    random: Names = Field(default_factory=lambda: ["subject"])
-    """[subject], or [subject, item] to treat the items as a sample of possible items."""
+    random: Names | None = None
+    """[subject]; [subject, subject:item], the default for items that are asked again; or [subject, item] to
+    treat the items as a sample of possible items."""
     tests: Tests = "wald"
     """How each term is tested."""
 
     @field_validator("random")
     @classmethod
-    def _known_effects(cls, random: list[str]) -> list[str]:
-        if sorted(random) not in (["subject"], ["item", "subject"]):
-            raise ValueError("random must be [subject] or [subject, item].")
+    def _known_effects(cls, random: list[str] | None) -> list[str] | None:
+        if random is not None and sorted(random) not in map(sorted, RANDOM_EFFECTS):
+            raise ValueError("random must be [subject], [subject, subject:item] or [subject, item].")
         return random
 
     def problems(self, panel: Panel) -> Iterator[Problem]:
         yield from super().problems(panel)
-        if "item" in self.random and "item" in self.names:
+        if "item" in (self.random or ()) and "item" in self.names:
             yield Problem(
                 "item cannot be both a predictor and random. Take it out of one of them.", ("random",)
             )
@@ -48,9 +49,12 @@ class GlmmOptions(ModelOptions):
 OPTIONS = GlmmOptions
 
 _UNBOUNDED = (
-    "The GLMM did not converge: people answer so consistently that the SD between them has no finite "
-    "estimate. Use gee, which does not need one."
+    "People repeat their answers{} so exactly, apart from what the predictors explain, that the GLMM's SD "
+    "and odds ratios have no finite estimate. Use gee for odds ratios."
 )
+_SD_QUANTITIES = {"subject": "subject_sd", "subject:item": "subject_item_sd", "item": "item_sd"}
+_UNITS = {"subject": "people", "subject:item": "one person's items", "item": "items"}
+_INTERCEPTS = {"subject": "participants", "subject:item": "items within participants", "item": "items"}
 _UNSETTLED = "The GLMM did not converge, so it gives no estimates. Use fewer predictors, or use gee."
 # With fewer people than this for each coefficient between people, likelihood ratios reject too often.
 _ENOUGH_PEOPLE = 10
@@ -60,7 +64,8 @@ _ENOUGH_ANSWERS = 6
 
 def run(panel: Panel, options: GlmmOptions) -> Section:
     setting = set_up(panel, options)
-    crossed = "item" in options.random
+    random = options.random or default_random(setting.model)
+    crossed, nested = "item" in random, "subject:item" in random
     answered = setting.model.tallies["complete"]
     if answered.answers == answered.people > 0:
         raise NotApplicableError(
@@ -75,12 +80,18 @@ def run(panel: Panel, options: GlmmOptions) -> Section:
         raise NotApplicableError(
             f"{setting.measure.label} has one item, so items cannot vary. Use random: [subject]."
         )
-    fit, remedy = None, _UNSETTLED
+    if nested and setting.model.design.people and "subject:item" not in default_random(setting.model):
+        raise NotApplicableError(
+            "subject:item needs several items that are answered on several occasions. Use random: [subject]."
+        )
+    fit, remedy = None, ""
     try:
-        fit = fit_glmm(setting.model, random_items=crossed, tests=options.tests)
-    except ConvergenceError as error:
-        remedy = _UNBOUNDED if isinstance(error, UnboundedSdError) else remedy
-    remark, results = _sd_sentences(fit) if fit else ("", "")
+        fit = fit_glmm(setting.model, random=random, tests=options.tests)
+    except UnboundedSdError:
+        remedy = _UNBOUNDED.format(" to an item" if nested else "")
+    except ConvergenceError:
+        remedy = _UNSETTLED
+    also = " and each item" if crossed else ", and each of their items," if nested else ""
     particulars = Particulars(
         title="GLMM",
         kind="person-specific",
@@ -89,16 +100,16 @@ def run(panel: Panel, options: GlmmOptions) -> Section:
         ),
         rationale=(
             "One person's answers go together. A generalized linear mixed model (GLMM) allows for that by "
-            f"giving each person{' and each item' if crossed else ''} a tendency of their own, and measures "
+            f"giving each person{also} a tendency of their own, and measures "
             "its spread."
         ),
-        quantities=list(_quantities(fit, crossed)),
+        quantities=list(_quantities(fit, random)),
         methods=list(_methods(setting, fit, options)) if fit else [],
         remedy=remedy,
         notes=list(_notes(setting, fit, options)) if fit else [],
-        latent_icc=fit.latent_icc if fit else None,
-        remark=remark,
-        results=results,
+        headline=_headline(setting, nested) if fit else None,
+        remark=_remark(setting, fit) if fit else "",
+        results=_results(setting, fit) if fit else "",
     )
     return model_section(setting, fit, particulars)
 
@@ -111,75 +122,104 @@ def _sd_row(quantity: str, sd: Estimate) -> Row:
     return sd.cells() | {"quantity": quantity, "method": "profile likelihood", "note": note}
 
 
-def _quantities(fit: GlmmFit | None, crossed: bool) -> Iterator[Row]:
+def _quantities(fit: GlmmFit | None, random: Collection[str]) -> Iterator[Row]:
     if fit is None:
-        names = ("log_likelihood", "subject_sd", *["item_sd"] * crossed, "latent_icc")
+        sds = (quantity for name, quantity in _SD_QUANTITIES.items() if name in random)
+        names = ("log_likelihood", *sds, "latent_icc", *["latent_retest"] * ("subject:item" in random))
         yield from ({"quantity": name, "note": "There is no fit."} for name in names)
         return
-    method = "Laplace" if crossed else "adaptive quadrature"
+    method = "Laplace" if "item" in random else "adaptive quadrature"
     yield {"quantity": "log_likelihood", "estimate": fit.log_likelihood, "method": method}
-    yield _sd_row("subject_sd", fit.subject_sd)
-    yield _sd_row("item_sd", fit.item_sd) if fit.item_sd else {"quantity": "nodes", "estimate": fit.nodes}
+    yield from (_sd_row(_SD_QUANTITIES[name], sd) for name, sd in fit.sds.items())
+    if "item" not in random:
+        yield {"quantity": "nodes", "estimate": fit.nodes}
     yield _sd_row("latent_icc", fit.latent_icc)
+    if retest := fit.latent_retest:
+        yield retest.cells() | {"quantity": "latent_retest", "method": "sandwich"}
 
 
-def _sd_sentences(fit: GlmmFit) -> tuple[str, str]:
-    """For the section and for the paper."""
-    sd, icc = fit.subject_sd, fit.latent_icc
-    results = (
-        f"The SD of the random intercept was {APA.estimate(sd.estimate, sd.ci_low, sd.ci_high)}, "
-        f"{APA.p(sd.p_value)}, and the latent intraclass correlation was "
-        f"{APA.estimate(icc.estimate, icc.ci_low, icc.ci_high, APA.coefficient)}."
+def _icc_meaning(setting: Setting) -> str:
+    if len(setting.measure.items) == 1:
+        return "how closely a person's answer repeats"
+    return "how far a person's answers to different items go together, which is not retest reliability"
+
+
+def _headline(setting: Setting, nested: bool) -> Headline:
+    if nested:
+        return Headline(
+            "latent_retest", "latent retest reliability", "how closely an answer to an item repeats"
+        )
+    return Headline("latent_icc", "latent ICC", _icc_meaning(setting))
+
+
+def _shown(value: Estimate, style: Style, *, share: bool = False) -> str:
+    return style.estimate(value.estimate, value.ci_low, value.ci_high, style.coefficient if share else number)
+
+
+def _remark(setting: Setting, fit: GlmmFit) -> str:
+    sds = ", and ".join(f"between {_UNITS[name]} is {_shown(sd, PLAIN)}" for name, sd in fit.sds.items())
+    text = (
+        f"In log odds, the SD {sds}. The people's share of the unexplained variation is "
+        f"{percent(fit.latent_icc.estimate)}. This latent ICC says {_icc_meaning(setting)}."
     )
-    remark = (
-        f"The SD between people is {PLAIN.estimate(sd.estimate, sd.ci_low, sd.ci_high)} in log odds, "
-        f"which is {percent(icc.estimate)} of the unexplained variation (the latent ICC)."
+    if retest := fit.latent_retest:
+        text += (
+            f" The latent retest reliability is {_shown(retest, PLAIN, share=True)}: the correlation between "
+            "occasions of the tendency behind a person's answer to one item. It is usually higher than "
+            "kappa, which compares the answers themselves."
+        )
+    return text
+
+
+def _results(setting: Setting, fit: GlmmFit) -> str:
+    sds = "; ".join(
+        f"{_shown(sd, APA)}, {APA.p(sd.p_value)}, for {_INTERCEPTS[name]}" for name, sd in fit.sds.items()
     )
-    if item := fit.item_sd:
-        remark += f" Between items it is {number(item.estimate)}."
-        results += f" The SD between items was {APA.estimate(item.estimate, item.ci_low, item.ci_high)}."
-    return remark, results
+    between = "occasions" if len(setting.measure.items) == 1 else "a participant's answers to different items"
+    text = (
+        f"The SD of the random intercept was {sds}. The latent intraclass correlation, between {between}, "
+        f"was {_shown(fit.latent_icc, APA, share=True)}."
+    )
+    if retest := fit.latent_retest:
+        text += f" The latent test-retest correlation of an item was {_shown(retest, APA, share=True)}."
+    return text
 
 
 def _methods(setting: Setting, fit: GlmmFit, options: GlmmOptions) -> Iterator[Method]:
-    model = f"{regression_phrase(setting)} in a logistic mixed model"
-    if fit.item_sd:
-        yield method(
-            f"{model} with crossed random intercepts for participants and items, fitted by Laplace's "
-            "approximation."
-        )
+    model = f"{regression_phrase(setting)} in a logistic mixed model with"
+    intercepts = f"random intercepts for {' and for '.join(_INTERCEPTS[name] for name in fit.sds)}"
+    if "item" in fit.sds:
+        yield method(f"{model} crossed {intercepts}, fitted by Laplace's approximation.")
     else:
         yield method(
-            f"{model} with a random intercept for participants, fitted by maximum likelihood with adaptive "
-            f"Gauss-Hermite quadrature on {count(fit.nodes)} nodes (Liu & Pierce, 1994).",
+            f"{model} {intercepts}, fitted by maximum likelihood with {'nested ' * (len(fit.sds) > 1)}"
+            "adaptive Gauss-Hermite quadrature (Liu & Pierce, 1994).",
             "liu1994",
         )
-    if options.tests != "wald":
-        yield method("Terms were tested by likelihood ratio.")
+    yield SANDWICH
+    if "item" in fit.sds:
+        yield method("The variance due to the sampling of items was added to the sandwich's.")
+    if any(test.method == "likelihood_ratio" for test in fit.tests.values()):
+        yield method("Terms were instead tested by likelihood ratio.")
     yield method(
-        f"{'Wald tests and intervals' if options.tests == 'wald' else 'Intervals'} used t and F references, "
-        "with the variance between participants corrected for its degrees of freedom."
-    )
-    if any(test.method == "score" for test in fit.tests.values()):
-        yield method("Terms with many coefficients and few events for each were tested with score tests.")
-    yield method(
-        "The random-intercept SD has a profile-likelihood interval and a likelihood-ratio test corrected for "
-        "the boundary (Self & Liang, 1987).",
+        "Each random-intercept SD has a profile-likelihood interval and a likelihood-ratio test corrected "
+        "for the boundary (Self & Liang, 1987).",
         "self1987",
     )
 
 
 def _notes(setting: Setting, fit: GlmmFit, options: GlmmOptions) -> Iterator[Note]:
-    for units, sd in (("people", fit.subject_sd), ("items", fit.item_sd)):
-        if sd and not sd.estimate:
+    for name, sd in fit.sds.items():
+        if not sd.estimate:
             text = (
-                f"The SD between {units} is estimated as exactly 0: they differ no more than chance explains."
+                f"The SD between {_UNITS[name]} is estimated as exactly 0: they differ no more than chance "
+                "explains."
             )
             yield Note("zero_variance", text)
-    if fit.item_sd and fit.model.design.responses < _ENOUGH_ANSWERS * fit.model.design.people:
+    if "item" in fit.sds and fit.model.design.responses < _ENOUGH_ANSWERS * fit.model.design.people:
         text = (
             "With so few answers from each person, the approximation that random items need can misjudge "
-            "the SDs and odds ratios. Use random: [subject], with item as a predictor."
+            "the SDs and odds ratios. Take out random, and make item a predictor."
         )
         yield Note("laplace", text, Concern.MISLEADING)
     coding = fit.model.coding

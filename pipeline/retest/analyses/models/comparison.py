@@ -1,13 +1,17 @@
 """Population-averaged and person-specific odds ratios side by side, where a study fits both models."""
 
+import math
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
+from retest.analyses.models.findings import quotable
+from retest.analyses.models.options import ModelOptions
 from retest.analyses.options import Options
 from retest.results.columns import NOTE, limits
 from retest.results.formatting import number, ratio
 from retest.results.report import Prose, Section
 from retest.results.tables import Column, Kind, Row, Table
+from retest.stats.models.coding import hierarchy
 
 _VALUES = (
     Column("population", "Population-averaged (GEE)", Kind.RATIO),
@@ -22,21 +26,25 @@ _MOST_ROWS_SHOWN = 16
 
 def compare_models(sections: dict[str, Section], analyses: Mapping[str, Options]) -> dict[str, Section]:
     """The sections, with a `comparison` table in each glmm for which there is a gee of the same model."""
-    fitted = [name for name in analyses if sections[name].tables]
-    populations = {_model(analyses[name]): name for name in reversed(fitted) if analyses[name].type == "gee"}
+    models = {
+        name: _model(options)
+        for name, options in analyses.items()
+        if isinstance(options, ModelOptions) and sections[name].tables
+    }
+    populations = {model: name for name, model in reversed(models.items()) if analyses[name].type == "gee"}
     compared = {
-        name: _with_comparison(sections[name], sections[populations[_model(analyses[name])]])
-        for name in fitted
-        if analyses[name].type == "glmm" and _model(analyses[name]) in populations
+        name: _with_comparison(sections[name], sections[populations[model]])
+        for name, model in models.items()
+        if analyses[name].type == "glmm" and model in populations
     }
     return sections | compared
 
 
-def _model(options: Options) -> tuple[object, ...]:
-    """What two analyses must share. Items may be fixed in one and random in the other."""
-    given = options.model_dump()
-    predictors = frozenset(given["predictors"]) - {"item"}
-    return given["measure"], frozenset(given["occasions"] or ()), given["by"], predictors
+def _model(options: ModelOptions) -> tuple[object, ...]:
+    """What two analyses must share. Both must allow for the items, as fixed or as random, or neither."""
+    random = {("item",)} if "item" in (getattr(options, "random", None) or ()) else set()
+    terms = frozenset(map(frozenset, {*hierarchy(options.terms), *random}))
+    return options.measure, frozenset(options.occasions or ()), options.by, terms
 
 
 def _with_comparison(person: Section, population: Section) -> Section:
@@ -78,15 +86,16 @@ def _why(comparison: Table, fit: Table) -> str:
         "The two models answer different questions. The GEE compares groups as a whole. The GLMM compares "
         "answers at the same personal tendency to give them"
     )
-    sds = [row["estimate"] for row in fit.where(quantity="subject_sd").rows]
+    sds = [row["estimate"] or 0 for row in fit.rows if row["quantity"] in ("subject_sd", "subject_item_sd")]
     if not any(sds):
         return f"{text}. People do not differ in that tendency here, so the odds ratios nearly agree."
     text += ", and the more people differ in it, the further its odds ratios lie from 1"
-    rows = [row for row in comparison.rows if row["person_low"] and row["population_low"]]
-    if len(sds) == 1 and rows:
-        row = max(rows, key=lambda row: max(row["person_low"], 1 / (row["person_high"] or float("inf"))))
+    rows = [row for row in comparison.rows if quotable(*(row[column.name] for column in _VALUES[:-1]))]
+    if len(fit.where(quantity="subject_sd").rows) == 1 and rows:
+        row = max(rows, key=lambda row: max(row["person_low"], 1 / row["person_high"]))
         text += (
-            f": with an SD of {number(sds[0])}, {ratio(row['population'])} becomes {ratio(row['person'])} "
+            f": with {'an' if len(sds) == 1 else 'a combined'} SD of {number(math.hypot(*sds))}, "
+            f"{ratio(row['population'])} becomes {ratio(row['person'])} "
             f"({row['comparison']})"
         )
     return f"{text}. Quote the GEE for statements about groups, and the GLMM for statements about a person."

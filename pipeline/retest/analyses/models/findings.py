@@ -4,24 +4,45 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from retest.analyses.models.setting import Setting, term_name
-from retest.results.formatting import PLAIN, Style, counted, listing, percent, points, ratio, sentence_case
+from retest.results.formatting import (
+    PLAIN,
+    Style,
+    count,
+    counted,
+    listing,
+    percent,
+    points,
+    ratio,
+    sentence_case,
+)
 from retest.results.report import Finding
 from retest.results.tables import Row, Table
 from retest.stats.arrays import ALPHA
 from retest.stats.models.coding import Term
 
 _MOST_TERMS_TOLD = 4
+# Beyond this an odds ratio says only that few answers went the other way.
+_LARGEST_RATIO_QUOTED = 1000
+
+
+def quotable(*ratios: float | None) -> bool:
+    """Whether an odds ratio and its limits all exist, and mean something to a reader."""
+    return all(each and 1 / _LARGEST_RATIO_QUOTED < each < _LARGEST_RATIO_QUOTED for each in ratios)
 
 
 def test_text(row: Row, style: Style) -> str:
+    if row["score"] is not None:
+        return style.test("χ²", row["score"], row["p_value"], row["df1"])
     if row["f"] is None:
-        return style.test("χ²", row["score"] or row["statistic"], row["p_value"], row["df"])
+        return style.test("χ²", row["statistic"], row["p_value"], row["df"])
     return style.test("F", row["f"], row["p_value"], row["df1"], row["df2"])
 
 
 @dataclass(frozen=True)
 class Narrator:
-    """A predictor inside an interaction that matters is told through that interaction."""
+    """A predictor is told averaged over what it interacts with. A result that rests on fewer people than the
+    opening names gives its own n.
+    """
 
     setting: Setting
     stored: Mapping[str, Table]
@@ -30,14 +51,15 @@ class Narrator:
     def finding(self, subject: str) -> Finding:
         clear, unclear = self._split()
         named = listing([f"{self.setting.term_label(term)}{self._gist(term)}" for term in clear], 5)
-        rest, chance = self._labels(unclear, "or"), f"the chance of {self.setting.event}"
+        rest = listing([f"{self.setting.term_label(t)}{_aside(self._n(t))}" for t in unclear], 6, "or")
+        chance = f"the chance of {self.setting.event}"
         if clear:
             text = f"{chance} varies with {named}" + (f", but not clearly with {rest}." if rest else ".")
         elif rest:
             text = f"{chance} does not clearly vary with {rest}."
         else:
             text = "no predictor could be tested." if self.setting.terms else "the model has no predictors."
-        return Finding(subject, text, n=self.setting.model.tallies["used"].people)
+        return Finding(subject, text, n=self._people)
 
     def paragraph(self) -> str:
         clear, unclear = self._split()
@@ -48,64 +70,104 @@ class Narrator:
             sentences.append(
                 f"There is no clear difference by {self._labels(unclear, 'or')}; the intervals show how "
                 "large one could be."
+                if any(row["ci_low"] is not None for row in self.stored["coefficients"].rows)
+                else f"There is no clear difference by {self._labels(unclear, 'or')}."
             )
-        return " ".join([self._opening(PLAIN), *sentences])
+        return " ".join([self._opening(PLAIN), *sentences, *self._unanimous(unclear, PLAIN)])
 
     def results(self, style: Style) -> str:
         clear, unclear = self._split()
         sentences = [self._effect(term, style) for term in clear]
         if unclear:
             tests = "; ".join(
-                f"{self.setting.term_label(t)}, {test_text(self._test(t), style)}" for t in unclear
+                _commas(
+                    self.setting.term_label(t), self._averaged(t), test_text(self._test(t), style), self._n(t)
+                )
+                for t in unclear
             )
             sentences.append(f"There was no evidence of an effect of {tests}.")
-        return " ".join([self._opening(style), *sentences])
+        return " ".join([self._opening(style), *sentences, *self._unanimous(unclear, style)])
+
+    @property
+    def _people(self) -> int:
+        return self.setting.model.tallies["complete"].people
 
     def _opening(self, style: Style) -> str:
-        used = self.setting.model.tallies["used"]
-        return (
+        whole, used = (self.setting.model.tallies[stage] for stage in ("complete", "used"))
+        text = (
             f"The {self.model} {'described' if style.apa else 'describes'} the chance of answering "
-            f"{self.setting.event}, from {counted(used.answers, 'answer')} by {counted(used.people)}."
+            f"{self.setting.event}, from {counted(whole.answers, 'answer')} by {counted(whole.people)}."
         )
+        if used.answers in (0, whole.answers):
+            return text
+        return (
+            f"{text} Its estimates {'rested' if style.apa else 'rest'} on the "
+            f"{counted(used.answers, 'answer')} by {counted(used.people)} that the predictors left open."
+        )
+
+    def _n(self, term: Term) -> str:
+        n = self._test(term)["n"]
+        return "" if n == self._people else f"n = {count(n)}"
+
+    def _averaged(self, term: Term) -> str:
+        return f"averaged over {listing(partners)}" if (partners := self.setting.partners(term)) else ""
 
     def _test(self, term: Term) -> Row:
         return self.stored["terms"].one(term=term_name(term))
 
     def _split(self) -> tuple[list[Term], list[Term]]:
-        """The terms whose test is significant, the items last, and the other tested terms."""
+        """The terms whose test is significant, the items last, and the other tested terms.
+
+        A predictor with no mean effect is not called unclear if its effect clearly depends on another.
+        """
         tested = {term: p for term in self.setting.terms if (p := self._test(term)["p_value"]) is not None}
         significant = [term for term, p in tested.items() if p < ALPHA]
-        told = [term for term in tested if not any(set(term) < set(other) for other in significant)]
-        clear = sorted((term for term in told if term in significant), key=lambda term: "item" in term)
-        # At another predictor's reference, a test that finds nothing says nothing of the other levels.
-        return clear, [
-            t for t in told if t not in significant and not any(set(t) < set(other) for other in tested)
-        ]
+        rest = [term for term in tested if not any(set(term) <= set(other) for other in significant)]
+        return sorted(significant, key=lambda term: "item" in term), rest
 
     def _labels(self, terms: list[Term], conjunction: str = "and") -> str:
         return listing([self.setting.term_label(term) for term in terms], 6, conjunction)
 
-    def _extremes(self, term: Term) -> list[tuple[str, Row]]:
-        """The lowest and the highest predicted level of a factor, with their labels."""
-        rows = [
-            row
-            for row in self.stored["predictions"].where(term=term_name(term)).rows
-            if row["ci_low"] is not None
-        ]
-        rows.sort(key=lambda row: row["estimate"])
-        ends = [rows[0], rows[-1]] if len(rows) > 1 else []
+    def _levels(self, term: Term) -> list[tuple[str, Row]]:
+        """The predictions for a factor's levels that several people have, with their labels."""
+        rows = self.stored["predictions"].where(term=term_name(term)).rows
         return [
             (self.setting.level_label(term[0], self.setting.levels[term[0]].index(row["level"])), row)
-            for row in ends
+            for row in rows
+            if row["n"] > 1
         ]
 
-    def _set_aside(self, term: Term) -> str:
-        """Names the levels with one outcome, which lie outside the range of the estimates."""
-        factor = self.setting.factors[term[0]]
-        names = [
-            self.setting.level_label(term[0], at) for at, uniform in enumerate(factor.uniform) if uniform
+    def _extremes(self, term: Term) -> list[tuple[str, Row]]:
+        """The lowest and the highest predicted level, if the predictions cover all that the test does."""
+        levels = self._levels(term)
+        covered = self._test(term)["n"] == self.setting.model.design.people
+        if len(levels) < 2 or not covered or any(row["ci_low"] is None for _, row in levels):
+            return []
+        levels.sort(key=lambda level: round(level[1]["estimate"], 6))
+        return [levels[0], levels[-1]]
+
+    def _observed(self, term: Term) -> str:
+        """'from 48% for clerk to 100% for nurse', for a factor whose levels the model cannot all predict."""
+        shares = {label: row["observed"] for label, row in self._levels(term)}
+        if self._extremes(term) or len(set(shares.values())) < 2:
+            return ""
+        low, high = (
+            f"{percent(end)} for {listing([label for label, share in shares.items() if share == end], 4)}"
+            for end in (min(shares.values()), max(shares.values()))
+        )
+        return f"from {low} to {high}"
+
+    def _unanimous(self, unclear: list[Term], style: Style) -> list[str]:
+        """A level with one outcome is told even where chance could explain it."""
+        levels = [
+            f"{percent(row['observed'])} for {label} ({counted(row['n'])})"
+            for term in unclear
+            for label, row in self._levels(term)
+            if row["observed"] in (0, 1)
         ]
-        return f" (apart from {listing(names, 3)})" if names else ""
+        is_ = "was" if style.apa else "is"
+        text = f"The share of {self.setting.event} {is_} nonetheless {listing(levels, 4)}."
+        return [text] if levels else []
 
     def _only_contrast(self, term: Term) -> Row | None:
         """The contrast of a factor with two levels, as the higher minus the lower."""
@@ -119,60 +181,70 @@ class Narrator:
             else {"estimate": -row["estimate"], "ci_low": -row["ci_high"], "ci_high": -row["ci_low"]}
         )
 
-    def _partners(self, term: Term) -> list[str]:
-        """The predictors that share an interaction with the term."""
-        wider = [other for other in self.setting.terms if set(term) < set(other)]
-        return list(
-            dict.fromkeys(self.setting.labels[name] for other in wider for name in other if name not in term)
-        )
-
     def _gist(self, term: Term) -> str:
-        if not self._partners(term) and (contrast := self._only_contrast(term)):
+        size = self._observed(term)
+        if contrast := self._only_contrast(term):
             (lower, _), (higher, _) = self._extremes(term)
             interval = PLAIN.interval(contrast["ci_low"], contrast["ci_high"], points)
-            return (
-                f" ({points(contrast['estimate'])} points higher for {higher} than for {lower}, {interval})"
-            )
-        row = None if len(term) > 1 or self._partners(term) else self._only_ratio(term)
-        if row and row["level"] is None and row["ci_low"] and row["ci_high"]:
+            size = f"{points(contrast['estimate'])} points higher for {higher} than for {lower}, {interval}"
+        elif len(term) == 1 and (row := self._only_ratio(term)) and row["level"] is None:
             step = row["comparison"].removeprefix(f"{self.setting.term_label(term)},")
             interval = PLAIN.interval(row["ci_low"], row["ci_high"], ratio)
-            return f" (odds ratio {ratio(row['estimate'])}{step}, {interval})"
-        return ""
+            size = f"odds ratio {ratio(row['estimate'])}{step}, {interval}"
+        return _aside(_commas(self._averaged(term), size, self._n(term)))
+
+    def _only_row(self, term: Term) -> Row | None:
+        """The odds ratio of a term that has just one, if its test is of that ratio."""
+        rows = [row for row in self.stored["odds_ratios"].where(term=term_name(term)).rows if row["ci_low"]]
+        test = self._test(term)
+        return rows[0] if len(rows) == test["df"] == 1 and not test["method"].startswith("score") else None
 
     def _only_ratio(self, term: Term) -> Row | None:
-        rows = [row for row in self.stored["odds_ratios"].where(term=term_name(term)).rows if row["estimate"]]
-        return rows[0] if len(rows) == 1 else None
+        row = self._only_row(term)
+        return row if row and quotable(row["estimate"], row["ci_low"], row["ci_high"]) else None
 
     def _effect(self, term: Term, style: Style) -> str:
         test = test_text(self._test(term), style) if style.apa else style.p(self._test(term)["p_value"])
-        return f"{sentence_case(self._size(term, style))}, {test}."
+        return f"{sentence_case(_commas(self._size(term, style), test, self._n(term)))}."
 
     def _size(self, term: Term, style: Style) -> str:
         label, is_ = self.setting.term_label(term), "was" if style.apa else "is"
-        odds = self._odds_ratio(term, style)
-        if partners := self._partners(term):
-            return f"with {listing(partners)} at the reference or 0, there {is_} an effect of {label}"
+        odds, averaged = self._odds_ratio(term, style), self._averaged(term)
         if len(term) > 1:
             first, *others = (self.setting.labels[name] for name in term)
             told = f"the effect of {first} {'depended' if style.apa else 'depends'} on {listing(others)}"
-            return f"{told}: {odds}" if odds else told
+            return _commas(averaged, f"{told}: {odds}" if odds else told)
+        by, ranges = _commas(f"by {label}", averaged), "ranged" if style.apa else "ranges"
+        if observed := self._observed(term):
+            return f"{by}, the share of {self.setting.event} {ranges} {observed}"
         if not (extremes := self._extremes(term)):
-            return odds or f"the chance {'varied' if style.apa else 'varies'} with {label}"
+            return _commas(averaged, odds or f"the chance {self._direction(term)[style.apa]} with {label}")
         low, high = (f"{percent(row['estimate'])} for {level}" for level, row in extremes)
         if not (contrast := self._only_contrast(term)):
-            aside = self._set_aside(term)
-            return f"by {label}{aside}, the chance {'ranged' if style.apa else 'ranges'} from {low} to {high}"
+            return f"{by}, the chance {ranges} from {low} to {high}"
         told = (
-            f"by {label}, the chance {is_} {high} and {low}, {points(contrast['estimate'])} percentage "
+            f"{by}, the chance {is_} {high} and {low}, {points(contrast['estimate'])} percentage "
             f"points apart ({style.interval(contrast['ci_low'], contrast['ci_high'], points)})"
         )
         return f"{told}; {odds}" if style.apa and odds else told
 
+    def _direction(self, term: Term) -> tuple[str, str]:
+        """The verb for a predictor whose odds ratio is not quoted, in the present and the past."""
+        if not (row := self._only_row(term)) or row["level"] is not None:
+            return "varies", "varied"
+        return ("rises", "rose") if row["estimate"] > 1 else ("falls", "fell")
+
     def _odds_ratio(self, term: Term, style: Style) -> str:
-        """The term's odds ratio, if it has just one."""
         if not (row := self._only_ratio(term)):
             return ""
         name = "odds ratio" if len(term) == 1 else "ratio of odds ratios"
         shown = style.estimate(row["estimate"], row["ci_low"], row["ci_high"], ratio)
         return f"the {name} ({row['comparison']}) {'was' if style.apa else 'is'} {shown}"
+
+
+def _commas(*parts: str) -> str:
+    return ", ".join(part for part in parts if part)
+
+
+def _aside(text: str) -> str:
+    return f" ({text})" if text else ""

@@ -33,7 +33,7 @@ def _lost(row: Row) -> str:
 
 
 def _separation(setting: Setting, left_out: Mapping[str, Row]) -> Iterator[Note]:
-    rest = " The other results are those of the model without them." if setting.model.design.people else ""
+    rest = " They still count in the test of the predictor that tells them."
     if row := left_out.get("one_outcome"):
         uniform = [
             setting.full_label(((name, level),))
@@ -41,13 +41,10 @@ def _separation(setting: Setting, left_out: Mapping[str, Row]) -> Iterator[Note]
             for level in np.flatnonzero(factor.uniform).tolist()
         ]
         text = f"Every answer is the same for {listing(uniform)}, so no odds ratio is finite there."
-        yield Note("separation", f"{text} Set aside: {_lost(row)}.{rest}", Concern.THIN_DATA)
+        yield Note("separation", f"{text} The estimates leave out {_lost(row)}.{rest}", Concern.THIN_DATA)
     if row := left_out.get("combination"):
-        text = (
-            "The predictors together tell some answers perfectly, so some odds ratios are not finite. "
-            "Merge levels or take out a term."
-        )
-        yield Note("separation", f"{text} Set aside: {_lost(row)}.{rest}", Concern.THIN_DATA)
+        text = "The predictors together tell some answers perfectly, so some odds ratios are not finite."
+        yield Note("separation", f"{text} The estimates leave out {_lost(row)}.{rest}", Concern.THIN_DATA)
 
 
 def _aliasing(setting: Setting, terms: Table) -> Iterator[Note]:

@@ -8,8 +8,7 @@ from retest.stats.models.model import Reason
 _EXPLANATIONS = {
     Reason.UNUSED: "Nobody in the model has this level.",
     Reason.SEPARATED: (
-        "Every answer at this level is the same, so its odds are not finite. Merge it with another or "
-        "leave it out."
+        "Every answer at this level is the same, so its odds are not finite. Quote its share."
     ),
     Reason.COMBINATION: (
         "A combination of predictors tells some answers perfectly, so this is not finite. Merge levels or "

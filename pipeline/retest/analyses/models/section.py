@@ -1,23 +1,27 @@
 """The consultation on one model."""
 
-import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from retest.analyses.headlines import point
+from retest.analyses.bibliography import method
+from retest.analyses.headlines import estimate_text, point
 from retest.analyses.models import tables
 from retest.analyses.models.findings import Narrator, test_text
 from retest.analyses.models.notes import data_notes
-from retest.analyses.models.rows import stored_tables
 from retest.analyses.models.setting import Setting, term_name
+from retest.analyses.models.stored_tables import stored_tables
 from retest.results.columns import NOTE, P_VALUE, TERM
 from retest.results.figures import Figure, Intervals
-from retest.results.formatting import APA, PLAIN, listing
+from retest.results.formatting import APA, PLAIN, counted, listing, sentence_case
 from retest.results.report import Block, Concern, Finding, Method, Note, Paper, Prose, Section
 from retest.results.tables import Column, Row, Table
 from retest.stats.models.inference import Fit
-from retest.stats.results import Estimate
 
+SANDWICH = method(
+    "Tests and intervals came from the bias-reduced sandwich estimator by participant, with t and F "
+    "references on degrees of freedom derived from the design, after Bell and McCaffrey (2002).",
+    "bell2002",
+)
 _TESTS = Table(
     "tests",
     "Which predictors matter",
@@ -25,6 +29,15 @@ _TESTS = Table(
     (tables.TEST, Column("result", "Result"), P_VALUE, NOTE),
     "Each predictor is tested given all the others.",
 )
+
+
+@dataclass(frozen=True)
+class Headline:
+    """The row of `fit` that the finding carries, with its name and what it measures."""
+
+    quantity: str
+    name: str
+    meaning: str
 
 
 @dataclass(frozen=True)
@@ -42,7 +55,7 @@ class Particulars:
     methods: Sequence[Method]
     remedy: str
     notes: Sequence[Note] = ()
-    latent_icc: Estimate | None = None
+    headline: Headline | None = None
     remark: str = ""
     results: str = ""
 
@@ -57,15 +70,27 @@ def model_section(setting: Setting, fit: Fit | None, particulars: Particulars) -
         tables=list(stored.values()),
         notes=[*data_notes(setting, stored), *particulars.notes],
     )
+    narrator = Narrator(setting, stored, particulars.title)
+    # Each model must say how it was tested, also where another one has said the same.
+    scope = f"{particulars.title}: {regression_phrase(setting)}"
+    own = [*particulars.methods, *_score_method(setting, stored["terms"])]
+    methods = [*(replace(each, scope=scope) for each in own), *_shared_methods(setting, stored)]
     if fit is None:
         text = _failure(setting, particulars)
         failure = Note("not_converged" if setting.model.design.people else "no_fit", text, Concern.MISLEADING)
-        finding = Finding(subject, text[:1].lower() + text[1:], n=setting.model.tallies["complete"].people)
-        return replace(section, findings=[finding], body=[Prose(text)], notes=[*section.notes, failure])
+        section = replace(section, notes=[*section.notes, failure])
+        if all(row["p_value"] is None for row in stored["terms"].rows):
+            people = setting.model.tallies["complete"].people
+            finding = Finding(subject, text[:1].lower() + text[1:], n=people)
+            return replace(section, findings=[finding], body=[Prose(text)])
+        narrator = replace(narrator, model="analysis")
+        particulars = replace(particulars, remark=f"{text} The tests and shares here need no such estimate.")
+        methods.insert(
+            0, Method(f"{regression_phrase(setting)}, but the {particulars.title} had no finite solution.")
+        )
 
-    narrator = Narrator(setting, stored, particulars.title)
     figures = [
-        *_odds_figure(stored["odds_ratios"], particulars.kind),
+        *_odds_figure(stored["odds_ratios"], particulars.kind, any(len(term) > 1 for term in setting.terms)),
         *_item_figure(setting, stored["predictions"]),
     ]
     body: list[Block] = [
@@ -74,10 +99,9 @@ def model_section(setting: Setting, fit: Fit | None, particulars: Particulars) -
     ]
     if setting.terms:
         body.append(_TESTS.fill(_tests(setting, stored["terms"])))
-    methods = [*particulars.methods, *_shared_methods(setting, stored)]
     return replace(
         section,
-        findings=[_with_icc(narrator.finding(subject), particulars.latent_icc)],
+        findings=[_with_headline(narrator.finding(subject), particulars.headline, stored["fit"])],
         body=body,
         detail=figures[1:],
         paper=Paper(methods, f"{narrator.results(APA)} {particulars.results}".strip()),
@@ -92,12 +116,17 @@ def regression_phrase(setting: Setting) -> str:
     return f"Answers to {setting.measure.label}{when} were regressed {how}"
 
 
-def _with_icc(finding: Finding, icc: Estimate | None) -> Finding:
-    if icc is None:
+def _with_headline(finding: Finding, headline: Headline | None, fit: Table) -> Finding:
+    if headline is None:
         return finding
-    low, high = (None if math.isnan(limit) else limit for limit in (icc.ci_low, icc.ci_high))
-    text = f"{finding.text} Latent ICC {PLAIN.estimate(icc.estimate, low, high, PLAIN.coefficient)}."
-    return replace(finding, text=text, quantity="latent ICC", estimate=icc.estimate, ci_low=low, ci_high=high)
+    row, people = fit.one(quantity=headline.quantity), fit.one(quantity="subjects")["estimate"]
+    shown = estimate_text(row, PLAIN) + ("" if people == finding.n else f" in {counted(people)}")
+    return replace(
+        finding,
+        text=f"{finding.text} {sentence_case(headline.name)} {shown}: {headline.meaning}.",
+        quantity=headline.name,
+        **{name: row[name] for name in ("estimate", "ci_low", "ci_high")},
+    )
 
 
 def _failure(setting: Setting, particulars: Particulars) -> str:
@@ -125,19 +154,19 @@ def _tests(setting: Setting, terms: Table) -> Iterator[Row]:
         }
 
 
-def _odds_figure(ratios: Table, kind: str) -> Iterator[Figure]:
+def _odds_figure(ratios: Table, kind: str, interacts: bool) -> Iterator[Figure]:
     if points := [point(row["comparison"], row) for row in ratios.rows if row["ci_low"] and row["ci_high"]]:
         yield Figure(
             "Odds ratios",
             f"The {kind} odds ratios with their 95% intervals. An interval that crosses 1 leaves the "
-            "direction open.",
+            "direction open." + " A predictor in an interaction is averaged over the other." * interacts,
             Intervals(points, "Odds ratio", reference=1, reference_label="no effect", log=True),
         )
 
 
 def _item_figure(setting: Setting, predictions: Table) -> Iterator[Figure]:
     rows = [row for row in predictions.where(term="item").rows if row["estimate"] is not None]
-    if len(rows) > 1:
+    if len(rows) > 1 and any(row["ci_low"] is not None for row in rows):
         rows.sort(key=lambda row: -row["estimate"])
         yield Figure(
             "Predicted probability by item",
@@ -151,13 +180,28 @@ def _item_figure(setting: Setting, predictions: Table) -> Iterator[Figure]:
         )
 
 
-def _shared_methods(setting: Setting, stored: Mapping[str, Table]) -> Iterator[Method]:
-    if setting.model.tallies["used"] != setting.model.tallies["complete"]:
-        yield Method(
-            "Answers that the predictors determined perfectly were set aside, as they have no finite odds "
-            "ratio."
+def _score_method(setting: Setting, terms: Table) -> Iterator[Method]:
+    tested = zip(setting.terms, terms.rows, strict=True)
+    if scored := [setting.term_label(term) for term, row in tested if row["method"] in ("score", "score_f")]:
+        yield method(
+            f"For {listing(scored, 30)}, p came from the score test of population-averaged estimating "
+            "equations at the fit without that term, with participants as clusters (Rotnitzky & Jewell, "
+            "1990).",
+            "rotnitzky1990",
         )
-    if stored["predictions"].rows:
+
+
+def _shared_methods(setting: Setting, stored: Mapping[str, Table]) -> Iterator[Method]:
+    if any(len(term) > 1 for term in setting.terms):
+        yield Method(
+            "A predictor in an interaction was tested and described averaged over the other predictor."
+        )
+    if 0 < setting.model.tallies["used"].answers < setting.model.tallies["complete"].answers:
+        yield Method(
+            "Answers that the predictors determined perfectly have no finite odds ratio, and were left out "
+            "of the estimates but kept in the test of the term that determined them."
+        )
+    if any(row["ci_low"] is not None for row in stored["predictions"].rows):
         yield Method(
             "Predicted probabilities were averaged over the sample, with intervals from the delta method."
         )

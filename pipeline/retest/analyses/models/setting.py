@@ -3,6 +3,8 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+import numpy as np
+
 from retest.analyses.models.options import AXES, ModelOptions
 from retest.data.panel import Measure, Panel
 from retest.errors import NotApplicableError
@@ -46,6 +48,16 @@ class Setting:
     def event(self) -> str:
         """The answer that is modelled, as a sentence quotes it."""
         return f"“{self.measure.categories[-1]}”"
+
+    def partners(self, term: Term) -> list[str]:
+        """The labels of the predictors that share an interaction with the term."""
+        names = (name for other in self.model.coding.holding(term) for name in other if name not in term)
+        return [self.labels[name] for name in dict.fromkeys(names)]
+
+    def unanimous(self, name: str) -> list[int]:
+        """The levels of a predictor that several people have, all with the same answer."""
+        factor = self.factors.get(name)
+        return np.flatnonzero((factor.shares % 1 == 0) & (factor.people > 1)).tolist() if factor else []
 
     def term_label(self, term: Term) -> str:
         return " × ".join(self.labels[name] for name in term)

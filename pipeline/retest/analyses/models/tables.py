@@ -50,13 +50,15 @@ COEFFICIENTS = Table(
         _REFERENCE,
         NOTE,
     ),
-    "Each level against its reference, and each continuous predictor per unit.",
+    "Each level against its reference, and each continuous predictor per unit. A predictor in an interaction "
+    "is taken at the other's reference or 0; the tests and the odds ratios average over it.",
 )
 TERMS = Table(
     "terms",
     "Tests of the predictors",
     (TERM,),
     (
+        _PEOPLE,
         STATISTIC.titled("χ²"),
         DF,
         Column("f", "F", Kind.STATISTIC),
@@ -73,14 +75,21 @@ ODDS_RATIOS = Table(
     "odds_ratios",
     "Odds ratios",
     (TERM, LEVEL),
-    (COMPARISON, *estimate("Odds ratio", Kind.RATIO), P_VALUE, NOTE),
-    "The coefficients other than the items', with continuous predictors in round steps.",
+    (COMPARISON, _PEOPLE, *estimate("Odds ratio", Kind.RATIO), P_VALUE, NOTE),
+    "The effects other than the items', averaged over any interactions, with continuous predictors in round "
+    "steps.",
 )
 PREDICTIONS = Table(
     "predictions",
     "Predicted probabilities",
     (TERM, LEVEL),
-    (_LABEL, _PEOPLE, *estimate("Probability", Kind.PERCENT), NOTE),
+    (
+        _LABEL,
+        _PEOPLE,
+        *estimate("Probability", Kind.PERCENT),
+        Column("observed", "Observed", Kind.PERCENT),
+        NOTE,
+    ),
     "The mean if everyone had this level and kept their other predictors, over the answers that the model "
     "covers.",
 )
@@ -88,7 +97,7 @@ CONTRASTS = Table(
     "contrasts",
     "Levels compared in pairs",
     (TERM, Column("first", "First"), Column("second", "Second")),
-    (*estimate("Difference, points", Kind.POINTS), SE, *_ODDS_RATIO, DF, P_VALUE, P_ADJUSTED, NOTE),
+    (_PEOPLE, *estimate("Difference, points", Kind.POINTS), SE, *_ODDS_RATIO, DF, P_VALUE, P_ADJUSTED, NOTE),
     "Second minus first, in predicted probability. The test is of the odds ratio, with Holm's adjustment "
     "for each predictor.",
 )
@@ -107,8 +116,10 @@ FIT = Table(
                 "qicu": "QICu",
                 "log_likelihood": "Log-likelihood",
                 "subject_sd": "SD between people",
+                "subject_item_sd": "SD between one person's items",
                 "item_sd": "SD between items",
                 "latent_icc": "Latent ICC",
+                "latent_retest": "Latent retest reliability",
                 "nodes": "Quadrature nodes",
             },
         ),
@@ -123,7 +134,7 @@ CODING = Table(
 )
 LEFT_OUT = Table(
     "left_out",
-    "Left out of the model",
+    "Left out of the estimates",
     (
         Column(
             "reason",
@@ -137,5 +148,6 @@ LEFT_OUT = Table(
         ),
     ),
     (_PEOPLE, Column("answers", "Answers", Kind.COUNT)),
-    "A person counts as left out when none of their answers remains.",
+    "A person counts as left out when none of their answers remains. Answers that a predictor tells "
+    "perfectly still count in the test of that predictor.",
 )

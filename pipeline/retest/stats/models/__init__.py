@@ -5,6 +5,7 @@ from retest.stats.models.gee import GeeFit, fit_gee
 from retest.stats.models.glmm import GlmmFit, fit_glmm
 from retest.stats.models.model import LogisticModel, logistic_model
 from retest.stats.models.predictions import Prediction, predict
+from retest.stats.models.term_tests import term_tests
 from retest.stats.newton import ConvergenceError
 
 __all__ = [
@@ -18,4 +19,5 @@ __all__ = [
     "fit_glmm",
     "logistic_model",
     "predict",
+    "term_tests",
 ]

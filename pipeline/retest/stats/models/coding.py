@@ -34,13 +34,15 @@ class Predictor:
 class CodedFactor:
     """A factor as the model uses it. `values` broadcasts to items × occasions × people.
 
-    `people` counts those with an answer at each level, before any is set aside. `kept` flags the levels
-    that stay in the fit, and `uniform` those set aside for having one outcome.
+    `people` counts those with an answer at each level, and `shares` are the events among their answers,
+    before any is set aside. `kept` flags the levels that stay in the fit, and `uniform` those set aside for
+    having one outcome.
     """
 
     values: Integers
     reference: int
     people: Integers
+    shares: Floats
     kept: Flags
     uniform: Flags
 
@@ -118,6 +120,10 @@ class Coding:
             for raw, weight in self._expansion(key):
                 matrix[at[raw], index] = weight
         return matrix
+
+    def holding(self, term: Term) -> list[Term]:
+        """The interactions that hold the term."""
+        return [other for other in self.terms if set(term) < set(other)]
 
     def within_people(self, term: Term) -> int:
         """How many of a term's columns one person's answers can tell apart; 0 if it lies between people."""

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from retest.stats.arrays import Floats
-from retest.stats.models.correlation import Independence, Precision
+from retest.stats.models.correlation import Independence, Precision, working_correlation
 from retest.stats.models.design import Chunk, Design, outer_sum
 from retest.stats.newton import ConvergenceError
 from retest.stats.subspaces import solve_along
@@ -72,27 +72,36 @@ class Equations:
     products: Floats
 
     def parts(self) -> Iterator[Linearised]:
-        return linearise(self.design, self.coefficients, self.correlation)
+        return (linearise(chunk, self.coefficients, self.correlation) for chunk in self.design.chunks())
 
 
-def linearise(design: Design, coefficients: Floats, correlation: Independence) -> Iterator[Linearised]:
-    for chunk in design.chunks():
-        root = np.exp(chunk.linear(coefficients / 2).clip(-_LARGEST_LOGIT / 2, _LARGEST_LOGIT / 2))
-        inverse_root = 1 / root
-        residuals = chunk.events * inverse_root - (chunk.used - chunk.events) * root
-        yield Linearised(
-            chunk, chunk.used / (root + inverse_root), residuals, correlation.precision(chunk.used)
-        )
+def linearise(chunk: Chunk, coefficients: Floats, correlation: Independence) -> Linearised:
+    root = np.exp(chunk.linear(coefficients / 2).clip(-_LARGEST_LOGIT / 2, _LARGEST_LOGIT / 2))
+    inverse_root = 1 / root
+    residuals = chunk.events * inverse_root - (chunk.used - chunk.events) * root
+    return Linearised(chunk, chunk.used / (root + inverse_root), residuals, correlation.precision(chunk.used))
 
 
 def evaluate(design: Design, coefficients: Floats, correlation: Independence) -> Equations:
     score, information = np.zeros(design.width), np.zeros((design.width, design.width))
     products = np.zeros(1)
-    for part in linearise(design, coefficients, correlation):
+    for chunk in design.chunks():
+        part = linearise(chunk, coefficients, correlation)
         score += part.chunk.total(part.sd * part.precision.times(part.residuals))
         information += part.information()
         products = products + correlation.moments(part.residuals, part.chunk.counts)
     return Equations(design, coefficients, correlation, score, information, products)
+
+
+def exchangeable_at(design: Design, coefficients: Floats, estimated: int) -> Equations:
+    """The equations with the residuals' own exchangeable correlation, after `estimated` coefficients."""
+    correlation = working_correlation("exchangeable", design.used, design.counts, np.arange(0))
+    products = pairs = np.zeros(1)
+    for chunk in design.chunks():
+        residuals = linearise(chunk, coefficients, Independence()).residuals
+        products = products + correlation.moments(residuals, chunk.counts)
+        pairs = pairs + correlation.moments(chunk.used, chunk.counts)
+    return evaluate(design, coefficients, correlation.estimated(products, pairs, estimated))
 
 
 def solve(design: Design, start: Floats, basis: Floats, correlation: Independence) -> Equations:

@@ -1,29 +1,27 @@
 """Logistic mixed models: person-specific odds ratios, by maximum likelihood."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from typing import Literal, get_args
 
 import numpy as np
+from scipy import special
 
-from retest.stats.arrays import Floats
+from retest.stats.arrays import ALPHA, Floats
 from retest.stats.large_sample import rescaled
 from retest.stats.models.design import Design
-from retest.stats.models.inference import (
-    Fit,
-    TermTest,
-    hypotheses,
-    normal_reference,
-    term_chi_square,
-    term_f,
-    wald,
-)
+from retest.stats.models.equations import exchangeable_at
+from retest.stats.models.inference import Fit, TermTest, normal_degrees, term_chi_square
 from retest.stats.models.laplace import Laplace
 from retest.stats.models.logistic import fitted
 from retest.stats.models.model import LogisticModel, Reason
+from retest.stats.models.nested import Nested
 from retest.stats.models.quadrature import Quadrature, UnboundedSdError
 from retest.stats.models.random_effects import LOGISTIC_VARIANCE, MixedLikelihood, holding, profile_sd
-from retest.stats.models.satterthwaite import Satterthwaite, satterthwaite
-from retest.stats.newton import ConvergenceError, Surface, newton_step
+from retest.stats.models.robust import by_person, crossed
+from retest.stats.models.sandwich import Sandwich
+from retest.stats.models.term_tests import hotelling_tests, hypotheses, term_tests
+from retest.stats.newton import ConvergenceError, Surface
 from retest.stats.results import Estimate
 from retest.stats.subspaces import along, inverse, perpendicular
 
@@ -31,93 +29,173 @@ Tests = Literal["wald", "likelihood_ratio"]
 
 # A random intercept of variance v shrinks marginal log odds by √(1 + 0.346 v) (Zeger et al. 1988).
 _ATTENUATION = 0.346
-# A Wald chi-square of many log odds, each from a few events, falls short of its distribution by about their
-# mean variance times the root of their number. Past this it rejects under 3.5%, and the score test gives p.
-_THIN = 0.6
+# An SD below this is 0, as far as the rounding of the likelihood can tell.
+_LEAST_SD = 1e-3
+
+RANDOM_EFFECTS = (("subject",), ("subject", "subject:item"), ("subject", "item"))
 
 
 @dataclass(frozen=True)
 class GlmmFit(Fit):
-    """`nodes` is 1 for Laplace's approximation. The last two are None unless items are random.
+    """`sds` are by the name of the random effect. `nodes` is 1 for Laplace's approximation.
 
-    The parameters of `given_items` are the coefficients, each item's effect in SDs, and the people's SD.
+    `given_items` is None unless items are random. Its parameters are the coefficients, each item's effect in
+    SDs, and the people's SD.
     """
 
     log_likelihood: float
     nodes: int
-    subject_sd: Estimate
-    item_sd: Estimate | None
+    sds: dict[str, Estimate]
     given_items: Fit | None
 
     @property
     def latent_icc(self) -> Estimate:
-        """The people's share of the latent variance. Its limits are the SD's, with any item SD held fixed."""
-        rest = LOGISTIC_VARIANCE + (self.item_sd.estimate**2 if self.item_sd else 0)
-        return replace(
-            self.subject_sd, **rescaled(self.subject_sd, lambda sd: sd**2 / (sd**2 + rest)).cells()
-        )
+        """The people's share of the latent variance. Its limits are the SD's, with any other held fixed."""
+        subject, *others = self.sds.values()
+        rest = LOGISTIC_VARIANCE + sum(each.estimate**2 for each in others)
+        return replace(subject, **rescaled(subject, lambda sd: sd**2 / (sd**2 + rest)).cells())
+
+    @property
+    def latent_retest(self) -> Estimate | None:
+        """The latent correlation of one person's answers to the same item, if the model has `subject:item`.
+
+        The limits are the sandwich's for asinh of the total SD, which is like a log but reaches 0.
+        """
+        if "subject:item" not in self.sds:
+            return None
+        sds = self.parameters[-2:]
+        if total := float(np.linalg.norm(sds)):
+            se = np.sqrt(sds @ self.corrected[-2:, -2:] @ sds / (1 + total**2)) / total
+            margin = special.stdtrit(self.model.design.people - 1, 1 - ALPHA / 2) * se
+            low, high = np.sinh((np.arcsinh(total) + np.array([-margin, margin])).clip(0, 50)).tolist()
+        else:
+            low, high = 0.0, max(sd.ci_high for sd in self.sds.values())
+        found = Estimate(estimate=total, ci_low=low, ci_high=high)
+        return rescaled(found, lambda sd: sd**2 / (sd**2 + LOGISTIC_VARIANCE))
 
 
-def fit_glmm(model: LogisticModel, *, random_items: bool = False, tests: Tests = "wald") -> GlmmFit:
-    """A random intercept for each person, by adaptive quadrature with as many nodes as the fit needs.
+def default_random(model: LogisticModel) -> tuple[str, ...]:
+    """With `subject:item` if anyone answered several items, and anyone answered an item again."""
+    used = model.design.used
+    nested = (used.any(1).sum(0, np.int32) > 1).any() and (used.sum(1, np.int32) > 1).any()
+    return RANDOM_EFFECTS[1 if nested else 0]
 
-    With `random_items` each item has one too, and the likelihood is Laplace's. Wald tests and intervals
-    take t and F references where a term lies between people. Raises ConvergenceError if there is no maximum.
+
+def fit_glmm(
+    model: LogisticModel, *, random: Collection[str] | None = None, tests: Tests = "wald"
+) -> GlmmFit:
+    """Random intercepts for `subject`, and perhaps for `subject:item` or `item`, by maximum likelihood.
+
+    The quadrature takes as many nodes as the fit needs, but with `item` the likelihood is Laplace's. Wald
+    tests and intervals come from a sandwich by person. Raises ConvergenceError if there is no maximum.
     """
     if tests not in get_args(Tests):
         raise ValueError(f"tests is {tests!r}; it must be one of {get_args(Tests)}")
-    design = model.design
-    if random_items and (len(design.used) < 2 or "item" in model.coding.predictors):
-        raise ValueError("random_items needs two items or more, and a model without the term item")
-    if not design.people:
-        raise ConvergenceError("no answers are left to fit")
-    if not ((design.used & design.events).any((0, 1)) & (design.used & ~design.events).any((0, 1))).any():
-        raise UnboundedSdError("nobody gave both answers")
-
-    modes, item_modes = np.zeros(len(design.counts)), np.zeros(len(design.used) * random_items)
-    likelihood = Laplace(design, modes, item_modes) if random_items else Quadrature(design, modes)
-    start = np.append(_start(design, model.start), [0.7] * random_items)
-    sds = range(design.width, len(start))
-    basis = np.vstack([np.pad(model.basis, ((0, 0), (0, len(sds)))), np.eye(len(start))[design.width :]])
+    design, width = model.design, model.design.width
+    effects = _checked(model, default_random(model) if random is None else random)
+    likelihood, start = _starting(model, effects)
+    basis = np.vstack([np.pad(model.basis, ((0, 0), (0, len(effects)))), np.eye(len(start))[width:]])
     likelihood, top, free, nulls = _maximum(likelihood, start, basis, model)
     if isinstance(likelihood, Laplace):
         top = replace(top, information=likelihood.curvature(top, free))
     if np.linalg.eigvalsh(along(top.information, free))[0] <= 0:
         raise ConvergenceError("the likelihood is flat at its highest point")
-    covariance = inverse(top.information, free)
-    references = satterthwaite(design, model.basis, top.point, modes, item_modes)
+    point, covariance = top.point, inverse(top.information, free)
+    marginal = point[:width] / _stretch(point[width:])
+    working = Sandwich(exchangeable_at(design, marginal, len(model.basis)), model.basis)
 
-    given_items = _given_items(model, top.point, item_modes, covariance, references) if random_items else None
-    tester = _Tester(likelihood, top, covariance, basis, references)
-    results = {
-        term: tester.wald(rows, model.coding.within_people(term))
-        if tests == "wald"
-        else tester.likelihood_ratio(rows)
-        for term, rows in hypotheses(model).items()
+    if isinstance(likelihood, Laplace):
+        both = crossed(likelihood, point, working)
+        corrected, degrees, term_degrees = both.covariance(covariance), both.degrees, both.term_degrees
+        nodes, given_items = 1, _given_items(model, point, likelihood.item_modes, covariance, both.joint)
+        # The score test takes the items as fixed, which will not do for a property of the items.
+        of_items = [name for name, each in model.coding.predictors.items() if len(each.values) > 1]
+    else:
+        corrected = by_person(likelihood, point, covariance, working)
+        degrees, term_degrees = working.degrees, working.term_degrees
+        nodes, given_items, of_items = likelihood.nodes, None, []
+    if tests == "wald":
+        always = [term for term in model.coding.terms if set(term) <= set(of_items)]
+        own = hotelling_tests(model, point[:width], corrected[:width, :width], term_degrees, always)
+    else:
+        own = {
+            term: _likelihood_ratio(likelihood, top, covariance, basis, rows)
+            for term, rows in hypotheses(model).items()
+        }
+    sds = {
+        name: profile_sd(likelihood, top, free, at, nulls.get(at, top.value))
+        for at, name in enumerate(effects, width)
     }
-    found = [profile_sd(likelihood, top, free, at, nulls.get(at, top.value)) for at in sds]
-    nodes = likelihood.nodes if isinstance(likelihood, Quadrature) else 1
-    about = (top.value, nodes, found[0], found[1] if random_items else None, given_items)
-    return GlmmFit(model, top.point, covariance, references.reference, results, *about)
+    about = (top.value, nodes, sds, given_items)
+    return GlmmFit(model, point, covariance, corrected, degrees, term_tests(model, own), *about)
+
+
+def _checked(model: LogisticModel, random: Collection[str]) -> tuple[str, ...]:
+    design = model.design
+    effects = next((each for each in RANDOM_EFFECTS if set(each) == set(random)), None)
+    if effects is None:
+        raise ValueError(f"random is {random!r}; it must be one of {RANDOM_EFFECTS}")
+    if "item" in effects and (len(design.used) < 2 or "item" in model.coding.predictors):
+        raise ValueError("random may hold item only with two items or more, and without the term item")
+    if not design.people:
+        raise ConvergenceError("no answers are left to fit")
+    if "subject:item" in effects and effects != default_random(model):
+        raise ValueError("random may hold subject:item only with several items on several occasions")
+    axes = 1 if "subject:item" in effects else (0, 1)
+    if not ((design.used & design.events).any(axes) & (design.used & ~design.events).any(axes)).any():
+        raise UnboundedSdError("no answer ever changed")
+    return effects
 
 
 def _given_items(
-    model: LogisticModel, point: Floats, item_modes: Floats, covariance: Floats, references: Satterthwaite
+    model: LogisticModel, point: Floats, item_modes: Floats, covariance: Floats, joint: Floats
 ) -> Fit:
-    joint = np.pad(references.joint, (0, 1))
+    joint = np.pad(joint, (0, 1))
     joint[-1, -1] = covariance[-2, -2]
-    return Fit(model, np.concatenate([point[:-2], item_modes, point[-2:-1]]), joint, normal_reference, {})
+    return Fit(
+        model, np.concatenate([point[:-2], item_modes, point[-2:-1]]), joint, joint, normal_degrees, {}
+    )
+
+
+def _stretch(sds: Floats) -> float:
+    """How much further from 0 person-specific log odds lie than population-averaged ones."""
+    return float(np.sqrt(1 + _ATTENUATION * sds @ sds))
+
+
+def _starting(model: LogisticModel, effects: Collection[str]) -> tuple[MixedLikelihood, Floats]:
+    """The likelihood, with a point that would give the ordinary fit and the covariances of its residuals."""
+    design, modes = model.design, np.zeros(len(model.design.counts))
+    likelihood: MixedLikelihood
+    if "subject:item" in effects:
+        likelihood, sds = Nested(design, modes), _nested_start(design, model.start)
+    elif "item" in effects:
+        likelihood, sds = Laplace(design, modes, np.zeros(len(design.used))), _start(design, model.start)
+    else:
+        likelihood, sds = Quadrature(design, modes), _start(design, model.start)
+    return likelihood, np.concatenate([model.start * _stretch(sds), sds, [0.7] * ("item" in effects)])
 
 
 def _start(design: Design, marginal: Floats) -> Floats:
-    """The coefficients and the SD that would give the ordinary fit, and the covariance of its residuals."""
     excess = np.zeros(2)
     for chunk in design.chunks():
         residuals, variances, _ = fitted(chunk, chunk.linear(marginal))
         excess += [(each.sum(0) ** 2 - (each**2).sum(0)) @ chunk.counts for each in (residuals, variances)]
     shrunk = float(np.clip(excess[0] / excess[1], 0.1, 2.5))
-    variance = shrunk / (1 - _ATTENUATION * shrunk / 2)
-    return np.append(marginal * np.sqrt(1 + _ATTENUATION * variance), np.sqrt(variance))
+    return np.sqrt([shrunk / (1 - _ATTENUATION * shrunk / 2)])
+
+
+def _nested_start(design: Design, marginal: Floats) -> Floats:
+    """From the correlations of a person's residuals, for different items and for the same item."""
+    products = np.zeros((2, 3))
+    for chunk in design.chunks():
+        residuals, variances, _ = fitted(chunk, chunk.linear(marginal))
+        for row, each in zip(products, (residuals, np.sqrt(variances)), strict=True):
+            series = each.reshape(*design.used.shape[:2], -1).sum(1)
+            row += np.array([series.sum(0) ** 2, (series**2).sum(0), (each**2).sum(0)]) @ chunk.counts
+    covariances, scales = np.diff(products)
+    different, same = np.sin(np.pi / 2 * (covariances / scales).clip(0.02, 0.95))
+    shares: Floats = np.array([different, max(same - different, 0.05)])
+    return np.sqrt(shares / float((1 - same) * _ATTENUATION))
 
 
 def _maximum(
@@ -132,10 +210,11 @@ def _maximum(
         top, likelihood = likelihood.maximum(top.point, basis)
     nulls = {}
     for at in sds:
-        without = np.append(model.start, top.point[model.design.width :])
-        without[at] = 0
+        others = top.point[model.design.width :] / _stretch(top.point[at : at + 1])
+        others[at - model.design.width] = 0
+        without = np.append(model.start * _stretch(others), others)
         null, _ = likelihood.maximum(without, holding(basis, at))
-        if null.value > top.value - 1e-6:
+        if null.value > top.value - 1e-6 or top.point[at] < _LEAST_SD:
             return _maximum(likelihood, null.point, holding(basis, at), model)
         nulls[at] = null.value
     # The fits without an SD have overwritten the modes.
@@ -144,51 +223,16 @@ def _maximum(
     return likelihood, top, basis, nulls
 
 
-@dataclass(frozen=True)
-class _Tester:
-    likelihood: MixedLikelihood
-    top: Surface
-    covariance: Floats
-    basis: Floats
-    references: Satterthwaite
-
-    def wald(self, rows: Floats, within_people: int) -> TermTest:
-        size, padded = len(rows), self._padded(rows)
-        variance = padded @ self.covariance @ padded.T
-        statistic = wald(padded @ self.top.point, variance)
-        inflation, df = self.references.joint_reference(rows)
-        if np.isnan(df) or np.isnan(statistic):
-            return TermTest(statistic=statistic, df=size, reason=Reason.TOO_FEW_PEOPLE)
-        if (
-            within_people > 1
-            and np.trace(variance) / np.sqrt(size) > _THIN
-            and (null := self._without(padded))
-        ):
-            coefficients = self.basis[: -self._sds]
-            score = 2 * newton_step(null, coefficients).gain
-            return replace(term_chi_square(score, size, "score"), statistic=statistic, score=score)
-        if np.isinf(df):
-            return term_chi_square(statistic, size, "wald")
-        return term_f(statistic, size, "wald_f", statistic / (size * inflation), size, df)
-
-    def likelihood_ratio(self, rows: Floats) -> TermTest:
-        if null := self._without(self._padded(rows)):
-            return term_chi_square(2 * (self.top.value - null.value), len(rows), "likelihood_ratio")
+def _likelihood_ratio(
+    likelihood: MixedLikelihood, top: Surface, covariance: Floats, basis: Floats, rows: Floats
+) -> TermTest:
+    """The fit without the term starts at the nearest point that has none, with no SD at 0."""
+    point, width = top.point, likelihood.design.width
+    rows = np.pad(rows, ((0, 0), (0, len(point) - width)))
+    start = point - covariance @ rows.T @ np.linalg.solve(rows @ covariance @ rows.T, rows @ point)
+    start[width:] = np.maximum(point[width:], 0.3)
+    try:
+        null, _ = likelihood.maximum(start, perpendicular(basis, rows))
+    except ConvergenceError:
         return TermTest(df=len(rows), reason=Reason.NO_FIT)
-
-    @property
-    def _sds(self) -> int:
-        return len(self.top.point) - self.likelihood.design.width
-
-    def _padded(self, rows: Floats) -> Floats:
-        return np.pad(rows, ((0, 0), (0, self._sds)))
-
-    def _without(self, rows: Floats) -> Surface | None:
-        """The fit without a term. It starts at the nearest point that has none, with no SD at 0."""
-        point, covariance = self.top.point, self.covariance
-        start = point - covariance @ rows.T @ np.linalg.solve(rows @ covariance @ rows.T, rows @ point)
-        start[-self._sds :] = np.maximum(point[-self._sds :], 0.3)
-        try:
-            return self.likelihood.maximum(start, perpendicular(self.basis, rows))[0]
-        except ConvergenceError:
-            return None
+    return term_chi_square(2 * (top.value - null.value), len(rows), "likelihood_ratio")

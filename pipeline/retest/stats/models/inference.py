@@ -14,13 +14,13 @@ from retest.stats.models.coding import CodedFactor, Key, Term
 from retest.stats.models.model import LogisticModel, Reason
 from retest.stats.results import Estimate, Test
 
-# For each contrast: the factor that corrects its variance, and the df of its t, infinite for the normal.
-Reference = Callable[[Floats], tuple[Floats, Floats]]
+# The df of each contrast's t, infinite for the normal.
+Degrees = Callable[[Floats], Floats]
 Method = Literal["wald", "wald_f", "score_f", "score", "likelihood_ratio"]
 
 
-def normal_reference(contrasts: Floats) -> tuple[Floats, Floats]:
-    return np.ones(len(contrasts)), np.full(len(contrasts), np.inf)
+def normal_degrees(contrasts: Floats) -> Floats:
+    return np.full(len(contrasts), np.inf)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -31,6 +31,10 @@ class TermTest(Test):
     df1: float = np.nan
     score: float = np.nan
     reason: Reason | None = None
+
+    @property
+    def by_score(self) -> bool:
+        return self.method in ("score", "score_f")
 
 
 def term_chi_square(statistic: float, df: int, method: Method) -> TermTest:
@@ -51,11 +55,6 @@ def wald(estimates: Floats, covariance: Floats) -> float:
     return float(((estimates @ axes) ** 2 / variances).sum())
 
 
-def hypotheses(model: LogisticModel) -> dict[Term, Floats]:
-    """The contrasts of each term that has any to test."""
-    return {term: rows for term in model.coding.terms if term and len(rows := model.hypothesis(term))}
-
-
 @dataclass(frozen=True, kw_only=True)
 class ModelEstimate(Estimate):
     """Arrays, NaN where there are `reasons`. Tests and limits use `se_corrected` and t on `df`."""
@@ -66,32 +65,37 @@ class ModelEstimate(Estimate):
 
 @dataclass(frozen=True)
 class Fit:
-    """`parameters` are the coefficients of the design, then the SDs of any random effects."""
+    """`parameters` are the coefficients of the design, then the SDs of any random effects.
+
+    `covariance` gives the standard errors that other programs print, and `corrected` the tests and limits.
+    """
 
     model: LogisticModel
     parameters: Floats
     covariance: Floats
-    reference: Reference
+    corrected: Floats
+    degrees: Degrees
     tests: dict[Term, TermTest]
 
     def estimates(self, values: Floats, gradients: Floats, reasons: Sequence[Reason | None]) -> ModelEstimate:
         """Functions of the parameters, given their values and gradients, by the delta method."""
         gradients = np.pad(gradients, ((0, 0), (0, len(self.parameters) - gradients.shape[1])))
-        variances = ((gradients @ self.covariance) * gradients).sum(1)
+        plain, variances = (
+            ((gradients @ each) * gradients).sum(1) for each in (self.covariance, self.corrected)
+        )
         # A sandwich has no variance where every person's residuals cancel.
         varies = np.nan_to_num(divide(variances, (gradients**2).sum(1))) > 1e-14
-        inflation, df = self.reference(gradients[:, : self.model.design.width])
+        df = self.degrees(gradients[:, : self.model.design.width])
         reasons = [
             reason or (None if ok else Reason.TOO_FEW_PEOPLE)
-            for reason, ok in zip(reasons, varies & (df > 0), strict=True)
+            for reason, ok in zip(reasons, varies & (df > 0.9), strict=True)
         ]
         whole = np.array([reason is None for reason in reasons], bool)
         shown = np.array(
             [reason in (None, Reason.ONE_PERSON, Reason.TOO_FEW_PEOPLE) for reason in reasons], bool
         )
-        se = np.sqrt(np.where(whole, variances, np.nan))
+        se, corrected = np.sqrt(np.where(whole, [plain, variances], np.nan))
         values, df = np.where(shown, values, np.nan), np.where(whole, df, np.nan)
-        corrected = se * np.sqrt(inflation)
         margin = special.stdtrit(df, 1 - ALPHA / 2) * corrected
         return ModelEstimate(
             estimate=values,
@@ -104,14 +108,14 @@ class Fit:
             reasons=np.array(reasons, object),
         )
 
-    def coefficients(self) -> tuple[list[Key], ModelEstimate]:
-        """Log odds ratios in treatment coding, with nothing centred."""
+    def coefficients(self, *, averaged: bool = False) -> tuple[list[Key], ModelEstimate]:
+        """Log odds ratios in treatment coding, with nothing centred, or `averaged` over any interactions."""
         model = self.model
         keys = reported_keys(model)
         missing = [model.missing(key) for key in keys]
         present = [row for row, reason in enumerate(missing) if reason is None]
         contrasts = np.zeros((len(keys), model.design.width))
-        contrasts[present] = model.contrasts([keys[row] for row in present])
+        contrasts[present] = (model.averaged if averaged else model.contrasts)([keys[row] for row in present])
         reasons = [absent or reason for absent, reason in zip(missing, model.reasons(contrasts), strict=True)]
         return keys, self.estimates(contrasts @ self.parameters[: model.design.width], contrasts, reasons)
 

@@ -26,22 +26,28 @@ def code_predictors(
     events: Flags,
     complete: Flags,
     counts: Floats,
+    spared: str | None = None,
 ) -> tuple[dict[str, CodedFactor | Covariate], Flags]:
     """The predictors as the model uses them, and the answers that stay.
 
     The answers at a level with one outcome are set aside, which may leave another level with one outcome.
+    The factor `spared` keeps those of its levels that several people have.
     """
     values = {name: people_last(predictor.values) for name, predictor in predictors.items()}
     sizes = {name: predictor.levels for name, predictor in predictors.items() if predictor.levels is not None}
     uniform = {name: np.zeros(size, bool) for name, size in sizes.items()}
-    used = complete
+    people = {name: _people(values[name], size, complete, counts) for name, size in sizes.items()}
+    used, observed = complete, None
     while True:
         hits = events & used
         shares = {
             name: divide(_tally(values[name], size, hits, counts), _tally(values[name], size, used, counts))
             for name, size in sizes.items()
         }
+        observed = observed or shares
         pure = {name: share % 1 == 0 for name, share in shares.items()}
+        if spared in pure:
+            pure[spared] &= people[spared] < 2
         if not any(levels.any() for levels in pure.values()):
             break
         for name, levels in pure.items():
@@ -53,10 +59,11 @@ def code_predictors(
         if predictor.levels is None:
             coded[name] = _standardised(values[name], used, counts)
         else:
-            people = _people(values[name], predictor.levels, complete, counts)
             kept = ~np.isnan(shares[name])
-            reference = _reference(references.get(name, 0), people, kept)
-            coded[name] = CodedFactor(values[name], reference, people, kept, uniform[name])
+            reference = _reference(references.get(name, 0), people[name], kept)
+            coded[name] = CodedFactor(
+                values[name], reference, people[name], observed[name], kept, uniform[name]
+            )
     return coded, used
 
 

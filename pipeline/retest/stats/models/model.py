@@ -1,7 +1,8 @@
 """A logistic model of repeated binary answers, made ready to fit: what it uses and what it can estimate."""
 
+import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field
 from enum import Enum, auto
 from functools import cached_property
 from typing import Any
@@ -11,10 +12,11 @@ from numpy.typing import ArrayLike, NDArray
 
 from retest.stats.arrays import Flags, Floats
 from retest.stats.models.aliasing import explaining_terms, redundant_columns, reported_coding
-from retest.stats.models.coding import CodedFactor, Coding, Key, Predictor, Term, hierarchy
+from retest.stats.models.coding import CodedFactor, Coding, Covariate, Key, Predictor, Term, hierarchy
 from retest.stats.models.design import Design
 from retest.stats.models.levels import code_predictors, known, people_last
 from retest.stats.models.logistic import Separation, largest_logit, solve_or_separate
+from retest.stats.newton import ConvergenceError
 from retest.stats.subspaces import dependencies, inverse, perpendicular, touches
 
 MOST_COEFFICIENTS = 3000
@@ -46,6 +48,17 @@ class Tally:
 
 
 @dataclass(frozen=True)
+class _Given:
+    """What a model is built from. The flags are items × occasions × people."""
+
+    events: Flags
+    answered: Flags
+    counts: Floats
+    predictors: Mapping[str, Predictor]
+    references: Mapping[str, int]
+
+
+@dataclass(frozen=True)
 class LogisticModel:
     """Directions and contrasts are rows over the columns of the design, which are standardised.
 
@@ -55,9 +68,10 @@ class LogisticModel:
     `aliased` gives, for a column held at 0, the terms that explain it, and `uncentring` gives the
     coefficients as reported, in which such columns are 0 too. The data say nothing along `empty`, and the
     likelihood rises for ever along `separating`. Along `undetermined`, which spans both, no answer in use
-    changes.
+    changes. `means` are those of the columns, over `sample`.
     """
 
+    given: _Given
     coding: Coding
     tallies: Mapping[str, Tally]
     sample: Design
@@ -69,6 +83,8 @@ class LogisticModel:
     empty: Floats
     separating: Floats
     undetermined: Floats
+    means: Floats
+    _null_models: dict[Term, "LogisticModel"] = field(default_factory=dict)
 
     @cached_property
     def one_person(self) -> Floats:
@@ -98,10 +114,49 @@ class LogisticModel:
         """The coefficients of these columns, in the predictors' own units, as contrasts."""
         return self.uncentring[[self.coding.positions[key] for key in keys]]
 
+    def averaged(self, keys: Sequence[Key]) -> Floats:
+        """As `contrasts`, but each effect is its mean over the sample's values of what it interacts with."""
+        coding, rows = self.coding, np.zeros((len(keys), self.design.width))
+        at = {frozenset(key): column for key, column in coding.positions.items()}
+        for row, key in zip(rows, keys, strict=True):
+            names = tuple(name for name, _ in key)
+            for term in (names, *coding.holding(names)):
+                for rest in coding.keys(tuple(name for name in term if name not in names)):
+                    row[at[frozenset((*key, *rest))]] = self.means[at[frozenset(rest)]]
+            for predictor in (coding.predictors[name] for name in names):
+                row /= predictor.scale if isinstance(predictor, Covariate) else 1
+        return rows
+
     def hypothesis(self, term: Term) -> Floats:
-        """Orthonormal contrasts for as much of a term as can be tested."""
-        rows = self.contrasts([key for key in self.coding.keys(term) if key not in self.aliased])
+        """Orthonormal contrasts for as much of a term's averaged effect as can be tested."""
+        rows = self.averaged([key for key in self.coding.keys(term) if key not in self.aliased])
         return perpendicular(rows, np.concatenate([self.undetermined, self.one_person]))
+
+    def repeats(self, term: Term, size: int) -> float:
+        """How many of `size` contrasts of the term one person's answers bear on."""
+        return min(max(self.coding.within_people(term), 1), size)
+
+    def null_model(self, term: Term) -> "LogisticModel":
+        """The model with the term's coefficients held at 0, and without the interactions that hold it.
+
+        It sets aside only what the other terms predict, so the term keeps its levels with one outcome.
+        """
+        if term not in self._null_models:
+            terms = [other for other in self.coding.terms if other not in self.coding.holding(term)]
+            self._null_models[term] = _built(self.given, terms, term)
+        return self._null_models[term]
+
+    def hides(self, term: Term, tested: int) -> bool:
+        """Whether more than `tested` contrasts of the term could be tested, if no odds had to be finite."""
+        predictors = [self.coding.predictors[name] for name in term]
+        most = math.prod((p.people > 0).sum() - 1 for p in predictors if isinstance(p, CodedFactor))
+        whole = self.tallies["used"] == self.tallies["complete"] and not self.coding.holding(term)
+        if whole or tested == most:
+            return False
+        try:
+            return len(self.null_model(term).hypothesis(term)) > tested
+        except ConvergenceError:
+            return True
 
     def missing(self, key: Key) -> Reason | None:
         """Why a column is not in the fit at all."""
@@ -144,17 +199,23 @@ def logistic_model(
     # Page faults on each chunk's arrays would otherwise nearly double the time of a fit.
     np.empty(2**24, np.uint8)
     events, answered = people_last(answers == 1), people_last(answers >= 0) & (weights > 0)
-    complete = answered.copy()
-    for predictor in chosen.values():
+    return _built(_Given(events, answered, weights, chosen, references or {}), full)
+
+
+def _built(given: _Given, terms: Sequence[Term], held: Term | None = None) -> LogisticModel:
+    events, counts, complete = given.events, given.counts, given.answered.copy()
+    for predictor in given.predictors.values():
         complete &= known(predictor)
-    coded, used = code_predictors(chosen, references or {}, events, complete, weights)
-    stages = {"answered": answered, "complete": complete, "levels": used}
-    tallies = {stage: _tally(flags, weights) for stage, flags in stages.items()}
+    spared = held[0] if held and len(held) == 1 else None
+    coded, used = code_predictors(given.predictors, given.references, events, complete, counts, spared)
+    stages = {"answered": given.answered, "complete": complete, "levels": used}
+    tallies = {stage: _tally(flags, counts) for stage, flags in stages.items()}
 
     rows = np.flatnonzero(used.any((0, 1)))
-    coding = Coding(coded, full, used.shape).take(rows)
+    coding = Coding(coded, terms, used.shape).take(rows)
     _check_size(coding)
-    return _identified(coding, Design(events.take(rows, -1), used.take(rows, -1), weights[rows], ()), tallies)
+    sample = Design(events.take(rows, -1), used.take(rows, -1), counts[rows], coding.blocks())
+    return _identified(given, coding, sample, tallies, coding.keys(held) if held else [])
 
 
 def _checked(
@@ -198,18 +259,21 @@ def _check_size(coding: Coding) -> None:
         raise TooLargeError(f"terms give {sum(widths.values()):.0f} coefficients, too many for these data")
 
 
-def _identified(coding: Coding, answers: Design, tallies: Mapping[str, Tally]) -> LogisticModel:
+def _identified(
+    given: _Given, coding: Coding, sample: Design, tallies: Mapping[str, Tally], held: Sequence[Key]
+) -> LogisticModel:
     """Drops aliased predictors, then sets aside what combinations predict until the rest has a maximum."""
-    sample = design = replace(answers, blocks=coding.blocks())
+    design, at_zero = sample, {coding.positions[key] for key in held}
     gram, identity = design.gram(), np.eye(design.width)
     redundant = redundant_columns(coding, gram) if design.people else {}
     aliased = {key: explaining_terms(coding, key, direction) for key, direction in redundant.items()}
     candidates = [column for key, column in coding.positions.items() if key not in aliased]
+    candidates.sort(key=lambda column: column in at_zero)
     columns, free = dependencies(gram, candidates)
     empty = np.reshape(list(free.values()), (-1, design.width))
     start = separating = np.zeros(design.width)
     while design.people:
-        found = solve_or_separate(design, columns)
+        found = solve_or_separate(design, [column for column in columns if column not in at_zero])
         if not isinstance(found, Separation):
             start = found
             break
@@ -220,6 +284,7 @@ def _identified(coding: Coding, answers: Design, tallies: Mapping[str, Tally]) -
     undetermined = np.reshape(list(free.values()), (-1, design.width))
     tallies = {**tallies, "used": _tally(design.used, design.counts)}
     return LogisticModel(
+        given,
         coding,
         tallies,
         sample,
@@ -231,4 +296,5 @@ def _identified(coding: Coding, answers: Design, tallies: Mapping[str, Tally]) -
         empty,
         separating,
         undetermined,
+        gram[coding.positions[()]] / max(sample.responses, 1),
     )

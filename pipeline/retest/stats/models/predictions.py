@@ -24,7 +24,7 @@ class Prediction:
     """One factor. `logits` are those of each level's mean probability, so that limits stay within 0 and 1.
 
     For each of `pairs`, `differences` is the second probability less the first, and `log_odds` the contrast
-    that is tested: of the coefficients, or, if the factor is in an interaction, of `logits`.
+    that is tested: of the coefficients, averaged over any interactions, or of `logits` if that is not finite.
     """
 
     people: Integers
@@ -68,7 +68,9 @@ def predict(fit: Fit, *, compare: Collection[str] = ()) -> dict[str, Prediction]
         pairs[name] = list(combinations(np.flatnonzero(factor.kept).tolist(), 2)) if name in compare else []
         means = _means(model, coding, averager, name, factor)
         logits = _logits(means)
-        tested = _coefficients(fit, name, factor) if _stands_alone(model, name) else logits
+        tested = _coefficients(fit, name, factor)
+        if model.coding.holding((name,)) and any(model.reasons(tested.gradients[:, : model.design.width])):
+            tested = logits
         functions += [logits, *(_differences(model, each, pairs[name]) for each in (means, tested))]
     estimates = _estimated(fit, functions)
     for name, factor in factors.items():
@@ -168,9 +170,9 @@ def _level_reasons(model: LogisticModel, name: str, factor: CodedFactor) -> list
 
 
 def _random_items(fit: Fit, everyone: Design) -> dict[str, Prediction]:
-    if not (isinstance(fit, GlmmFit) and fit.given_items and fit.item_sd):
+    if not (isinstance(fit, GlmmFit) and fit.given_items):
         return {}
-    design = everyone.with_items(fit.item_sd.estimate)
+    design = everyone.with_items(fit.sds["item"].estimate)
     logits = _logits(
         _averaged(fit.model, _Averager(design, fit.given_items.parameters).by_item(design.blocks))
     )
@@ -198,15 +200,11 @@ def _logits(means: _Functions) -> _Functions:
     return _Functions(special.logit(p), means.gradients / (p * (1 - p))[:, None], means.reasons)
 
 
-def _stands_alone(model: LogisticModel, name: str) -> bool:
-    return sum(name in term for term in model.coding.terms) == 1
-
-
 def _coefficients(fit: Fit, name: str, factor: CodedFactor) -> _Functions:
-    """The coefficient of each level, which is 0 for the reference."""
+    """The averaged coefficient of each level, which is 0 for the reference."""
     gradients = np.zeros((len(factor.kept), len(fit.parameters)))
-    for key in fit.model.coding.keys((name,)):
-        gradients[key[0][1], fit.model.coding.positions[key]] = 1
+    keys = fit.model.coding.keys((name,))
+    gradients[[key[0][1] or 0 for key in keys], : fit.model.design.width] = fit.model.averaged(keys)
     return _Functions(gradients @ fit.parameters, gradients, _level_reasons(fit.model, name, factor))
 
 

@@ -3,6 +3,7 @@
 The intercept is SD × z for a standard normal z, so the SD is the coefficient of z and its sign is free.
 """
 
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import cache
 
@@ -26,16 +27,27 @@ class UnboundedSdError(ConvergenceError):
 def person_modes(
     chunk: Chunk, base_odds: Floats, sd: float, start: Floats, tolerance: float
 ) -> tuple[Floats, Floats]:
-    """Each person's most likely z and the curvature there, by Newton's method inside a bracket."""
-    events, answers = chunk.events.sum(0), chunk.used.sum(0)
-    high = abs(sd) * answers + 1
+    """Each person's most likely z and the curvature there."""
+    missed = len(chunk.used) - chunk.events.sum(0)
+
+    def sums(z: Floats) -> tuple[Floats, Floats]:
+        against = 1 / (1 + base_odds * odds(sd * z))
+        total = against.sum(0)
+        return total - missed, total - np.einsum("cp,cp->p", against, against)
+
+    return bracketed_modes(chunk, sums, sd, start, tolerance)
+
+
+def bracketed_modes(
+    chunk: Chunk, sums: Callable[[Floats], tuple[Floats, Floats]], sd: float, start: Floats, tolerance: float
+) -> tuple[Floats, Floats]:
+    """Newton's method inside a bracket. At each person's z, `sums` gives their residuals and variances."""
+    high = abs(sd) * chunk.used.sum(0) + 1
     low, modes = -high, start.clip(-high, high)
     last = high - low
     for _ in range(_MOST_MODE_STEPS):
-        against = 1 / (1 + base_odds * odds(sd * modes))
-        total = against.sum(0)
-        slope = sd * (events - len(against) + total) - modes
-        curvature = 1 + sd**2 * (total - np.einsum("cp,cp->p", against, against))
+        residuals, variances = sums(modes)
+        slope, curvature = sd * residuals - modes, 1 + sd**2 * variances
         move = slope / curvature
         if np.abs(move).max() < tolerance:
             break
@@ -54,6 +66,60 @@ def _rule(nodes: int) -> tuple[Floats, Floats]:
     return points[:, None], (np.log(weights / weights.sum()) + points**2 / 2)[:, None]
 
 
+def placed_nodes(modes: Floats, curvature: Floats, nodes: int) -> tuple[Floats, Floats]:
+    """Each person's nodes z, and the logs of their weights under the normal density: nodes × people."""
+    points, log_weights = _rule(nodes)
+    z = modes + points / np.sqrt(curvature)
+    return z, log_weights - (z**2 + np.log(curvature)) / 2
+
+
+def weighed(joint: Floats) -> tuple[Floats, Floats]:
+    """From the nodes' log weights with the answers: their posterior, and each person's log-likelihood."""
+    peak = joint.max(0)
+    posterior = np.exp(joint - peak)
+    mass = posterior.sum(0)
+    return posterior / mass, peak + np.log(mass)
+
+
+@dataclass(frozen=True)
+class Contribution:
+    """Some people's part of the likelihood. A person's scores are Σ residual · x, and then `sd_scores`."""
+
+    surface: Surface
+    residuals: Floats
+    sd_scores: Floats
+
+
+def contribution(
+    chunk: Chunk,
+    point: Floats,
+    values: Floats,
+    posterior: Floats,
+    against: Floats,
+    sd_scores: Floats,
+    information: Floats,
+) -> Contribution:
+    """Information is its posterior mean given z, less the variance of the score (Louis 1982).
+
+    `information` is that mean, with the SDs' part below the diagonal. `against` is the chance of no event, in
+    cells × nodes × people, and 1 where there is no answer. Both are overwritten.
+    """
+    counts, width = chunk.counts, chunk.width
+    mean_against, sd_score = np.einsum("ckp,kp->cp", against, posterior), (sd_scores * posterior).sum(1)
+    residuals = chunk.events - 1 + mean_against
+    root_weights = np.sqrt(posterior * counts)
+    against -= mean_against[:, None]
+    against *= root_weights
+    scores = chunk.by_person(against).reshape(width, -1)
+    sd_deviations = ((sd_scores - sd_score[:, None]) * root_weights).reshape(len(sd_scores), -1)
+    information[:width, :width] -= scores @ scores.T
+    information[width:] -= np.hstack([sd_deviations @ scores.T, sd_deviations @ sd_deviations.T])
+    for row in range(width, len(point)):
+        information[:row, row] = information[row, :row]
+    gradient = np.append(chunk.total(residuals), sd_score @ counts)
+    return Contribution(Surface(point, float(values @ counts), gradient, information), residuals, sd_score)
+
+
 @dataclass(frozen=True)
 class Quadrature:
     """The likelihood of the coefficients, then the SD. `modes` is overwritten, to start the next call."""
@@ -70,9 +136,15 @@ class Quadrature:
             return Surface(
                 point, plain.value, np.append(plain.gradient, 0), np.pad(plain.information, (0, 1))
             )
+        return self.summed(point)
+
+    def chunks(self) -> Iterator[Chunk]:
+        return self.design.chunks(depth=(self.nodes + 1) // 2)
+
+    def summed(self, point: Floats) -> Surface:
         value, gradient, information = 0.0, np.zeros(len(point)), np.zeros((len(point), len(point)))
-        for chunk in self.design.chunks(depth=(self.nodes + 1) // 2):
-            part = self._surface(chunk, point)
+        for chunk in self.chunks():
+            part = self.contribution(chunk, point).surface
             value += part.value
             gradient += part.gradient
             information += part.information
@@ -93,49 +165,29 @@ class Quadrature:
             before = top
         raise UnboundedSdError("the fit kept moving as nodes were added")
 
-    def _surface(self, chunk: Chunk, point: Floats) -> Surface:
-        """Information is its posterior mean given z, less the variance of the score (Louis 1982)."""
+    def contribution(self, chunk: Chunk, point: Floats) -> Contribution:
         sd, counts, cells = float(point[-1]), chunk.counts, len(chunk.used)
         logits = chunk.linear(point[:-1])
         base_odds = odds(logits) * chunk.used
         modes, curvature = person_modes(chunk, base_odds, sd, self.modes[chunk.rows], 1e-4)
         self.modes[chunk.rows] = modes
-        points, log_weights = _rule(self.nodes)
-        z = modes + points / np.sqrt(curvature)
+        z, log_weights = placed_nodes(modes, curvature, self.nodes)
 
-        # The chance of no event, in cells × nodes × people. It is 1 where there is no answer.
         against = base_odds[:, None] * odds(sd * z)
         against += 1
         np.reciprocal(against, out=against)
         events = chunk.events.sum(0)
-        joint = np.log(against).sum(0) + z * (sd * events - z / 2) + log_weights
-        peak = joint.max(0)
-        posterior = np.exp(joint - peak)
-        mass = posterior.sum(0)
-        posterior /= mass
-        value = peak + np.log(mass / np.sqrt(curvature)) + np.einsum("cp,cp->p", chunk.events, logits)
-
-        mean_against = np.einsum("ckp,kp->cp", against, posterior)
-        sd_scores = z * (events - cells + against.sum(0))
-        sd_score = (sd_scores * posterior).sum(0)
-        gradient = np.append(chunk.total(chunk.events - 1 + mean_against), sd_score @ counts)
+        posterior, values = weighed(np.log(against).sum(0) + z * (sd * events) + log_weights)
+        values += np.einsum("cp,cp->p", chunk.events, logits)
 
         variances = against * against
         np.subtract(against, variances, out=variances)
-        information = np.empty((len(point), len(point)))
+        information = np.zeros((len(point), len(point)))
         information[:-1, :-1] = chunk.gram(np.einsum("ckp,kp->cp", variances, posterior))
         information[-1, :-1] = chunk.total(np.einsum("ckp,kp->cp", variances, posterior * z))
         information[-1, -1] = (variances.sum(0) * posterior * z**2).sum(0) @ counts
-
-        root_weights = np.sqrt(posterior * counts)
-        against -= mean_against[:, None]
-        against *= root_weights
-        scores = chunk.by_person(against).reshape(chunk.width, -1)
-        sd_deviations = ((sd_scores - sd_score) * root_weights).ravel()
-        information[:-1, :-1] -= scores @ scores.T
-        information[-1] -= np.append(scores @ sd_deviations, sd_deviations @ sd_deviations)
-        information[:-1, -1] = information[-1, :-1]
-        return Surface(point, float(value @ counts), gradient, information)
+        sd_scores = z * (events - cells + against.sum(0))
+        return contribution(chunk, point, values, posterior, against, sd_scores[None], information)
 
 
 def _same(coarse: Surface, fine: Surface) -> bool:

@@ -7,8 +7,8 @@ from functools import cached_property
 import numpy as np
 
 from retest.stats.arrays import Floats
-from retest.stats.models.design import outer_sum
-from retest.stats.models.equations import Equations
+from retest.stats.models.design import Chunk, outer_sum
+from retest.stats.models.equations import Equations, linearise
 from retest.stats.subspaces import along, unit_rows
 
 # With more people than this, the covariances of their residuals are bounded and not added pair by pair.
@@ -47,6 +47,15 @@ class Sandwich:
                 part.chunk.counts,
             )
 
+    def unshrunk(self, chunk: Chunk, scores: Floats) -> Floats:
+        """The same correction for another model's scores of these people, in the design's coordinates."""
+        part = linearise(chunk, self.equations.coefficients, self.equations.correlation)
+        return self._root_inverse @ _unshrunk(self.root @ scores, self.root, part.information_times)
+
+    @cached_property
+    def _root_inverse(self) -> Floats:
+        return self.equations.information @ self.root.T
+
     def covariance(self, *, corrected: bool) -> Floats:
         meat = np.zeros((len(self.root), len(self.root)))
         for scores, counts in self.influences(corrected=corrected):
@@ -58,11 +67,20 @@ class Sandwich:
         upper = np.linalg.qr(self.root @ contrasts.T).R
         return np.asarray(np.linalg.solve(upper.T, contrasts), np.float64)
 
-    def reference(self, contrasts: Floats) -> tuple[Floats, Floats]:
-        ones = np.ones(len(contrasts))
-        return ones, self.degrees(contrasts, [1] * len(contrasts), ones)
+    def degrees(self, contrasts: Floats) -> Floats:
+        """The df of each contrast's t."""
+        return self._degrees(contrasts, [1] * len(contrasts), np.ones(len(contrasts)))
 
-    def degrees(self, contrasts: Floats, sizes: Sequence[int], repeats: Floats) -> Floats:
+    def term_degrees(self, terms: Sequence[Floats], repeats: Sequence[float]) -> tuple[Floats, Floats]:
+        """For the contrasts of each term, the df of their mean variance and those of their whole sandwich.
+
+        The latter are of a Wishart matrix that varies as much (Tipton and Pustejovsky 2015).
+        """
+        sizes, within = [len(rows) for rows in terms], np.array(repeats, float)
+        df = self._degrees(np.concatenate([self.whitened(rows) for rows in terms]), sizes, within)
+        return df, df * (1 + 1 / np.array(sizes)) / (1 + 1 / within)
+
+    def _degrees(self, contrasts: Floats, sizes: Sequence[int], repeats: Floats) -> Floats:
         """The df of the mean variance of each run of `sizes` contrasts, under the working model.
 
         The variance estimate is a sum of chi-squares with weights λ (Bell and McCaffrey 2002). A person

@@ -10,10 +10,10 @@ from retest.analyses.models import tables
 from retest.analyses.models.reasons import explain, explain_key, untested
 from retest.analyses.models.setting import Setting, term_name, term_of
 from retest.analyses.rows import as_rows, join_notes
-from retest.results.formatting import counted, number
+from retest.results.formatting import counted, listing, number
 from retest.results.tables import Row, Table
-from retest.stats.models import Prediction, predict
-from retest.stats.models.coding import Covariate, Key
+from retest.stats.models import Prediction, predict, term_tests
+from retest.stats.models.coding import Covariate, Key, Term
 from retest.stats.models.inference import Fit, TermTest, reported_keys
 from retest.stats.models.model import Reason, Tally
 from retest.stats.multiplicity import adjust_p_values
@@ -23,6 +23,9 @@ _MOST_LEVELS_LISTED = 12
 
 def stored_tables(setting: Setting, fit: Fit | None, quantities: list[Row]) -> dict[str, Table]:
     coefficients = _coefficients(setting, fit)
+    interacts = any(len(term) > 1 for term in setting.terms)
+    effects = _coefficients(setting, fit, averaged=True) if interacts else coefficients
+    tests = fit.tests if fit else term_tests(setting.model)
     predictions = predict(fit, compare=setting.compared) if fit else {}
     used = setting.model.tallies["used"]
     sizes = [
@@ -31,10 +34,10 @@ def stored_tables(setting: Setting, fit: Fit | None, quantities: list[Row]) -> d
     ]
     filled = (
         tables.COEFFICIENTS.fill(coefficients.values()),
-        tables.TERMS.fill(_terms(setting, fit)),
-        tables.ODDS_RATIOS.fill(_odds_ratios(setting, coefficients)),
+        tables.TERMS.fill(_terms(setting, tests)),
+        tables.ODDS_RATIOS.fill(_odds_ratios(setting, effects)),
         tables.PREDICTIONS.fill(_predictions(setting, predictions)),
-        tables.CONTRASTS.fill(_contrasts(setting, predictions)),
+        tables.CONTRASTS.fill(_contrasts(setting, predictions, tests)),
         tables.FIT.fill([*sizes, *quantities]),
         tables.CODING.fill(_coding(setting)),
         tables.LEFT_OUT.fill(_left_out(setting)),
@@ -56,16 +59,21 @@ def _item_label(setting: Setting, key: Key) -> str | None:
     return None if item is None else setting.measure.item_labels.get(setting.levels["item"][item])
 
 
-def _coefficients(setting: Setting, fit: Fit | None) -> dict[Key, Row]:
+def _without_fit(setting: Setting) -> Reason:
+    if setting.model.design.people:
+        return Reason.NO_FIT
+    return Reason.COMBINATION if setting.model.tallies["complete"].people else Reason.UNUSED
+
+
+def _coefficients(setting: Setting, fit: Fit | None, *, averaged: bool = False) -> dict[Key, Row]:
     model = setting.model
     if fit is None:
-        absent = Reason.COMBINATION if model.tallies["complete"].people else Reason.UNUSED
-        absent = Reason.NO_FIT if model.design.people else absent
+        absent = _without_fit(setting)
         return {
             key: setting.keys(key) | {"note": explain_key(setting, key, model.missing(key) or absent)}
             for key in reported_keys(model)
         }
-    keys, estimates = fit.coefficients()
+    keys, estimates = fit.coefficients(averaged=averaged)
     rows = {}
     for key, row in zip(keys, as_rows(**estimates.cells()), strict=True):
         rows[key] = {
@@ -81,17 +89,25 @@ def _coefficients(setting: Setting, fit: Fit | None) -> dict[Key, Row]:
     return rows
 
 
-def _terms(setting: Setting, fit: Fit | None) -> Iterator[Row]:
+def _averaging(setting: Setting, term: Term) -> str | None:
+    return f"It is averaged over {listing(partners)}." if (partners := setting.partners(term)) else None
+
+
+def _terms(setting: Setting, tests: Mapping[Term, TermTest]) -> Iterator[Row]:
     for term in setting.terms:
-        test = (fit.tests.get(term) if fit else None) or TermTest(reason=untested(setting, term))
-        remarks = [explain(test.reason)]
-        if not test.reason and (lost := len(setting.model.coding.keys(term)) - test.df):
-            remarks.append(f"The test leaves out {counted(lost, 'coefficient')} that the data cannot test.")
-        if not test.reason and any(set(term) < set(other) for other in setting.terms):
-            remarks.append(
-                "It is in an interaction, so this is its effect at the other predictor's reference or 0."
-            )
-        yield {"term": term_name(term), **test.cells(), "note": join_notes(*remarks)}
+        test = tests.get(term) or TermTest(reason=untested(setting, term))
+        note = explain(test.reason) or join_notes(_extent(setting, term, test), _averaging(setting, term))
+        yield {"term": term_name(term), **test.cells(), "note": note}
+
+
+def _extent(setting: Setting, term: Term, test: TermTest) -> str | None:
+    """What the test holds that the estimates do not, or the reverse."""
+    if len(term) == 1 and setting.unanimous(term[0]) and test.by_score:
+        return "p comes from all levels, those with one outcome too."
+    lost = len(setting.model.coding.keys(term)) - test.df
+    return (
+        f"The test leaves out {counted(lost, 'coefficient')} that the data cannot test." if lost > 0 else None
+    )
 
 
 def _odds_ratios(setting: Setting, coefficients: Mapping[Key, Row]) -> Iterator[Row]:
@@ -107,8 +123,9 @@ def _odds_ratios(setting: Setting, coefficients: Mapping[Key, Row]) -> Iterator[
             **setting.keys(key),
             **ratios,
             "comparison": " × ".join(comparisons),
+            "n": setting.model.design.people,
             "p_value": row.get("p_value"),
-            "note": row["note"],
+            "note": row["note"] or _averaging(setting, term_of(key)),
         }
 
 
@@ -123,29 +140,49 @@ def _comparison(setting: Setting, name: str, level: int | None) -> tuple[float, 
 
 
 def _predictions(setting: Setting, predictions: Mapping[str, Prediction]) -> Iterator[Row]:
-    for name, prediction in predictions.items():
-        for level, row in enumerate(as_rows(n=prediction.people, **prediction.probabilities.cells())):
+    """A level with one outcome has that outcome as its estimate."""
+    for name in dict.fromkeys([*predictions, *setting.factors]):
+        factor, prediction = setting.factors.get(name), predictions.get(name)
+        people = prediction.people if prediction else setting.factors[name].people
+        cells = prediction.probabilities.cells() if prediction else {}
+        for level, row in enumerate(as_rows(n=people, **cells)):
+            key, share = ((name, level),), factor.shares[level] if factor else None
+            reason = (
+                prediction.logits.reasons[level]
+                if prediction
+                else setting.model.missing(key) or _without_fit(setting)
+            )
             if row["n"]:
-                key, note = ((name, level),), explain(prediction.logits.reasons[level])
-                yield setting.keys(key) | row | {"label": _item_label(setting, key), "note": note}
+                about = {"label": _item_label(setting, key), "observed": share, "note": explain(reason)}
+                yield setting.keys(key) | row | about | ({"estimate": share} if share in (0, 1) else {})
 
 
-def _contrasts(setting: Setting, predictions: Mapping[str, Prediction]) -> Iterator[Row]:
+def _contrasts(
+    setting: Setting, predictions: Mapping[str, Prediction], tests: Mapping[Term, TermTest]
+) -> Iterator[Row]:
     for name, each in predictions.items():
-        adjusted = adjust_p_values(each.log_odds.p_value)
+        p_values, test = each.log_odds.p_value, tests.get((name,))
+        if test and test.df == len(each.pairs) == 1 and test.n == setting.model.design.people:
+            # One question has one p-value, whichever test the term got.
+            p_values = np.where(np.isnan(p_values), np.nan, test.p_value)
+        adjusted = adjust_p_values(p_values)
         rows = as_rows(**each.differences.cells()), as_rows(**each.log_odds.cells())
-        for pair, difference, tested, p_adjusted in zip(each.pairs, *rows, adjusted, strict=True):
+        for pair, difference, tested, p_value, p_adjusted in zip(
+            each.pairs, *rows, p_values, adjusted, strict=True
+        ):
             first, second = (setting.levels[name][level] for level in pair)
             yield {
                 "term": name,
                 "first": first,
                 "second": second,
                 **difference,
+                "n": setting.model.design.people,
+                "se": difference["se_corrected"],
                 "ci_low": max(difference["ci_low"], -1),
                 "ci_high": min(difference["ci_high"], 1),
                 **_ratio(tested),
                 "df": tested["df"],
-                "p_value": tested["p_value"],
+                "p_value": p_value,
                 "p_adjusted": p_adjusted,
                 "note": explain(difference["reasons"] or tested["reasons"]),
             }

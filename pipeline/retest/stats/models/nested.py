@@ -1,0 +1,102 @@
+"""The likelihood with an intercept for each person and one for each of their items, by nested quadrature.
+
+The log odds are x'b + s·z + t·v, for a standard normal z of each person and v of each person's item. A v has
+as few as two answers, where Laplace's approximation fails.
+"""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from retest.stats.arrays import Floats
+from retest.stats.models.design import Chunk
+from retest.stats.models.quadrature import (
+    Contribution,
+    Quadrature,
+    UnboundedSdError,
+    bracketed_modes,
+    contribution,
+    placed_nodes,
+    weighed,
+)
+from retest.stats.models.series import BY_OCCASION, LOG, SD_INFORMATION, SD_SCORE, tabulate
+from retest.stats.newton import Surface
+
+# With this SD, about one answer in 250 changes between two occasions.
+_LARGEST_SD = 200.0
+
+
+@dataclass(frozen=True)
+class Nested(Quadrature):
+    """The likelihood of the coefficients, then s, then t."""
+
+    def __call__(self, point: Floats) -> Surface:
+        if np.abs(point[-2:]).max() > _LARGEST_SD:
+            raise UnboundedSdError(f"an SD passed {_LARGEST_SD}")
+        if point[-1] == 0:
+            plain = Quadrature(self.design, self.modes, self.nodes)(point[:-1])
+            return Surface(
+                point, plain.value, np.append(plain.gradient, 0), np.pad(plain.information, (0, 1))
+            )
+        return (self if point[-2] else replace(self, nodes=1)).summed(point)
+
+    def contribution(self, chunk: Chunk, point: Floats) -> Contribution:
+        (s, t), counts = point[-2:], chunk.counts
+        shape = (*self.design.used.shape[:2], len(counts))
+        logits, events, used = (
+            each.reshape(shape) for each in (chunk.linear(point[:-2]), chunk.events, chunk.used)
+        )
+        table = tabulate(logits, events, used, s, t)
+
+        def sums(z: Floats) -> tuple[Floats, Floats]:
+            residuals, variances = np.einsum("pkic->cp", table.at(s * z[None], table.slopes))
+            return residuals, np.maximum(variances, 0)
+
+        modes, curvature = bracketed_modes(chunk, sums, s, self.modes[chunk.rows], 0.03)
+        self.modes[chunk.rows] = modes
+        z, log_weights = placed_nodes(modes, curvature, self.nodes)
+        found = table.at(s * z, table.values)
+        posterior, values = weighed(found[..., LOG].sum(2).T + table.beyond(s * z) + log_weights)
+        values += (events * table.offsets).sum((0, 1))
+
+        # The posterior means of each column times 1, z and z², as powers × items × columns × people.
+        weights = np.array([posterior, posterior * z, posterior * z**2]).transpose(2, 0, 1)
+        means = np.ascontiguousarray(weights) @ found.reshape(*found.shape[:2], -1)
+        means = np.ascontiguousarray(np.moveaxis(means, 0, -1)).reshape(3, shape[0], -1, shape[2])
+        mean_chances, squares, with_level, with_sd = np.split(means[:, :, BY_OCCASION:], 4, axis=2)
+        chances = np.ascontiguousarray(found[..., BY_OCCASION : BY_OCCASION + shape[1]].transpose(2, 3, 1, 0))
+        chances = chances.reshape(-1, *z.shape)
+
+        information, diagonal = np.zeros((len(point), len(point))), with_level[0].reshape(chunk.used.shape)
+        cells = np.arange(len(chances)).reshape(shape[:2])
+        for lag in range(1, shape[1] // 2 + 1):
+            partners = np.roll(cells, -lag, axis=1).ravel()
+            together = _mean_products(mean_chances[0], squares[0], table.offsets, lag).reshape(
+                len(chances), -1
+            )
+            band = np.einsum("ckp,ckp,kp->cp", chances, chances[partners], posterior) - together
+            # Halfway round, each pair of occasions comes up twice.
+            band *= chunk.used * chunk.used[partners] / (2 if 2 * lag == shape[1] else 1)
+            gram = chunk.gram(band, partners)
+            information[:-2, :-2] += gram + gram.T
+            diagonal = diagonal - band - band[np.argsort(partners)]
+        information[:-2, :-2] += chunk.gram(diagonal)
+        information[-2, :-2] = chunk.total(with_level[1].reshape(diagonal.shape))
+        information[-1, :-2] = chunk.total(with_sd[0].reshape(diagonal.shape))
+        information[-2, -2] = with_level[2].sum((0, 1)) @ counts
+        information[-1, -2] = with_sd[1].sum((0, 1)) @ counts
+        information[-1, -1] = means[0, :, SD_INFORMATION].sum(0) @ counts
+
+        sd_scores = np.array([z * (chunk.events.sum(0) - chances.sum(0)), found[..., SD_SCORE].sum(2).T])
+        return contribution(chunk, point, values, posterior, 1 - chances, sd_scores, information)
+
+
+def _mean_products(means: Floats, squares: Floats, offsets: Floats, lag: int) -> Floats:
+    """The mean of p·q, for the chances on two occasions `lag` apart, with no table for each pair.
+
+    If their log odds differ by d, then p·q = p + (p − q) / (exp(d) − 1).
+    """
+    gaps = (np.roll(offsets, -lag, axis=1) - offsets).clip(-300, 300)
+    apart = np.abs(gaps) > 1e-4
+    exact = means + (means - np.roll(means, -lag, axis=1)) / np.expm1(np.where(apart, gaps, 1))
+    return np.where(apart, exact, (squares + np.roll(squares, -lag, axis=1)) / 2)
