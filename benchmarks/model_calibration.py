@@ -171,9 +171,9 @@ def covered(
 
 
 def simulate(scenario: Scenario, runs: int, model: str, kind: str) -> dict[str, float]:
-    """The share of rejections or of covering intervals, among the studies that gave one."""
+    """The share of tests that reject, or of intervals that cover. A study with no fit covers nothing."""
     rng = np.random.default_rng([scenario.people, scenario.items, scenario.occasions, len(kind)])
-    outcomes = defaultdict(list)
+    outcomes, failures = defaultdict(list), 0
     for _ in range(runs):
         predictors = draw_predictors(scenario, rng)
         logits = true_logits(scenario, predictors, model, kind == "coverage")
@@ -183,7 +183,7 @@ def simulate(scenario: Scenario, runs: int, model: str, kind: str) -> dict[str, 
             random = ["subject", "item"] if scenario.random_items else None
             fit = fit_gee(design) if model == "gee" else fit_glmm(design, random=random)
         except ConvergenceError:
-            fit = None
+            fit, failures = None, failures + 1
         if kind == "size":
             for term, test in (fit.tests if fit else term_tests(design)).items():
                 if ":".join(term) != scenario.built_in and not test.reason:
@@ -191,7 +191,8 @@ def simulate(scenario: Scenario, runs: int, model: str, kind: str) -> dict[str, 
         elif fit:
             for name, holds in covered(scenario, fit, predictors, model):
                 outcomes[name].append(holds)
-    return {name: float(np.mean(each)) for name, each in outcomes.items()}
+    fitted = 1 if kind == "size" else 1 - failures / runs
+    return {name: fitted * float(np.mean(each)) for name, each in outcomes.items()}
 
 
 def cells(runs: int, scenarios: Iterable[str] = SCENARIOS) -> Iterator[tuple[str, str, float]]:

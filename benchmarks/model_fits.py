@@ -4,8 +4,8 @@
 
 Times are by the clock, the best of a few runs. The peers may use every core; ours use one, as in a run.
 Ours start from the coded answers and include the checks for separation, the tests of terms, the
-coefficients' intervals and the profile interval of the SD. The peers are handed their design matrix. The
-differences are the largest in any coefficient.
+coefficients' intervals, the GLMM's sandwich and the profile interval of its SD. Both GLMMs have one random
+intercept. The peers are handed their design matrix. The differences are the largest in any coefficient.
 """
 
 import sys
@@ -62,7 +62,7 @@ def main(sizes: Sequence[int] = (300, 3000, 30000)) -> None:
         for name, fitter, peer, (theirs, expected) in (
             ("GEE, robust", partial(fit_gee, covariance="robust"), "statsmodels", gee),
             ("GEE, small-sample", fit_gee, "statsmodels", gee),
-            ("GLMM", fit_glmm, "GPBoost", glmm),
+            ("GLMM", partial(fit_glmm, random=["subject"]), "GPBoost", glmm),
         ):
             seconds, result = timed(partial(ours, study, fitter))
             largest = np.abs(result - expected).max(axis=1)

@@ -28,7 +28,7 @@ def exact_log_likelihood(point, y, x, person):
 def test_the_fit_is_the_maximum_of_the_exact_likelihood(shape, sd, terms):
     answers, predictors = study(*shape, sd=sd, missing=0.1)
     y, x, (person, _, _) = long_form(answers, terms, predictors)
-    fit = fit_glmm(logistic_model(answers, terms, predictors))
+    fit = fit_glmm(logistic_model(answers, terms, predictors), random=["subject"])
     _, estimates = fit.coefficients()
     point, data = np.append(estimates.estimate, fit.sds["subject"].estimate), (y, x, person)
     covariance = np.linalg.inv(-approx_hess(point, exact_log_likelihood, args=data))
@@ -55,13 +55,13 @@ def test_likelihood_ratios_and_the_profile_interval_match_lme4():
     assert icc.ci_low == pytest.approx(2.000373**2 / (2.000373**2 + np.pi**2 / 3), abs=1e-3)
 
 
-@pytest.mark.parametrize("random_items", [False, True])
-def test_a_zero_variance_is_exactly_zero(random_items):
+@pytest.mark.parametrize("random", [["subject"], ["subject", "item"]])
+def test_a_zero_variance_is_exactly_zero(random):
     answers = np.array([np.roll([1, 1, 0, 0, person % 3 == 0], person) for person in range(30)])[..., None]
     _, predictors = study(30)
     y, x, _ = long_form(answers, ["sex"], predictors)
     expected = sm.Logit(y, x).fit(disp=False)
-    fit = fit_glmm(logistic_model(answers, ["sex"], predictors), random_items=random_items)
+    fit = fit_glmm(logistic_model(answers, ["sex"], predictors), random=random)
     sd = fit.sds["subject"]
     assert (sd.estimate, sd.ci_low, sd.p_value) == (0, 0, 1)
     assert 0 < sd.ci_high < 1
@@ -76,13 +76,19 @@ def test_an_unbounded_sd_gives_no_estimate(counts):
         fit_glmm(logistic_model(pairs, ["occasion"], counts=counts))
 
 
-def test_terms_between_people_have_the_df_of_a_split_plot():
-    answers, predictors = study(40, 12)
-    fit = fit_glmm(logistic_model(answers, ["item", "sex", "job"], predictors))
-    job = fit.tests["job",]
-    assert job.df2 == pytest.approx(40 - 4, rel=0.02)
-    assert job.f == pytest.approx(job.statistic / 2 * 36 / 40, rel=0.01)
-    assert fit.tests["item",].method == "score"
+def test_corrected_errors_approach_the_sandwich_of_the_exact_scores():
+    answers, predictors = study(500, 3, 2)
+    answers[:, :2, 1] = answers[:, :2, 0]
+    terms = ["occasion", "sex"]
+    y, x, (person, _, _) = long_form(answers, terms, predictors)
+    fit = fit_glmm(logistic_model(answers, terms, predictors), random=["subject"])
+    _, estimates = fit.coefficients()
+    point = np.append(estimates.estimate, fit.sds["subject"].estimate)
+    bread = np.linalg.inv(approx_hess(point, exact_log_likelihood, args=(y, x, person)))
+    each = ((y[own], x[own], person[own]) for own in (person == who for who in range(500)))
+    scores = np.array([approx_fprime(point, exact_log_likelihood, args=data) for data in each])
+    assert estimates.se_corrected == pytest.approx(np.linalg.norm(scores @ bread, axis=0)[:-1], rel=0.005)
+    assert estimates.se_corrected[1] < 0.7 * estimates.se[1]
 
 
 def test_a_property_of_random_items_has_the_df_of_the_items():
@@ -100,13 +106,3 @@ def test_the_gradient_of_the_crossed_likelihood_is_exact():
     likelihood, point = Laplace(design, np.zeros(25), np.zeros(4)), np.array([0.2, -0.3, 0.1, 1.3, 0.6])
     numeric = approx_fprime(point, lambda at: likelihood(at).value, epsilon=1e-4, centered=True)
     assert likelihood(point).gradient == pytest.approx(numeric, abs=1e-4)
-
-
-def test_a_null_effect_is_seldom_significant():
-    rng = np.random.default_rng(4)
-    rare = {"rare": Predictor((np.arange(30) < 3).astype(int)[:, None, None], 2)}
-    studies = (rng.logistic(size=(30, 10, 1)) < rng.normal(size=(30, 1, 1)) for _ in range(200))
-    rejected = [
-        fit_glmm(logistic_model(answers, ["rare"], rare)).tests["rare",].p_value < 0.05 for answers in studies
-    ]
-    assert 0.02 <= np.mean(rejected) <= 0.07

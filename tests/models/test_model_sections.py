@@ -6,6 +6,7 @@ import pytest
 
 from models.long_form import RESPIRATORY, study
 from retest.errors import RefusalError
+from retest.results.figures import Figure
 from retest.results.report import Prose
 from support import analyse
 
@@ -125,7 +126,11 @@ analyses:
 
 @pytest.mark.parametrize(
     ("options", "advice"),
-    [("type: gee, measure: years", "use icc"), ("type: gee, measure: acs, correlation: ar1", "exchangeable")],
+    [
+        ("type: gee, measure: years", "use icc"),
+        ("type: glmm, measure: acs, random: [subject, subject:item]", "several occasions"),
+        ("type: gee, measure: acs, correlation: ar1", "exchangeable"),
+    ],
 )
 def test_an_unsuitable_model_says_what_to_use(tmp_path, data, options, advice):
     section = analyse(tmp_path, STUDY + f"  a: {{{options}}}", data)["a"]
@@ -139,6 +144,7 @@ def test_an_unsuitable_model_says_what_to_use(tmp_path, data, options, advice):
         ("predictors: ['sex:sex']", "different names"),
         ("predictors: [item], random: [subject, item]", "both a predictor and random"),
         ("random: [item]", "must be"),
+        ("random: [subject, item, 'subject:item']", "must be"),
         ("predictors: [job], reference: {job: judge}", "no level 'judge'"),
         ("predictors: [age], contrasts: [age]", "not a categorical predictor"),
     ],
@@ -146,3 +152,51 @@ def test_an_unsuitable_model_says_what_to_use(tmp_path, data, options, advice):
 def test_a_model_that_makes_no_sense_is_refused(tmp_path, data, options, words):
     with pytest.raises(RefusalError, match=words):
         analyse(tmp_path, STUDY + f"  a: {{type: glmm, measure: acs, {options}}}", data)
+
+
+@pytest.mark.parametrize(
+    ("gee", "glmm", "compared"),
+    [
+        ("[item, sex]", "[sex]", False),
+        ("[sex]", "[sex], random: [subject, item]", False),
+        ("[item, sex]", "[sex], random: [subject, item]", True),
+        ("['sex:age']", "[age, sex, 'sex:age']", True),
+    ],
+)
+def test_only_models_of_the_same_thing_are_compared(tmp_path, data, gee, glmm, compared):
+    lines = (
+        f"  {k}: {{type: {k}, measure: acs, predictors: {p}}}\n" for k, p in [("gee", gee), ("glmm", glmm)]
+    )
+    tables = analyse(tmp_path, STUDY + "".join(lines), data)["glmm"].tables
+    assert ("comparison" in [table.name for table in tables]) == compared
+
+
+def conclusions(section):
+    """The p-values, the words, and the points of the figures that compare no level of job with another."""
+    figures = [block.plot for block in (*section.body, *section.detail) if isinstance(block, Figure)]
+    points = [(p.estimate, p.low, p.high) for each in figures for p in each.points if "job" not in p.label]
+    p_values = [row["p_value"] for name in ("terms", "contrasts") for row in section.table(name).rows]
+    return p_values, [section.findings[0].text, section.paper.results], np.array(points, float)
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_no_conclusion_depends_on_a_reference_level_or_an_origin(tmp_path, seed):
+    """The small studies have cells with one outcome, and every other one a unanimous item."""
+    rng, people = np.random.default_rng(seed), [30, 45, 200][seed % 3]
+    answers, predictors = study(people, 4, seed=seed)
+    answers[:, 0] |= seed % 2
+    data = pd.DataFrame({name: predictors[name].values.ravel() for name in ("sex", "job", "age")})
+    data[["q1", "q2", "q3", "q4"]] = answers[..., 0]
+    terms = [["item:sex", "sex:age"], ["job:age", "item"], ["item:job", "sex"], ["job:sex:age", "item"]][
+        seed // 2
+    ]
+    found = []
+    for origin, item, job in [(0, 1, "clerk"), (rng.normal(0, 100), rng.integers(2, 5), "cook")]:
+        references = f"item: {item}" + f", job: {job}" * ("job" in str(terms))
+        model = f"measure: acs, predictors: {terms}, reference: {{{references}}}"
+        text = STUDY + "".join(f"  {kind}: {{type: {kind}, {model}}}\n" for kind in ("gee", "glmm"))
+        found.append(map(conclusions, analyse(tmp_path, text, data.assign(age=data.age - origin)).values()))
+    for (p_values, words, points), expected in zip(*found, strict=True):
+        assert p_values == pytest.approx(expected[0], abs=1e-4)
+        assert words == expected[1]
+        assert points == pytest.approx(expected[2], rel=1e-3, nan_ok=True)

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from scipy.special import expit
 
+from retest.analyses.bibliography import REFERENCES
 from sentences.reading import NUMBER, Told, intervals_surround, says
 from support import analyse
 
@@ -82,5 +83,89 @@ def test_population_averaged_against_person_specific(tmp_path, way, higher):
     sd = number_after("SD between people is", glmm.body)
     assert sd == number_after("random intercept was", glmm.paper) == pytest.approx(2, abs=0.3)
     share = pytest.approx(sd**2 / (sd**2 + np.pi**2 / 3), abs=0.01)
-    assert int(re.search(r"(\d+)% of the", glmm.body)[1]) / 100 == share
-    assert number_after("correlation was", glmm.paper) == share
+    assert int(re.search(r"variation is (\d+)%", glmm.body)[1]) / 100 == share
+    assert number_after("different items, was", glmm.paper) == share
+    says([glmm.finding, glmm.body], "latent ICC…different items…not retest reliability")
+
+
+BOTH = ("gee", "glmm")
+
+
+@pytest.mark.parametrize(
+    ("shares", "predictor", "words"),
+    [
+        ([0.5, 0.5, 1], "town", "from 50% for Ayr and Bath to 100% for Cork"),
+        ([[0.4], [0]], "sex", "from 0% for women to 40% for men"),
+        ([[0], [1]], "sex", "from 0% for men to 100% for women"),
+    ],
+)
+def test_a_level_with_one_outcome_is_tested_and_told(tmp_path, shares, predictor, words):
+    for told in tell(tmp_path, groups(*shares), predictor, BOTH):
+        says(told.finding, f"varies with {predictor}", words)
+        says(told.paper, "by 300 people", f"{words}…p < .001")
+        assert told.findings[0].n == 300
+
+
+@pytest.mark.parametrize("covariance", ["small_sample", "robust"])
+def test_an_item_with_one_outcome_is_tested_and_told(tmp_path, covariance):
+    text = STUDY + f"  a: {{type: gee, measure: mood, predictors: [item], covariance: {covariance}}}"
+    told = Told(analyse(tmp_path, text, groups(0.5) | {"q3": 1})["a"])
+    says(told.paper, "from 50% for item 1 and item 2 to 100% for item 3…p < .001")
+
+
+def test_a_result_on_fewer_people_gives_its_own_n(tmp_path):
+    (told,) = tell(tmp_path, groups([0.2, 0.2, 1], [0.6, 0.6, 1]), "sex, town")
+    says(told.everywhere, "40.0…n = 200")
+
+
+def test_a_small_level_that_is_unanimous_by_chance_is_told_but_no_effect(tmp_path):
+    data = groups(0.8)
+    data["town"] = np.where(np.arange(300) < 3, 2, data["town"] % 2)
+    (told,) = tell(tmp_path, data, "town")
+    says(told.paper, "no evidence of an effect of town", "100% for Cork (3 people")
+
+
+def test_a_main_effect_is_told_averaged_over_its_interaction(tmp_path):
+    (told,) = tell(tmp_path, groups([0.4, 0.2, 0.3], [0.4, 0.6, 0.8]), "'sex:town'")
+    says(told.finding, "sex (averaged over town, 30.0 points higher for women")
+    says(told.accounts, "averaged over town…60% for women and 30% for men", "effect of sex…on town")
+
+
+def test_an_absurd_odds_ratio_is_not_quoted(tmp_path):
+    random = np.random.default_rng(2)
+    dose = random.normal(size=300)
+    answers = {f"q{item}": 1 * (random.logistic(size=300) < 14 * dose) for item in (1, 2, 3)}
+    for told in tell(tmp_path, {"sex": 0, "town": 0, "dose": dose} | answers, "dose", BOTH):
+        says(told.paper, "chance rose with dose")
+        assert not re.search(r"\d,\d{3}\.\d", " ".join(told.everywhere))
+
+
+def retested(folder, loyalty):
+    """Six items that have nothing in common, asked twice. Women say "often" more."""
+    random, sex = np.random.default_rng(3), np.arange(200) % 2
+    leaning = random.normal(sex, 1, (6, 200))
+    data = {"sex": sex, "town": 0, "dose": 0}
+    for occasion in "ab":
+        answers = 1 * (random.logistic(size=leaning.shape) < loyalty * leaning)
+        data |= {f"{occasion}{item}": each for item, each in enumerate(answers, 1)}
+    text = STUDY.replace("'q{item}'", "{T1: 'a{item}', T2: 'b{item}'}")
+    return analyse(folder, text + "  a: {type: glmm, measure: mood, predictors: [occasion, sex]}", data)["a"]
+
+
+def test_the_reliability_of_items_asked_twice_is_the_latent_retest(tmp_path):
+    section = retested(tmp_path, 4)
+    (finding,), told = section.findings, Told(section)
+    assert finding.estimate == pytest.approx(16 / (16 + np.pi**2 / 3), abs=0.04)
+    says([told.finding, told.body], f"latent retest reliability…{finding.estimate:.2f}")
+    says(told.body, "latent ICC…not retest reliability")
+    cited = {work for method in section.paper.methods for work in method.cites}
+    assert REFERENCES["rotnitzky1990"] not in cited
+
+
+def test_answers_that_repeat_exactly_still_get_tests(tmp_path):
+    section = retested(tmp_path, 1e9)
+    told = Told(section)
+    says(told.body, "repeat their answers…exactly")
+    says(told.finding, "varies with sex…for men to…for women", "not clearly with occasion")
+    cited = {work for method in section.paper.methods for work in method.cites}
+    assert cited == {REFERENCES["rotnitzky1990"]}

@@ -135,7 +135,7 @@ def _quantities(fit: GlmmFit | None, random: Collection[str]) -> Iterator[Row]:
         yield {"quantity": "nodes", "estimate": fit.nodes}
     yield _sd_row("latent_icc", fit.latent_icc)
     if retest := fit.latent_retest:
-        yield retest.cells() | {"quantity": "latent_retest", "method": "sandwich"}
+        yield retest.cells() | {"quantity": "latent_retest", "method": "Wald"}
 
 
 def _icc_meaning(setting: Setting) -> str:

@@ -59,13 +59,15 @@ class GlmmFit(Fit):
     def latent_retest(self) -> Estimate | None:
         """The latent correlation of one person's answers to the same item, if the model has `subject:item`.
 
-        The limits are the sandwich's for asinh of the total SD, which is like a log but reaches 0.
+        The limits are Wald's for asinh of the total SD, which is like a log but reaches 0. They take the
+        larger of the model's variance and the sandwich's.
         """
         if "subject:item" not in self.sds:
             return None
         sds = self.parameters[-2:]
         if total := float(np.linalg.norm(sds)):
-            se = np.sqrt(sds @ self.corrected[-2:, -2:] @ sds / (1 + total**2)) / total
+            variance = max(sds @ each[-2:, -2:] @ sds for each in (self.covariance, self.corrected))
+            se = np.sqrt(variance / (1 + total**2)) / total
             margin = special.stdtrit(self.model.design.people - 1, 1 - ALPHA / 2) * se
             low, high = np.sinh((np.arcsinh(total) + np.array([-margin, margin])).clip(0, 50)).tolist()
         else:
@@ -203,16 +205,18 @@ def _maximum(
 ) -> tuple[MixedLikelihood, Surface, Floats, dict[int, float]]:
     """The maximum, the basis without the SDs that are 0 there, and the value with each other SD at 0."""
     top, likelihood = likelihood.maximum(start, basis)
-    sds = [at for at in range(model.design.width, len(start)) if basis[:, at].any()]
+    width = model.design.width
+    sds = [at for at in range(width, len(start)) if basis[:, at].any()]
     if (top.point[sds] < 0).any():
         # The likelihood is the same for an SD and its negative.
         top.point[sds] = np.abs(top.point[sds])
         top, likelihood = likelihood.maximum(top.point, basis)
     nulls = {}
-    for at in sds:
-        others = top.point[model.design.width :] / _stretch(top.point[at : at + 1])
-        others[at - model.design.width] = 0
-        without = np.append(model.start * _stretch(others), others)
+    for at in sorted(sds, key=lambda at: top.point[at]):
+        # An SD that is free must not start at 0, where its slope is 0 too.
+        without = top.point / _stretch(top.point[at : at + 1])
+        without[sds], without[at] = np.maximum(without[sds], 0.5), 0
+        without[:width] = model.start * _stretch(without[width:])
         null, _ = likelihood.maximum(without, holding(basis, at))
         if null.value > top.value - 1e-6 or top.point[at] < _LEAST_SD:
             return _maximum(likelihood, null.point, holding(basis, at), model)

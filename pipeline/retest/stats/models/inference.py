@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import special
 
-from retest.stats.arrays import ALPHA, Floats, divide
+from retest.stats.arrays import ALPHA, Floats
 from retest.stats.models.coding import CodedFactor, Key, Term
 from retest.stats.models.model import LogisticModel, Reason
 from retest.stats.results import Estimate, Test
@@ -84,7 +84,7 @@ class Fit:
             ((gradients @ each) * gradients).sum(1) for each in (self.covariance, self.corrected)
         )
         # A sandwich has no variance where every person's residuals cancel.
-        varies = np.nan_to_num(divide(variances, (gradients**2).sum(1))) > 1e-14
+        varies = variances > np.maximum(1e-14 * (gradients**2).sum(1), 1e-8 * plain)
         df = self.degrees(gradients[:, : self.model.design.width])
         reasons = [
             reason or (None if ok else Reason.TOO_FEW_PEOPLE)

@@ -152,18 +152,27 @@ class Quadrature:
 
     def maximum(self, start: Floats, basis: Floats) -> tuple[Surface, "Quadrature"]:
         """Adds nodes until the maximum stops moving. Gives it with the likelihood that found it."""
-        before = None
+        before, stuck, reached = None, np.full(len(start), np.nan), start
+
+        def traced(point: Floats) -> Surface:
+            nonlocal reached
+            reached = point
+            return finer(point)
+
         for nodes in _NODES[max(_NODES.index(self.nodes) - 1, 0) :]:
             finer = replace(self, nodes=nodes)
             try:
-                top = maximise(finer, before.point if before else start, basis, 1e-4)
+                top = maximise(traced, before.point if before else start, basis, 1e-4)
             except ConvergenceError:
-                before = None
+                # If two numbers of nodes fail at the same point, the nodes are not to blame.
+                if np.allclose(reached, stuck, rtol=0.02, atol=0.02):
+                    break
+                before, stuck = None, reached
                 continue
             if before and _same(before, top):
                 return top, finer
             before = top
-        raise UnboundedSdError("the fit kept moving as nodes were added")
+        raise UnboundedSdError("no number of nodes gave a settled fit")
 
     def contribution(self, chunk: Chunk, point: Floats) -> Contribution:
         sd, counts, cells = float(point[-1]), chunk.counts, len(chunk.used)

@@ -138,11 +138,12 @@ def _inner_rule(knots: Floats, sd: float, occasions: int) -> tuple[Floats, list[
     need a fine grid, and there a few Gauss-Hermite nodes for each knot do.
     """
     if sd**2 * occasions < 0.16:
-        from scipy.sparse import csr_array, eye_array, kron
+        from scipy.sparse import csr_array
 
         v, weights = special.roots_hermitenorm(5)
-        each = [[weights * v**power / weights.sum()] for power in range(3)]
-        return (knots[:, None] + sd * v).ravel(), [csr_array(kron(eye_array(len(knots)), w)) for w in each]
+        points, weights = (knots[:, None] + sd * v).ravel(), weights / weights.sum()
+        layout = np.arange(len(points)), len(v) * np.arange(len(knots) + 1)
+        return points, [csr_array((np.tile(weights * v**power, len(knots)), *layout)) for power in range(3)]
     step, margin = (1.25 / sd**2 + 0.75 * occasions) ** -0.5, _TAIL * abs(sd)
     points = step * np.arange((min(knots[0], 0) - margin) // step, (max(knots[-1], 0) + margin) // step)
     v = (points - knots[:, None]) / sd

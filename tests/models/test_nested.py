@@ -1,0 +1,94 @@
+"""The model with an intercept for each person's item, against integration by brute force."""
+
+import numpy as np
+import pytest
+from scipy import special
+from statsmodels.tools.numdiff import approx_fprime
+
+from models.long_form import long_form, study
+from retest.stats.models import ConvergenceError, fit_glmm, logistic_model
+from retest.stats.models.nested import Nested
+
+TERMS = ["item", "occasion", "sex", "mood", ("item", "occasion")]
+
+
+def repeated(people, items, occasions, sd, item_sd, *, missing=0.0, seed=0):
+    rng, (_, predictors) = np.random.default_rng(seed), study(people, items, occasions)
+    logits = rng.normal(0, sd, (people, 1, 1)) + rng.normal(0, item_sd, (people, items, 1))
+    answers = (rng.logistic(size=(people, items, occasions)) < logits).astype(int)
+    return np.where(rng.random(answers.shape) < missing, -1, answers), predictors
+
+
+def brute_force(logits, sds, y, person, item):
+    """By the trapezoid rule on a fine grid of both effects."""
+    z, v = np.linspace(-7, 7, 57), np.linspace(-7, 7, 57 + 16 * int(sds[1]))
+    each = special.log_expit(
+        (2 * y - 1)[:, None, None] * (logits[:, None, None] + sds[0] * z[:, None] + sds[1] * v)
+    )
+    series = np.flatnonzero(np.diff(person * 1000 + item, prepend=-1))
+    given_z = special.logsumexp(np.add.reduceat(each, series) + special.log_softmax(-(v**2) / 2), axis=2)
+    given_z = np.add.reduceat(given_z, np.flatnonzero(np.diff(person[series], prepend=-1)))
+    return special.logsumexp(given_z + special.log_softmax(-(z**2) / 2), axis=1).sum()
+
+
+@pytest.mark.parametrize(
+    ("occasions", "terms"), [(2, TERMS), (3, TERMS), (4, ["item", "sex"]), (2, [("item", "mood")])]
+)
+@pytest.mark.parametrize("sds", [(0.8, 0.1), (1.2, 2.5), (3, 12)])
+def test_the_likelihood_and_its_derivatives_are_those_of_brute_force(occasions, terms, sds):
+    answers, predictors = repeated(24, 3, occasions, 0.5, 1, missing=0.15)
+    model = logistic_model(answers, terms, predictors)
+    y, x, (person, item, _) = long_form(answers, model.coding.terms[1:], predictors)
+    x = x @ model.contrasts(list(model.coding.positions))
+    point = np.append(np.random.default_rng(1).normal(0, 0.7, x.shape[1]), sds)
+    likelihood = Nested(model.sample, np.zeros(24), nodes=27)
+    found = likelihood(point)
+
+    def exact(at):
+        return brute_force(x @ at[:-2], at[-2:], y, person, item)
+
+    assert found.value == pytest.approx(exact(point), abs=3e-4)
+    assert found.gradient == pytest.approx(approx_fprime(point, exact, epsilon=1e-6), abs=1e-3)
+    slopes = approx_fprime(point, lambda at: likelihood(at).gradient, epsilon=1e-3, centered=True)
+    assert found.information == pytest.approx(-slopes, abs=3e-3)
+
+
+def test_a_wild_predictor_lies_on_the_straight_end_of_the_table():
+    answers, predictors = repeated(24, 3, 2, 0.5, 1)
+    predictors["age"].values[0] = 500
+    model = logistic_model(answers, ["age"], predictors)
+    y, x, (person, item, _) = long_form(answers, ["age"], predictors)
+    point = np.array([0, 20, 1, 1.5])
+    logits = x @ model.uncentring @ point[:2]
+    assert logits.max() > 90
+    assert Nested(model.design, np.zeros(24), nodes=27)(point).value == pytest.approx(
+        brute_force(logits, point[2:], y, person, item), abs=0.02
+    )
+
+
+def test_both_sds_and_the_latent_retest_reliability_are_recovered():
+    answers, _ = repeated(1500, 8, 2, 1, 3, missing=0.1)
+    fit = fit_glmm(logistic_model(answers, ["item", "occasion"]))
+    for found, truth in zip(
+        (*fit.sds.values(), fit.latent_retest), (1, 3, 10 / (10 + np.pi**2 / 3)), strict=True
+    ):
+        assert 0.8 * truth < found.ci_low < truth < found.ci_high < 1.2 * truth
+
+
+def test_with_no_variance_between_a_persons_items_the_fit_is_the_plain_one():
+    models = [logistic_model(repeated(30, 6, 2, 1, 0, seed=seed)[0], ["occasion"]) for seed in range(8)]
+    at_zero = [fit for fit in map(fit_glmm, models) if fit.sds["subject:item"].estimate == 0]
+    assert len(at_zero) >= 3
+    for fit in at_zero:
+        plain = fit_glmm(fit.model, random=["subject"])
+        assert fit.parameters[:-1] == pytest.approx(plain.parameters, abs=1e-3)
+        assert fit.tests["occasion",].p_value == pytest.approx(plain.tests["occasion",].p_value, abs=1e-3)
+        assert 0 < fit.sds["subject:item"].ci_high < 2
+
+
+@pytest.mark.parametrize("change", [lambda first, _: first, np.maximum])
+def test_answers_that_never_change_or_only_rise_have_no_finite_sd(change):
+    answers, _ = repeated(60, 5, 2, 1, 3)
+    answers[..., 1] = change(answers[..., 0], answers[..., 1])
+    with pytest.raises(ConvergenceError):
+        fit_glmm(logistic_model(answers, ["occasion"]))
