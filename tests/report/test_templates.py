@@ -1,7 +1,12 @@
+from dataclasses import replace
+
+import lxml.html
 import pytest
 
 from retest.errors import RefusalError
 from retest.render.html import notebook_html, render_html
+from retest.results.figures import Figure, Intervals, Point
+from retest.results.report import Finding, Prose, Section
 from retest.stages import analyse_study
 from support import write_study
 
@@ -51,3 +56,22 @@ def test_a_notebook_shows_the_whole_or_one_analysis(report):
     assert "For the paper" in whole
     assert "Is it stable?" in one
     assert "For the paper" not in one
+
+
+def test_what_changed_follows_the_answer_with_its_figure_folded(report):
+    figure = Figure("Across runs", "", Intervals([Point("run 1", 0.5)], "Kappa"))
+    changes = Section(
+        "What changed", findings=[Finding("People", "20 added.")], body=[Prose("New data."), figure]
+    )
+    page = lxml.html.fromstring(render_html(replace(report, changes=changes), {}))
+    assert page.xpath("//main/section/@id") == ["answer", "attention", "changes"]
+    shown = " ".join(page.xpath("//*[@id='changes']//text()[not(ancestor::details)]"))
+    assert ("20 added." in shown, "New data." in shown, "Across runs" in shown) == (True, True, False)
+    assert page.xpath("//*[@id='changes']/details/figure/p/text()") == ["Across runs"]
+
+
+@pytest.mark.parametrize(
+    ("style", "is_dark"), [("h1 { color: navy; }", False), ("/* prefers-color-scheme */", True)]
+)
+def test_a_house_style_stays_light_unless_it_allows_for_dark(report, style, is_dark):
+    assert ("color-scheme: dark;" in render_html(report, {"custom.css": style})) == is_dark

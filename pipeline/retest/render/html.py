@@ -1,7 +1,6 @@
 """The report as one HTML file that needs nothing from outside."""
 
 import traceback
-from base64 import b64encode
 from collections.abc import Mapping
 from functools import partial
 from typing import Any
@@ -12,10 +11,11 @@ from markupsafe import Markup, escape
 
 from retest.errors import RefusalError
 from retest.render import outline
-from retest.render.figures import draw
+from retest.render.figures.embedded import picture
+from retest.render.figures.forest import caption, forest
 from retest.render.page_table import page_table
+from retest.render.table_layout import table_layout
 from retest.render.text import italic_runs, printable
-from retest.results.figures import Figure
 from retest.results.formatting import count, counted
 from retest.results.report import Report
 
@@ -55,13 +55,24 @@ def _render(template: str, report: Report, templates: Mapping[str, str], **conte
     )
     anchors: dict[str | None, str] = {None: "data"}
     anchors.update((name, f"analysis-{position}") for position, name in enumerate(report.analyses, start=1))
-    environment.globals.update(report=report, outline=outline, anchors=anchors)
+    environment.globals.update(
+        report=report,
+        outline=outline,
+        anchors=anchors,
+        # The user's own templates may not mark the item tables, and their colours may not suit a dark page.
+        marks_items=templates.keys().isdisjoint({"blocks.html.j2", "section.html.j2"}),
+        may_be_dark=not templates or any("prefers-color-scheme" in text for text in templates.values()),
+    )
     environment.filters.update(
         count=count,
         counted=counted,
         block_type=lambda block: type(block).__name__,
         page_table=partial(page_table, report=report),
-        image=_image,
+        table_layout=partial(table_layout, report=report),
+        image=lambda figure: picture(figure).address,
+        picture=picture,
+        forest=forest,
+        caption=caption,
         apa_italics=_apa_italics,
     )
     return printable(environment.get_template(template).render(context))
@@ -77,10 +88,6 @@ def _place_in(templates: Mapping[str, str], error: Exception) -> str | None:
         return f"{error.name}, line {error.lineno}" if error.name in templates else None
     frames = [frame for frame in traceback.extract_tb(error.__traceback__) if frame.filename in templates]
     return f"{frames[-1].filename}, line {frames[-1].lineno}" if frames else None
-
-
-def _image(figure: Figure) -> str:
-    return f"data:image/svg+xml;base64,{b64encode(draw(figure.plot, 'svg')).decode()}"
 
 
 def _apa_italics(text: str, *, reference: bool) -> Markup:

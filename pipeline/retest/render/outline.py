@@ -4,8 +4,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 
-from retest.results.formatting import coefficient, counted, sentence_case
-from retest.results.report import Concern, Finding, Method, Note, Report, Section
+from retest.results.columns import ITEM, VERDICT
+from retest.results.figures import Figure
+from retest.results.formatting import coefficient, counted, listing, sentence_case
+from retest.results.report import Block, Concern, Finding, Method, Note, Prose, Report, Section
 from retest.results.tables import Column, Table
 
 MOST_FINDINGS = 8
@@ -29,6 +31,7 @@ _CONCERNS = {
     Concern.UNSTABLE: "Unstable",
     Concern.FAILED: "Failed",
 }
+_ON_ITEMS = {"unstable", "borderline", "prevalence", "few_people", "wald_interval", "drift"}
 _OUTCOMES = {
     "met": "criterion of {} met",
     "not_met": "criterion of {} not met",
@@ -73,6 +76,10 @@ class Attention:
     def kind(self) -> str:
         return _CONCERNS[self.note.concern]
 
+    @property
+    def is_in_item_table(self) -> bool:
+        return self.note.code in _ON_ITEMS and item_table(self.section) is not None
+
 
 @dataclass(frozen=True)
 class Manuscript:
@@ -102,6 +109,24 @@ def _reason(section: Section) -> str:
     if len(reason) <= _SHORT_REASON:
         return reason
     return f"{reason.partition('. ')[0].removesuffix('.')}. The section says what to do instead."
+
+
+def item_table(section: Section) -> Table | None:
+    """The table in which the section judges the items of a battery."""
+    tables = (block for block in section.body if isinstance(block, Table) and block.name == "items")
+    judged = (table for table in tables if VERDICT in table.columns)
+    return next((table for table in judged if any(row.get(ITEM.name) for row in table.rows)), None)
+
+
+def prose(section: Section) -> list[Prose]:
+    return [block for block in section.body if isinstance(block, Prose)]
+
+
+def unprinted(folded: Sequence[Block]) -> str:
+    """'2 figures and 5 tables'."""
+    kinds = {"paragraph": Prose, "figure": Figure, "table": Table}
+    counts = {name: sum(isinstance(block, kind) for block in folded) for name, kind in kinds.items()}
+    return listing([counted(number, name) for name, number in counts.items() if number])
 
 
 def rationale(report: Report, section: Section) -> str:

@@ -21,6 +21,7 @@ class PageColumn:
     heading: str
     style: str
     read: Callable[[Row], str]
+    name: str
 
 
 @dataclass(frozen=True)
@@ -74,14 +75,11 @@ def _page_columns(columns: Sequence[Column], rows: Sequence[Row], report: Report
         low, high = by_name.get(f"{prefix}_low"), by_name.get(f"{prefix}_high")
         if not (low and high and end in ("low", "high")):
             read = cell_reader(column, report)
-            yield PageColumn(
-                column.heading, "number" if column.kind in FORMATTERS else _text_style(map(read, rows)), read
-            )
+            style = "number" if column.kind in FORMATTERS else _text_style(map(read, rows))
+            yield PageColumn(column.heading, style, read, column.name)
         elif end == "low":
-            heading = low.heading.removesuffix(", lower")
-            yield PageColumn(
-                heading, "number", _interval(cell_reader(low, report), cell_reader(high, report))
-            )
+            read = _interval(cell_reader(low, report), cell_reader(high, report))
+            yield PageColumn(low.heading.removesuffix(", lower"), "number", read, prefix)
 
 
 def _text_style(cells: Iterable[str]) -> str:

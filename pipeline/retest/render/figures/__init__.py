@@ -10,13 +10,13 @@ from matplotlib import font_manager
 from matplotlib.axes import Axes
 
 from retest.render.figures.bland_altman import draw_bland_altman
-from retest.render.figures.canvas import STYLE
+from retest.render.figures.canvas import STYLE, WIDTH
 from retest.render.figures.categories import draw_heat_map, draw_margins
 from retest.render.figures.graph import draw_graph
 from retest.render.figures.intervals import draw_intervals, draw_trends
 from retest.results.figures import BlandAltman, Graph, HeatMap, Intervals, Margins, Plot, Trends
 
-_DRAWERS: dict[type, Callable[[Any], Axes]] = {
+_DRAWERS: dict[type, Callable[[Any, float], Axes]] = {
     Intervals: draw_intervals,
     HeatMap: draw_heat_map,
     Margins: draw_margins,
@@ -28,13 +28,13 @@ _FONT = "DejaVu Sans"
 _BROWSER_FONTS = "'Segoe UI', 'Helvetica Neue', Arial, sans-serif"
 
 
-def draw(plot: Plot, kind: Literal["svg", "png"]) -> bytes:
+def draw(plot: Plot, kind: Literal["svg", "png"], width: float = WIDTH) -> bytes:
     """In SVG text stays text, which the reader's browser sets in any script."""
     fonts = [_FONT, *_fonts_for(repr(plot))] if kind == "png" else [_FONT]
     image = io.BytesIO()
     with matplotlib.rc_context({**STYLE, "font.family": fonts}), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing from font")
-        figure = _DRAWERS[type(plot)](plot).get_figure(root=True)
+        figure = _DRAWERS[type(plot)](plot, width).get_figure(root=True)
         assert figure is not None
         metadata = {"Date": None, "Creator": None, "Type": None, "Format": None} if kind == "svg" else None
         figure.savefig(image, format=kind, dpi=200, metadata=metadata)

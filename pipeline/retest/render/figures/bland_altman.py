@@ -9,13 +9,13 @@ from retest.results.figures import BlandAltman
 from retest.results.formatting import number
 
 
-def draw_bland_altman(plot: BlandAltman) -> Axes:
+def draw_bland_altman(plot: BlandAltman, width: float) -> Axes:
     last = plot.limits[-1]
     lines = {"Upper limit": last.upper, "Bias": plot.bias, "Lower limit": last.lower}
     if last.upper == last.lower:
         lines = {"Bias": plot.bias}
-    labels = {f"{name} {number(value)}": value for name, value in lines.items()}
-    axes = canvas.framed(2.9, left=0.85, right=canvas.inches(labels) + 0.05)
+    labels = {f"{name}\n{number(value)}": value for name, value in lines.items()}
+    axes = canvas.framed(width, 2.9, left=0.7, right=canvas.inches(lines) + 0.05)
     counts = np.asarray(plot.counts, float)
     areas = np.maximum(3, counts * min(18, 110 / counts.max()))
     crowded = len(counts) > 500
@@ -39,5 +39,5 @@ def draw_bland_altman(plot: BlandAltman) -> Axes:
     for label, value in labels.items():
         colour = canvas.INK if value == plot.bias else canvas.RED
         axes.text(1.015, value, label, transform=axes.get_yaxis_transform(), va="center", color=colour)
-    axes.set(xlabel=shortened(plot.mean_axis, 60), ylabel=shortened(plot.difference_axis, 42))
+    axes.set(xlabel=shortened(plot.mean_axis, int(width * 11)), ylabel=shortened(plot.difference_axis, 42))
     return axes

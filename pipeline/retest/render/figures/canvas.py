@@ -10,8 +10,8 @@ from matplotlib.ticker import FuncFormatter
 
 from retest.render.text import display_width, shortened
 
-# Narrow for its type size, so that it can still be read when shrunk to a phone.
-WIDTH = 5.6
+# In inches. Across a phone of 390 px, the narrow one sets 9 point type at 11 px.
+WIDTH, NARROW = 5.6, 4.3
 LABEL_WIDTH = 32
 INK, MUTED, RULE = "#1c2530", "#5b6673", "#dde2e7"
 # Okabe and Ito's colours, ordered so that neighbours differ in lightness too and survive grey print.
@@ -58,12 +58,12 @@ def short_labels(labels: Iterable[str], width: int = LABEL_WIDTH) -> list[str]:
 
 
 def framed(
-    height: float, *, left: float, bottom: float = 0.5, top: float = 0.15, right: float = 0.25
+    width: float, height: float, *, left: float, bottom: float = 0.5, top: float = 0.15, right: float = 0.25
 ) -> Axes:
     """Axes of this height, with margins in inches. A layout engine would double the time to draw."""
     whole = height + bottom + top
-    figure = Figure(figsize=(WIDTH, whole))
-    return figure.add_axes((left / WIDTH, bottom / whole, 1 - (left + right) / WIDTH, height / whole))
+    figure = Figure(figsize=(width, whole))
+    return figure.add_axes((left / width, bottom / whole, 1 - (left + right) / width, height / whole))
 
 
 def label_rows(axes: Axes, labels: Sequence[str], *, size: float = 9, bold: Iterable[int] = ()) -> None:

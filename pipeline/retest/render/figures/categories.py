@@ -1,5 +1,8 @@
 """Answers by category: the agreement table and the margins."""
 
+from collections.abc import Sequence
+from typing import Any
+
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap, PowerNorm
@@ -14,17 +17,19 @@ _BLUES = LinearSegmentedColormap.from_list("blues", ["#ffffff", "#8fc1e3", "#084
 _MOST_LABELS = 40
 
 
-def draw_heat_map(plot: HeatMap) -> Axes:
+def draw_heat_map(plot: HeatMap, width: float) -> Axes:
     counts = np.asarray(plot.counts)
     size = len(counts)
     font = 9 if size <= 12 else 6.5
+    if size > 12:
+        width = canvas.WIDTH  # No phone has room for it, so there it scrolls.
     labels = canvas.thinned(canvas.short_labels(plot.categories, 22), _MOST_LABELS)
     room = canvas.inches(labels, font)
-    side = min(canvas.WIDTH - room - 0.55, max(0.62, room / 2) * size)
+    side = min(width - room - 0.55, max(0.62, room / 2) * size)
     upright = room - 0.1 > side / min(size, _MOST_LABELS)
-    spare = (canvas.WIDTH - side - room - 0.35) / 2
+    spare = (width - side - room - 0.35) / 2
     below = (room if upright else 0.25) + 0.3
-    axes = canvas.framed(side, left=room + 0.35 + spare, right=spare, bottom=below)
+    axes = canvas.framed(width, side, left=room + 0.35 + spare, right=spare, bottom=below)
     shade = PowerNorm(0.6, 0, max(1, counts.max()))
     axes.imshow(counts, cmap=_BLUES, norm=shade, interpolation="none", aspect="auto")
     edges = np.arange(size + 1) - 0.5
@@ -51,48 +56,47 @@ def draw_heat_map(plot: HeatMap) -> Axes:
         }
         axes.text(column, -0.06 / side, label, place, transform=under, size=font)
     axes.set(xticks=[], xlim=(edges[0], edges[-1]), frame_on=False)
-    axes.set_xlabel(shortened(plot.column_axis, 60), weight="bold")
+    axes.set_xlabel(shortened(plot.column_axis, int(width * 10)), weight="bold")
     axes.set_ylabel(shortened(plot.row_axis, int(side * 12) + 6), weight="bold")
     axes.xaxis.set_label_coords(0.5, -(below - 0.22) / side)
     axes.yaxis.set_label_coords(-(room + 0.1) / side, 0.5)
     return axes
 
 
-def draw_margins(plot: Margins) -> Axes:
-    axes = _stacked(plot) if plot.cumulative else _side_by_side(plot)
+def draw_margins(plot: Margins, width: float) -> Axes:
+    axes = _stacked(plot, width) if plot.cumulative else _side_by_side(plot, width)
     axes.xaxis.set_major_formatter(canvas.SHARE)
     return axes
 
 
-def _side_by_side(plot: Margins) -> Axes:
-    labels = canvas.thinned(canvas.short_labels(plot.categories), _MOST_LABELS)
+def _side_by_side(plot: Margins, width: float) -> Axes:
+    labels = canvas.thinned(canvas.short_labels(plot.categories, int(width * 6)), _MOST_LABELS)
     rows, bars = np.arange(len(labels)), len(plot.shares)
     height = min(7.5, len(labels) * bars * (0.19 if len(labels) < 10 else 0.1))
-    axes = canvas.framed(height, left=canvas.inches(labels) + 0.15, top=0.15 + 0.22 * -(-bars // 4))
+    names = [shortened(name, 16) for name in plot.shares]
+    axes = canvas.framed(width, height, left=canvas.inches(labels) + 0.15, top=_key_height(names, width))
     thickness = 0.8 / bars
     keys = []
-    for index, (name, shares) in enumerate(plot.shares.items()):
+    for index, shares in enumerate(plot.shares.values()):
         colour = canvas.SERIES[index % len(canvas.SERIES)]
         # One outline for the series: a patch for each bar is slow with many categories.
         tops = rows - 0.4 + index * thickness
         edges = np.column_stack([tops, tops + thickness]).ravel()
         lengths = np.column_stack([np.nan_to_num(shares), np.zeros(len(rows))]).ravel()[:-1]
         axes.stairs(lengths, edges, orientation="horizontal", fill=True, color=colour, linewidth=0)
-        keys.append(Patch(color=colour, label=shortened(name, 16)))
-    axes.legend(
-        keys, [str(key.get_label()) for key in keys], loc="lower left", bbox_to_anchor=(0, 1), ncols=4
-    )
+        keys.append(Patch(color=colour))
+    _add_key(axes, keys, names, width)
     axes.grid(axis="x")
     axes.set_xlabel("Share of people")
     canvas.label_rows(axes, labels)
     return axes
 
 
-def _stacked(plot: Margins) -> Axes:
-    labels, categories = canvas.short_labels(plot.shares), len(plot.categories)
+def _stacked(plot: Margins, width: float) -> Axes:
+    labels, categories = canvas.short_labels(plot.shares, int(width * 6)), len(plot.categories)
     named = canvas.thinned(canvas.short_labels(plot.categories, 18), 12)
-    top = 0.2 + 0.22 * -(-sum(map(bool, named)) // 3)
-    axes = canvas.framed(0.5 * len(labels), left=canvas.inches(labels) + 0.15, top=top)
+    top = _key_height(list(filter(None, named)), width)
+    axes = canvas.framed(width, 0.5 * len(labels), left=canvas.inches(labels) + 0.15, top=top)
     shares = np.nan_to_num(np.array(list(plot.shares.values()), float))
     starts = shares.cumsum(axis=1) - shares
     keys = {}
@@ -107,11 +111,24 @@ def _stacked(plot: Margins) -> Axes:
         )
         if named[index]:
             keys[bars] = named[index]
-        for row in np.flatnonzero(shares[:, index] > 0.07).tolist():
+        for row in np.flatnonzero(shares[:, index] * axes.get_position().width * width > 0.32).tolist():
             middle, ink = starts[row, index] + shares[row, index] / 2, "white" if depth > 0.68 else canvas.INK
             axes.text(middle, row, percent(shares[row, index]), ha="center", va="center", color=ink)
-    axes.legend(list(keys), list(keys.values()), loc="lower left", bbox_to_anchor=(0, 1), ncols=3)
+    _add_key(axes, list(keys), list(keys.values()), width)
     axes.set(xlim=(0, 1), xlabel="Cumulative share of people")
     axes.spines["left"].set_visible(False)
     canvas.label_rows(axes, labels)
     return axes
+
+
+def _key_columns(names: Sequence[str], width: float) -> int:
+    return max(1, int(width / (canvas.inches(names) + 0.5)))
+
+
+def _key_height(names: Sequence[str], width: float) -> float:
+    return 0.2 + 0.2 * -(-len(names) // _key_columns(names, width))
+
+
+def _add_key(axes: Axes, keys: Sequence[Any], names: Sequence[str], width: float) -> None:
+    """Across the whole figure, since long labels leave little room above the axes."""
+    axes.figure.legend(keys, names, loc="upper center", ncols=_key_columns(names, width), handlelength=1.2)

@@ -8,8 +8,10 @@ from retest.render.text import shortened
 from retest.results.figures import Graph
 
 
-def draw_graph(plot: Graph) -> Axes:
-    axes = canvas.framed(1.9 if len(plot.nodes) < 5 else 3, left=1.4, right=1.4, bottom=0.3, top=0.3)
+def draw_graph(plot: Graph, width: float) -> Axes:
+    axes = canvas.framed(
+        width, 1.9 if len(plot.nodes) < 5 else 3, left=width / 4, right=width / 4, bottom=0.3, top=0.3
+    )
     angles = np.pi / 2 + 2 * np.pi * np.arange(len(plot.nodes)) / len(plot.nodes)
     places = dict(zip(plot.nodes, np.column_stack([np.cos(angles), np.sin(angles)]), strict=True))
     for start, end in plot.edges:
