@@ -104,18 +104,13 @@ def test_the_page_is_quiet_self_contained_and_fits(browser, each_report, width):
     page.close()
 
 
-def test_it_reads_the_same_without_javascript(browser, rendered):
-    texts = []
-    for enabled in (True, False):
-        page = browser.new_context(java_script_enabled=enabled).new_page()
-        page.goto((rendered("acs") / "report.html").as_uri())
-        texts.append(page.inner_text("body").split())
-    assert texts[0] == texts[1]
+def test_it_reads_the_same_without_javascript(visit, inventory):
+    with_it, without = (visit(inventory, java_script_enabled=on).inner_text("body") for on in (True, False))
+    assert with_it.split() == without.split()
 
 
-def test_a_column_sorts_by_value_with_absent_numbers_last(browser, rendered):
-    page = browser.new_page()
-    page.goto((rendered("acs") / "report.html").as_uri())
+def test_a_column_sorts_by_value_with_absent_numbers_last(visit, rendered):
+    page = visit(rendered("acs"))
     page.evaluate("document.querySelectorAll('details').forEach(fold => fold.open = true)")
     table = page.locator("#analysis-2 details details table").first
     column = table.locator("th").all_inner_texts().index("Estimate")
@@ -128,9 +123,8 @@ def test_a_column_sorts_by_value_with_absent_numbers_last(browser, rendered):
         assert set(cells[len(numbers) :]) == {"–"}
 
 
-def test_a_figure_downloads(browser, rendered):
-    page = browser.new_page()
-    page.goto((rendered("acs") / "report.html").as_uri())
+def test_a_figure_downloads(visit, rendered):
+    page = visit(rendered("acs"))
     with page.expect_download() as download:
         page.locator("a.download").first.click()
     assert b"<svg" in download.value.path().read_bytes()

@@ -14,8 +14,8 @@ from retest.results.report import Report
 from retest.results.tables import Table
 
 # Widths are in digits, so that they hold whichever font the browser picks.
-_PHONE, _TABLET = 49, 78
-_GAP, _TAG, _LONG_TEXT = 1.3, 3.5, 13
+_PHONE, _LAPTOP = 48, 100
+_GAP, _TAG, _ARROWS, _LONG_TEXT = 1.3, 2.5, 3, 13
 _LONGEST_WORD = 24
 _SCREENFUL = 25
 
@@ -42,7 +42,7 @@ def table_layout(shown: PageTable, stored: Table, report: Report) -> TableLayout
     is_main = any(stored is block for each in (report.data, *report.analyses.values()) for block in each.body)
     traits = {
         "sortable": len(shown.rows) > 2 and not _has_ditto_rows(stored),
-        "fits": is_main and width <= _TABLET,
+        "fits": is_main and width <= _LAPTOP,
         "stacked": is_main and width > _PHONE,
         "wide": not is_main and width > _PHONE + 10,
         "lengthy": len(shown.rows) > _SCREENFUL,
@@ -54,9 +54,9 @@ def table_layout(shown: PageTable, stored: Table, report: Report) -> TableLayout
     for column, own, least in zip(shown.columns, texts, widths, strict=True):
         style = "verdict" if column.name == VERDICT.name else column.style
         attributes = Markup(' class="{}"').format(f"{style} unbroken" if _has_endless_word(own) else style)
-        # Stacked, a row has its names on one line and its values below, each as wide as its heading.
+        # Stacked rows are no grid, so a value needs a width to stay under its heading.
         if traits["stacked"] and column.name not in keys and style != "long":
-            attributes += Markup(' style="--width:{:.1f}ch"').format(least)
+            attributes += Markup(' style="--width:{:.1f}ch"').format(max(least + 0.3, _ARROWS))
         cells.append(attributes)
     return TableLayout(
         [trait for trait, holds in traits.items() if holds],
@@ -88,5 +88,6 @@ def _least_width(column: PageColumn, cells: Iterable[str]) -> float:
 
 
 def _width(text: str) -> float:
-    narrow, broad = sum(map(text.count, " .,()ilftr")), sum(map(text.count, "%mwMWAKCDGNOQ"))
+    narrow = sum(map(text.count, " .,()ilftr"))
+    broad = sum(map(text.count, "%mwMW")) + sum(map(str.isupper, text))
     return display_width(text) - 0.45 * narrow + 0.45 * broad

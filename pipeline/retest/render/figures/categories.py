@@ -21,10 +21,11 @@ def draw_heat_map(plot: HeatMap, width: float) -> Axes:
     counts = np.asarray(plot.counts)
     size = len(counts)
     font = 9 if size <= 12 else 6.5
-    if size > 12:
-        width = canvas.WIDTH  # No phone has room for it, so there it scrolls.
     labels = canvas.thinned(canvas.short_labels(plot.categories, 22), _MOST_LABELS)
     room = canvas.inches(labels, font)
+    # It grows before its type shrinks, since a phone can scroll.
+    cell = font / 72 * max(1.5, 0.65 * len(count(counts.max())))
+    width = max(width, min(canvas.WIDTH, room + 0.55 + size * cell))
     side = min(width - room - 0.55, max(0.62, room / 2) * size)
     upright = room - 0.1 > side / min(size, _MOST_LABELS)
     spare = (width - side - room - 0.35) / 2
