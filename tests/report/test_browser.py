@@ -2,6 +2,7 @@ import os
 import re
 import shutil
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -157,9 +158,17 @@ def missing_from(sheets, page):
     needed = "h1, .summary, .findings li, .attention li, section > .table tr, .manuscript p"
     texts = page.locator(needed).all_text_contents()
     assert len(texts) > 10
-    whole = re.sub(r"page\d+of" + str(len(sheets)), "", "".join(sheets))
     # Letters that no installed font has are printed as boxes.
-    return [text for text in texts if not re.search("[가-힣]", text) and letters(text) not in whole]
+    return [text for text in texts if not re.search("[가-힣]", text) and not is_on(sheets, letters(text))]
+
+
+def is_on(sheets, text):
+    """On one sheet, or begun on one and ended on the next."""
+    return any(text in sheet for sheet in sheets) or any(
+        text[:cut] in first and text[cut:] in second
+        for first, second in pairwise(sheets)
+        for cut in range(1, len(text))
+    )
 
 
 @pytest.mark.parametrize("scripts", [True, False])
