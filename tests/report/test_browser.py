@@ -183,7 +183,7 @@ def test_a_long_inventory_prints_whole_on_numbered_and_headed_pages(visit, inven
     sheets = printed(page)
     assert missing_from(sheets, page) == []
     assert all(f"page{number}of{len(sheets)}" in sheet for number, sheet in enumerate(sheets, start=1))
-    with_items = [sheet for sheet in sheets if re.search(r"\d\.doyouoften", sheet)]
+    with_items = [sheet for sheet in sheets if re.search(r"intheway120\d+%", sheet)]
     assert len(with_items) > 1
     assert all("endorsedsameanswer" in sheet for sheet in with_items)
     assert "notprinted:" in "".join(sheets)

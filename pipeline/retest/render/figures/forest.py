@@ -77,7 +77,7 @@ def _ticks(left: float, right: float, *, log: bool) -> list[float]:
     wide = [LogLocator(subs=(1, 2, 5)), LogLocator(subs=(1, 3)), LogLocator(numticks=4)]
     locators = wide if log and right - left > 0.8 else [even]
     if log:
-        left, right = 10.0 ** np.clip([left, right], -200, 200)
+        left, right = 10.0 ** np.clip([left, right], -100, 100)
     choices = [[tick for tick in each.tick_values(left, right) if left <= tick <= right] for each in locators]
     return next((ticks for ticks in choices if 1 < len(ticks) <= _MOST_TICKS), choices[-1])
 
