@@ -78,6 +78,8 @@ def _ticks(left: float, right: float, *, log: bool) -> list[float]:
     locators = wide if log and right - left > 0.8 else [even]
     if log:
         left, right = 10.0 ** np.clip([left, right], -100, 100)
+    if left == right:  # Wholly beyond the powers that a locator can step through.
+        return []
     choices = [[tick for tick in each.tick_values(left, right) if left <= tick <= right] for each in locators]
     return next((ticks for ticks in choices if 1 < len(ticks) <= _MOST_TICKS), choices[-1])
 
