@@ -34,7 +34,9 @@ def page(folder):
 
 
 def figures(folder):
-    return [base64.b64decode(source.partition(",")[2]) for source in page(folder).xpath("//img/@src")]
+    return [
+        base64.b64decode(source.partition(",")[2]) for source in page(folder).xpath("//a[@download]/@href")
+    ]
 
 
 def page_text(folder):

@@ -69,3 +69,8 @@ def test_where_shows_no_counts_of_a_few_people_or_of_all_but_a_few(tmp_path, sit
     assert section.status == status
     assert not any(table.rows for table in section.tables if table.counts_answers)
     assert ("pain (where site is middle or large)" in found.summary[0]) == (status == "ok")
+
+
+def test_a_model_gives_no_share_of_a_few_people(tmp_path):
+    section = report(tmp_path, "{type: gee, measure: pain, predictors: [site]}").analyses["it"]
+    assert [row["level"] for row in section.table("predictions").rows if row["observed"] is None] == ["tiny"]

@@ -128,6 +128,21 @@ def test_it_is_short_and_reliable_only_if_nothing_falls_short(batteries):
     assert any("drifted" in each for each in summary) == (DRIFTING in moves)
 
 
+@pytest.mark.parametrize(("shares", "higher"), [((0.2, 0.7), "south"), ((0.7, 0.2), "north")])
+def test_a_model_says_who_answers_yes_more_often(shares, higher):
+    site = np.repeat([0, 1], 60)
+    answers = np.random.default_rng(2).random((120, 2)) < np.take(shares, site)[:, None]
+    data = pd.DataFrame(answers.astype(int), columns=["a", "b"]).assign(
+        site=np.take(["north", "south"], site)
+    )
+    models = {kind: {"type": kind, "measure": "pain", "predictors": ["site"]} for kind in ("gee", "glmm")}
+    measures = {"pain": {"level": "binary", "columns": {"T1": "a", "T2": "b"}}}
+    found = retest.analyse(data, {"measures": measures, "analyses": models})
+    assert found.summary[:-1] == (f"The chance of “1” on pain varies with site (higher for {higher}).",)
+    assert ">120<" in found["gee"]._repr_html_().replace("&gt;", ">").replace("&lt;", "<")
+    assert "120.00" not in found["gee"]._repr_html_()
+
+
 def test_a_named_partition_that_differs_is_told():
     found = example("survey_years")
     says(found.summary[0], "inconsistently does vary with year")

@@ -73,9 +73,9 @@ def _data_differences(before: list[dict[str, str]], after: list[dict[str, str]])
 def _version_differences(before: Mapping[str, str], after: Mapping[str, str]) -> Iterator[str]:
     changed = differing_keys(before, after)
     for name in changed:
-        if name != CODE:
-            yield f"The version of {name} went from {before.get(name, 'none')} to {after.get(name, 'none')}."
-        elif "retest" not in changed:
+        if name != CODE and name in before and name in after:
+            yield f"The version of {name} went from {before[name]} to {after[name]}."
+        elif name == CODE and "retest" not in changed:
             yield "The code of retest changed."
 
 

@@ -26,14 +26,17 @@ def cell_reader(column: Column, report: Report) -> Callable[[Row], str]:
     if column.kind is Kind.COEFFICIENT and name.startswith(("estimate", "ci_", "kappa")):
         return lambda row: formatting.coefficient(row[name], row.get(CRITERION.name))
     if column.kind in FORMATTERS:
-        show = FORMATTERS[column.kind]
-        return lambda row: show(row[name])
+        return lambda row: FORMATTERS[kind_of(row[name], column)](row[name])
     if column.kind is Kind.FLAG:
         return lambda row: "yes" if row[name] else ""
     if name == ITEM.name:
         return lambda row: _item_text(row, report)
     labels = report.measure_labels if name == MEASURE.name else column.labels
     return lambda row: labels.get(row[name], row[name] or "")
+
+
+def kind_of(cell: object, column: Column) -> Kind:
+    return Kind.COUNT if column.kind is Kind.NUMBER and type(cell) is int else column.kind
 
 
 def _item_text(row: Row, report: Report) -> str:
@@ -44,6 +47,9 @@ def _item_text(row: Row, report: Report) -> str:
 
 def without_empty_columns(table: Table) -> Table:
     def used(columns: tuple[Column, ...]) -> tuple[Column, ...]:
-        return tuple(c for c in columns if any(row[c.name] is not None for row in table.rows))
+        cells = ((column, (row[column.name] for row in table.rows)) for column in columns)
+        return tuple(
+            column for column, own in cells if any(cell is not None and cell is not False for cell in own)
+        )
 
     return replace(table, keys=used(table.keys), values=used(table.values))

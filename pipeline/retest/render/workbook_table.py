@@ -8,13 +8,13 @@ from openpyxl.worksheet.table import Table as ExcelTable
 from openpyxl.worksheet.table import TableColumn, TableStyleInfo
 from openpyxl.worksheet.worksheet import Worksheet
 
-from retest.render.cells import FORMATTERS, cell_reader, without_empty_columns
+from retest.render.cells import FORMATTERS, cell_reader, kind_of, without_empty_columns
 from retest.render.text import display_width
 from retest.render.workbook_cells import put, put_number
 from retest.render.workbook_names import column_name
 from retest.results.columns import ITEM
 from retest.results.report import Report
-from retest.results.tables import Column, Kind, Table
+from retest.results.tables import Column, Table
 
 ITEM_TABLE = "items"
 _HEADER_ROW = 4
@@ -76,10 +76,6 @@ def _write_texts(sheet: Worksheet, position: int, texts: Sequence[str], *, wrap:
 
 
 def _write_numbers(sheet: Worksheet, position: int, table: Table, column: Column) -> None:
-    # With a row for each quantity, one column holds counts beside estimates.
-    is_mixed = column.kind is Kind.NUMBER and any(key.name == "quantity" for key in table.keys)
     for row, cells in enumerate(table.rows[:_MOST_ROWS], start=_HEADER_ROW + 1):
         if (number := cells[column.name]) is not None:
-            put_number(
-                sheet, row, position, number, Kind.COUNT if is_mixed and number % 1 == 0 else column.kind
-            )
+            put_number(sheet, row, position, number, kind_of(number, column))

@@ -99,6 +99,8 @@ def _whole_if_possible(cell: Any) -> float | None:
 _STORERS: dict[Kind, Callable[[Any], object]] = {
     Kind.TEXT: str,
     Kind.FLAG: bool,
+    # A column with a row for each quantity may hold counts beside estimates.
+    Kind.NUMBER: lambda cell: cell if type(cell) is int else _finite(cell),
     Kind.COUNT: _whole_if_possible,
     Kind.DEGREES: _whole_if_possible,
 }

@@ -154,7 +154,7 @@ def _level_rows(anova: Anova, interval: Interval, alpha: float) -> list[Row]:
 def _variance_rows(anova: Anova) -> Iterator[Row]:
     total = sum(max(variance, 0) for variance in anova.components)
     for component, variance in zip(("subject", "occasion", "error"), anova.components, strict=True):
-        cells: Row = {"component": component, "estimate": max(variance, 0)}
+        cells: Row = {"component": component, "estimate": max(variance, 0.0)}
         if anova.n < 2:
             cells["note"] = _TOO_FEW
         elif total == 0:

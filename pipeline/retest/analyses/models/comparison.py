@@ -44,7 +44,7 @@ def _model(options: ModelOptions) -> tuple[object, ...]:
     """What two analyses must share. Both must allow for the items, as fixed or as random, or neither."""
     random = {("item",)} if "item" in (getattr(options, "random", None) or ()) else set()
     terms = frozenset(map(frozenset, {*hierarchy(options.terms), *random}))
-    return options.measure, frozenset(options.occasions or ()), options.by, terms
+    return options.measure, frozenset(options.occasions or ()), options.by, repr(options.where), terms
 
 
 def _with_comparison(person: Section, population: Section) -> Section:

@@ -15,7 +15,7 @@ from retest.results.formatting import (
     ratio,
     sentence_case,
 )
-from retest.results.report import Finding
+from retest.results.report import Conclusion, Finding
 from retest.results.tables import Row, Table
 from retest.stats.arrays import ALPHA
 from retest.stats.models.coding import Term
@@ -59,7 +59,34 @@ class Narrator:
             text = f"{chance} does not clearly vary with {rest}."
         else:
             text = "no predictor could be tested." if self.setting.terms else "the model has no predictors."
-        return Finding(subject, text, n=self._people)
+        return Finding(subject, text, n=self._people, conclusion=self._conclusion(clear, unclear))
+
+    def _conclusion(self, clear: list[Term], unclear: list[Term]) -> Conclusion:
+        """That items differ is no news, so it is told only where nothing else was tested."""
+        measure = self.setting.measure
+        clear = [term for term in clear if term != ("item",)] if len(clear + unclear) > 1 else clear
+        chance, ways = f"the chance of {self.setting.event} on {measure.label}", list(map(self._way, clear))
+        if clear:
+            named = [
+                self.setting.term_label(term) + _aside(way)
+                for term, (way, _) in zip(clear, ways, strict=True)
+            ]
+            claims = tuple(f"{term_name(term)}{sign}" for term, (_, sign) in zip(clear, ways, strict=True))
+            return Conclusion(f"{chance} varies with {listing(named, 5)}", claims, measure.name)
+        if unclear:
+            return Conclusion(
+                f"{chance} does not clearly vary with {self._labels(unclear, 'or')}", ("none",), measure.name
+            )
+        return Conclusion(f"no predictor of {measure.label} could be tested", (), measure.name)
+
+    def _way(self, term: Term) -> tuple[str, str]:
+        """The direction of a term with one odds ratio: in words, and as a sign."""
+        if len(term) > 1 or not (row := self._only_row(term)):
+            return "", ""
+        sign = "+" if row["estimate"] > 1 else "-"
+        if row["level"] is None:
+            return f"{'higher' if sign == '+' else 'lower'} with more", sign
+        return "".join(f"higher for {label}" for label, _ in self._extremes(term)[1:]), sign
 
     def paragraph(self) -> str:
         clear, unclear = self._split()
@@ -148,7 +175,7 @@ class Narrator:
 
     def _observed(self, term: Term) -> str:
         """'from 48% for clerk to 100% for nurse', for a factor whose levels the model cannot all predict."""
-        shares = {label: row["observed"] for label, row in self._levels(term)}
+        shares = {label: row["observed"] for label, row in self._levels(term) if row["observed"] is not None}
         if self._extremes(term) or len(set(shares.values())) < 2:
             return ""
         low, high = (
@@ -186,7 +213,10 @@ class Narrator:
         if contrast := self._only_contrast(term):
             (lower, _), (higher, _) = self._extremes(term)
             interval = PLAIN.interval(contrast["ci_low"], contrast["ci_high"], points)
-            size = f"{points(contrast['estimate'])} points higher for {higher} than for {lower}, {interval}"
+            size = (
+                f"{points(contrast['estimate'])} percentage points higher for {higher} than for {lower}, "
+                f"{interval}"
+            )
         elif len(term) == 1 and (row := self._only_ratio(term)) and row["level"] is None:
             step = row["comparison"].removeprefix(f"{self.setting.term_label(term)},")
             interval = PLAIN.interval(row["ci_low"], row["ci_high"], ratio)

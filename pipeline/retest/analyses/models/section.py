@@ -13,7 +13,7 @@ from retest.analyses.models.stored_tables import stored_tables
 from retest.results.columns import NOTE, P_VALUE, TERM
 from retest.results.figures import Figure, Intervals
 from retest.results.formatting import APA, PLAIN, counted, listing, sentence_case
-from retest.results.report import Block, Concern, Finding, Method, Note, Paper, Prose, Section
+from retest.results.report import Block, Concern, Conclusion, Finding, Method, Note, Paper, Prose, Section
 from retest.results.tables import Column, Row, Table
 from retest.stats.models.inference import Fit
 
@@ -81,7 +81,8 @@ def model_section(setting: Setting, fit: Fit | None, particulars: Particulars) -
         section = replace(section, notes=[*section.notes, failure])
         if all(row["p_value"] is None for row in stored["terms"].rows):
             people = setting.model.tallies["complete"].people
-            finding = Finding(subject, text[:1].lower() + text[1:], n=people)
+            conclusion = Conclusion(f"no model of {setting.measure.label} could be fitted")
+            finding = Finding(subject, text[:1].lower() + text[1:], n=people, conclusion=conclusion)
             return replace(section, findings=[finding], body=[Prose(text)])
         narrator = replace(narrator, model="analysis")
         particulars = replace(particulars, remark=f"{text} The tests and shares here need no such estimate.")
@@ -111,7 +112,8 @@ def model_section(setting: Setting, fit: Fit | None, particulars: Particulars) -
 def regression_phrase(setting: Setting) -> str:
     """'Answers to mood at T1 were regressed on item and sex'."""
     labels = [setting.term_label(term) for term in setting.terms]
-    when = f" at {listing(setting.measure.occasions, 30)}" if setting.options.occasions else ""
+    occasions = list(map(setting.measure.occasion_name, setting.measure.occasions))
+    when = f" at {listing(occasions, 30)}" if setting.options.occasions else ""
     how = f"on {listing(labels, 30)}" if labels else "with no predictors"
     return f"Answers to {setting.measure.label}{when} were regressed {how}"
 
@@ -173,7 +175,7 @@ def _item_figure(setting: Setting, predictions: Table) -> Iterator[Figure]:
             f"The chance of answering {setting.event} to each item, averaged over the people, with its 95% "
             "interval.",
             Intervals(
-                [point(setting.measure.item_name(row["level"]), row) for row in rows],
+                [point(setting.measure.numbered(row["level"]), row) for row in rows],
                 "Probability",
                 percent=True,
             ),

@@ -9,6 +9,7 @@ import numpy as np
 from retest.analyses.models import tables
 from retest.analyses.models.reasons import explain, explain_key, untested
 from retest.analyses.models.setting import Setting, term_name, term_of
+from retest.analyses.privacy import FEWEST_DESCRIBED
 from retest.analyses.rows import as_rows, join_notes
 from retest.results.formatting import counted, listing, number
 from retest.results.tables import Row, Table
@@ -140,7 +141,7 @@ def _comparison(setting: Setting, name: str, level: int | None) -> tuple[float, 
 
 
 def _predictions(setting: Setting, predictions: Mapping[str, Prediction]) -> Iterator[Row]:
-    """A level with one outcome has that outcome as its estimate."""
+    """A level with one outcome has that outcome as its estimate. The share of a few people is withheld."""
     for name in dict.fromkeys([*predictions, *setting.factors]):
         factor, prediction = setting.factors.get(name), predictions.get(name)
         people = prediction.people if prediction else setting.factors[name].people
@@ -152,6 +153,7 @@ def _predictions(setting: Setting, predictions: Mapping[str, Prediction]) -> Ite
                 if prediction
                 else setting.model.missing(key) or _without_fit(setting)
             )
+            share = share if row["n"] >= FEWEST_DESCRIBED else None
             if row["n"]:
                 about = {"label": _item_label(setting, key), "observed": share, "note": explain(reason)}
                 yield setting.keys(key) | row | about | ({"estimate": share} if share in (0, 1) else {})

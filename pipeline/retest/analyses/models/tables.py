@@ -97,7 +97,16 @@ CONTRASTS = Table(
     "contrasts",
     "Levels compared in pairs",
     (TERM, Column("first", "First"), Column("second", "Second")),
-    (_PEOPLE, *estimate("Difference, points", Kind.POINTS), SE, *_ODDS_RATIO, DF, P_VALUE, P_ADJUSTED, NOTE),
+    (
+        _PEOPLE,
+        *estimate("Difference, percentage points", Kind.POINTS),
+        SE,
+        *_ODDS_RATIO,
+        DF,
+        P_VALUE,
+        P_ADJUSTED,
+        NOTE,
+    ),
     "Second minus first, in predicted probability. The test is of the odds ratio, with Holm's adjustment "
     "for each predictor.",
 )
