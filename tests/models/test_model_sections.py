@@ -45,7 +45,8 @@ def test_the_finding_gives_the_difference_in_points(tmp_path, data):
         women - men
     )
     assert (
-        f"{100 * (women - men):.1f} points higher for women than for men, 95% CI" in section.findings[0].text
+        f"{100 * (women - men):.1f} percentage points higher for women than for men, 95% CI"
+        in section.findings[0].text
     )
 
 

@@ -96,7 +96,11 @@ def test_users_text_stays_text_on_the_page_and_in_figures(rendered):
     assert page(folder).findtext(".//h1").startswith("<script>alert(1)</script>")
     assert len(page(folder).xpath("//script")) == 1
     assert page(folder).xpath("//*[@onerror]") == []
-    drawn = {text for figure in figures(folder) for text in etree.fromstring(figure).itertext()}
+    drawn = {
+        re.sub(r"^\d\. ", "", text)
+        for figure in figures(folder)
+        for text in etree.fromstring(figure).itertext()
+    }
     assert {"$\\x{ and $", "장보기와 요리하기 <b>", "$a$ & <i>"} <= drawn
 
 

@@ -37,7 +37,11 @@ def groups(*shares):
 @pytest.mark.parametrize(("way", "higher", "lower"), [(1, "women", "men"), (-1, "men", "women")])
 def test_the_higher_of_two_levels(tmp_path, way, higher, lower):
     (told,) = tell(tmp_path, groups(*[[0.2], [0.6]][::way]), "sex, town")
-    says(told.finding, "“often” varies with sex", f"40.0 points higher for {higher} than for {lower}")
+    says(
+        told.finding,
+        "“often” varies with sex",
+        f"40.0 percentage points higher for {higher} than for {lower}",
+    )
     says(told.accounts, f"60% for {higher}", f"20% for {lower}", "40.0 percentage points apart")
     intervals_surround(told.everywhere, 40)
     says(told.paper, f"women…men) was {6**way:.2f}", "no evidence of an effect of town")
@@ -118,16 +122,18 @@ def test_a_result_on_fewer_people_gives_its_own_n(tmp_path):
     says(told.everywhere, "40.0…n = 200")
 
 
-def test_a_small_level_that_is_unanimous_by_chance_is_told_but_no_effect(tmp_path):
+@pytest.mark.parametrize("people", [3, 5])
+def test_a_small_level_that_is_unanimous_by_chance_is_no_effect_and_is_told_from_five(tmp_path, people):
     data = groups(0.8)
-    data["town"] = np.where(np.arange(300) < 3, 2, data["town"] % 2)
+    data["town"] = np.where(np.arange(300) < people, 2, data["town"] % 2)
     (told,) = tell(tmp_path, data, "town")
-    says(told.paper, "no evidence of an effect of town", "100% for Cork (3 people")
+    says(told.paper, "no evidence of an effect of town")
+    assert (f"100% for Cork ({people} people" in told.paper) == (people == 5)
 
 
 def test_a_main_effect_is_told_averaged_over_its_interaction(tmp_path):
     (told,) = tell(tmp_path, groups([0.4, 0.2, 0.3], [0.4, 0.6, 0.8]), "'sex:town'")
-    says(told.finding, "sex (averaged over town, 30.0 points higher for women")
+    says(told.finding, "sex (averaged over town, 30.0 percentage points higher for women")
     says(told.accounts, "averaged over town…60% for women and 30% for men", "effect of sex…on town")
 
 
