@@ -157,7 +157,10 @@ def _to_change(judged: Sequence[_Result]) -> str:
     ]
     whole = [each for each in _with(["not_met"], judged) if not each.items("not_met")]
     if asked := _names(each for each in whole if each.kind != "consistency"):
-        parts.append(f"make the wording or the instructions clearer for {listing(asked, _MOST_NAMED)}")
+        parts.append(
+            f"do not rely on {listing(asked, _MOST_NAMED, 'or')} until clearer wording or rules have been "
+            "tried"
+        )
     if added := list(dict.fromkeys(each.finding.subject for each in whole if each.kind == "consistency")):
         parts.append(f"revise the items of {listing(added, _MOST_NAMED)} before you add them up")
     parts = list(dict.fromkeys(parts))

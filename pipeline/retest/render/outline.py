@@ -57,6 +57,7 @@ class Answer:
     @property
     def subject(self) -> str:
         subject, group = self.finding.subject, self.finding.group
+        subject = sentence_case(subject) if " " in subject else subject  # One word may be a column's name.
         return f"{subject} ({group})" if group else subject
 
     @property
