@@ -37,7 +37,7 @@ def profile_sd(likelihood: MixedLikelihood, top: Surface, basis: Floats, index: 
 def _limit(likelihood: MixedLikelihood, top: Surface, basis: Floats, index: int, side: int) -> float:
     estimate, others, last = float(top.point[index]), holding(basis, index), top
     # This close to the estimate, the nodes that served for it serve too.
-    reach = 0.2 * estimate
+    reach = 0.2 * max(estimate, 1)
 
     def profile(_: Integers, distance: Floats) -> tuple[float, float]:
         nonlocal last
@@ -51,10 +51,12 @@ def _limit(likelihood: MixedLikelihood, top: Surface, basis: Floats, index: int,
             return np.nan, np.nan
         return top.value - last.value, -side * last.gradient[index]
 
-    se = np.sqrt(inverse(top.information, basis)[index, index]) if estimate else 0.2
+    # Near 0 the variance has the usual error, so an SD's limit falls as the fourth root of the people.
+    at_zero = 0.2 * min(100 / likelihood.design.people, 1) ** 0.25
+    se = np.sqrt(inverse(top.information, basis)[index, index]) if estimate else at_zero
     farthest = estimate if side < 0 else np.inf
     first = min(Z_95 * se, max(estimate / 2, 0.4), farthest / 2)
     distance = profile_distance(
-        profile, [first], tolerance=0.05 if first < reach else 0.005, farthest=farthest
+        profile, [first], tolerance=0.05 if first < 0.2 * estimate else 0.005, farthest=farthest
     )
     return estimate + side * float(distance[0])
