@@ -1,4 +1,4 @@
-"""The ratios to the peers, and the time and memory of whole commands. It takes about five minutes.
+"""The ratios to the peers, and the time and memory of whole commands. It takes about twenty minutes.
 
 uv run --group benchmark python benchmarks/speed.py [fits] [items] [command] [scale] [groups] [start]
 """
