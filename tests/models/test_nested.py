@@ -66,6 +66,14 @@ def test_a_wild_predictor_lies_on_the_straight_end_of_the_table():
     )
 
 
+@pytest.mark.parametrize("times", [1, 100, 100_000])
+def test_the_likelihood_has_no_step_at_an_sd_of_zero_however_many_answer(times):
+    answers, _ = repeated(40, 6, 2, 1, 0)
+    model = logistic_model(answers, ["occasion"], counts=np.full(40, times))
+    at_zero, beside = (Nested(model.design, np.zeros(40))(np.array([0.1, 0.2, 1, sd])) for sd in (0, 1e-7))
+    assert at_zero.value == pytest.approx(beside.value, abs=0.05)
+
+
 def test_both_sds_and_the_latent_retest_reliability_are_recovered():
     answers, _ = repeated(1500, 8, 2, 1, 3, missing=0.1)
     fit = fit_glmm(logistic_model(answers, ["item", "occasion"]))

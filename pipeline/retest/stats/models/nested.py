@@ -24,6 +24,8 @@ from retest.stats.newton import Surface
 
 # With this SD, about one answer in 250 changes between two occasions.
 _LARGEST_SD = 200.0
+# The table is off by about 2e-7 an answer. Past this, a fit without it would seem better for that alone.
+_MOST_ANSWERS_UNTABULATED = 50_000
 
 
 @dataclass(frozen=True)
@@ -33,7 +35,7 @@ class Nested(Quadrature):
     def __call__(self, point: Floats) -> Surface:
         if np.abs(point[-2:]).max() > _LARGEST_SD:
             raise UnboundedSdError(f"an SD passed {_LARGEST_SD}")
-        if point[-1] == 0:
+        if point[-1] == 0 and self.design.responses < _MOST_ANSWERS_UNTABULATED:
             plain = Quadrature(self.design, self.modes, self.nodes)(point[:-1])
             return Surface(
                 point, plain.value, np.append(plain.gradient, 0), np.pad(plain.information, (0, 1))
