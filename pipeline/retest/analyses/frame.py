@@ -21,6 +21,7 @@ from retest.results.figures import Figure
 from retest.results.formatting import APA, PLAIN, Style, listing
 from retest.results.report import Block, Concern, Conclusion, Finding, Method, Note, Paper, Prose, Section
 from retest.results.tables import Row, Table
+from retest.results.words import worded
 from retest.stats.multiplicity import Adjustment, adjust_p_values
 
 MOST_MEASURES_TOLD = 6
@@ -129,6 +130,12 @@ class PerMeasure(ABC, Generic[OptionsType]):
     def title(self) -> str:
         return self.heading.format(self.labels(3))
 
+    def asked(self) -> str:
+        return self.question
+
+    def explanations(self) -> Iterable[Block]:
+        return (Prose(worded(each.text)) if isinstance(each, Prose) else each for each in self.explained)
+
     def overview(self) -> Iterator[Figure]:
         yield from ()
 
@@ -171,11 +178,15 @@ class PerMeasure(ABC, Generic[OptionsType]):
         scoring = [Method(measure.key.description) for measure in measures if measure.key]
         section = Section(
             title=first.title(),
-            question=cls.question,
+            question=worded(first.asked()),
             rationale=" ".join(merged(each.rationale() for each in peers)),
             findings=[each._concluded() for each in peers],
-            body=[*map(Prose, first.paragraphs(peers)), *figures[:1], *first.main_tables()],
-            detail=[*cls.explained, *figures[1:]],
+            body=[
+                *map(Prose, first.paragraphs(peers)),
+                *figures[:1],
+                *(t.worded() for t in first.main_tables()),
+            ],
+            detail=[*first.explanations(), *figures[1:]],
             tables=[first.stacked(table) for table in cls.tables],
             notes=[*unsuited, *first._notes(), *first._left_out()],
             paper=Paper(

@@ -17,6 +17,7 @@ from retest.data.people.where import in_words
 from retest.errors import NotApplicableError
 from retest.results.formatting import listing
 from retest.results.report import DRIFT, Concern, Note, Section
+from retest.results.words import speaking, words
 
 _log = logging.getLogger(__name__)
 
@@ -84,7 +85,8 @@ def _among_some(panel: Panel, options: Options) -> Section:
 def _guarded(panel: Panel, options: Options) -> Section:
     module = analysis(options.type)
     try:
-        return module.run(panel, options)
+        with speaking(words().across(next((m.across for m in panel.measures.values()), "occasion"))):
+            return module.run(panel, options)
     except NotApplicableError as reason:
         return Section(module.TITLE, status="not_applicable", notes=[Note("not_applicable", str(reason))])
     except Exception as error:

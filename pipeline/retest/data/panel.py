@@ -12,6 +12,7 @@ from retest.data.cells import cell_key, cell_text, folded
 from retest.data.numbers import plain_number
 from retest.data.spec import Level
 from retest.results.report import Note
+from retest.results.words import Across
 
 MISSING = -1
 
@@ -87,13 +88,26 @@ class ScoringKey:
 
 @dataclass(frozen=True, kw_only=True)
 class Measure(Coded):
-    """Something asked repeatedly. A one-column measure has the single item None. A score has a `key`."""
+    """Something asked repeatedly. A one-column measure has the single item None. A score has a `key`.
+
+    `occasions` label the third axis, and `across` says what they are. Where raters rate on several
+    occasions, `crossed` has the rater and the occasion of each position.
+    """
 
     items: tuple[str | None, ...]
     occasions: tuple[str, ...]
     item_labels: Mapping[str, str] = field(default_factory=dict)
     key: ScoringKey | None = None
     occasion_word: str = "occasion"
+    across: Across = "occasion"
+    crossed: tuple[tuple[str, str], ...] = ()
+
+    @property
+    def facets(self) -> dict[Across, tuple[str, ...]]:
+        """The rater, the occasion or both of each position on the third axis. Repeats have none."""
+        if self.crossed:
+            return dict(zip(("rater", "occasion"), zip(*self.crossed, strict=True), strict=True))
+        return {} if self.across == "repeat" else {self.across: self.occasions}
 
     @property
     def present(self) -> NDArray[np.bool_]:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 
 from retest.errors import near_name
+from retest.results.words import words
 
 ABSENT = "–"
 Number = float | None
@@ -90,9 +91,9 @@ def probability(p: Number) -> str:
     return fixed(p, 3)
 
 
-def counted(n: float, singular: str = "person", plural: str | None = None) -> str:
+def counted(n: float, singular: str | None = None, plural: str | None = None) -> str:
     """'1 person', '60 people', '3 items'."""
-    plural = plural or ("people" if singular == "person" else f"{singular}s")
+    singular, plural = (singular, plural or f"{singular}s") if singular else (words().person, words().people)
     return f"{count(n)} {singular if n == 1 else plural}"
 
 

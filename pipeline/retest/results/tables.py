@@ -6,6 +6,8 @@ from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 from typing import Any, Self
 
+from retest.results.words import worded
+
 # A cell is text, a number, a flag or None, as its column's kind says.
 Row = dict[str, Any]
 
@@ -38,6 +40,10 @@ class Column:
     def titled(self, heading: str) -> Self:
         return replace(self, heading=heading)
 
+    def worded(self) -> Self:
+        labels = {value: worded(label) for value, label in self.labels.items()}
+        return replace(self, heading=worded(self.heading), labels=labels)
+
 
 @dataclass(frozen=True)
 class Table:
@@ -46,6 +52,7 @@ class Table:
     On a page, a column that is empty throughout is left out, a key with one value moves to the
     caption, `x_low` and `x_high` side by side become one interval, and `note` becomes footnotes.
     One that `counts_answers` shows how many people gave which, and is withheld where they are too few.
+    Its title, caption, headings, labels and notes may mark words as $people, which `fill` and `view` put in.
     """
 
     name: str
@@ -63,6 +70,7 @@ class Table:
     def fill(self, rows: Iterable[Mapping[str, Any]]) -> Self:
         """This table with its own columns of these rows. What is not given, NaN or infinite becomes None."""
         storers = {column.name: _STORERS.get(column.kind, _finite) for column in self.columns}
+        storers |= {"note": worded} if "note" in storers else {}
         stored = (
             {
                 name: None if (cell := row.get(name)) is None else store(cell)
@@ -70,7 +78,7 @@ class Table:
             }
             for row in rows
         )
-        return replace(self, rows=tuple(stored))
+        return replace(self, rows=tuple(stored)).worded()
 
     def where(self, **cells: object) -> Self:
         wanted = cells.items()
@@ -84,7 +92,11 @@ class Table:
         """The same rows with fewer value columns, for the body of a section."""
         own = {column.name: column for column in self.values}
         kept = tuple(own[value] if isinstance(value, str) else value for value in values)
-        return replace(self, title=title, values=kept, caption=caption)
+        return replace(self, title=title, values=kept, caption=caption).worded()
+
+    def worded(self) -> Self:
+        keys, values = (tuple(column.worded() for column in part) for part in (self.keys, self.values))
+        return replace(self, title=worded(self.title), caption=worded(self.caption), keys=keys, values=values)
 
 
 def _finite(cell: Any) -> float | None:
