@@ -81,7 +81,22 @@ class Trends:
     series: Mapping[str, Sequence[Point]]
 
 
-Plot = Intervals | HeatMap | Margins | BlandAltman | Graph | Trends
+@dataclass(frozen=True)
+class Lines:
+    """Series of (x, y) points, with whole numbers for x. The y axis reaches 0.
+
+    `reference` is a level line, and `ringed` a point to pick out, which the figure's description explains.
+    """
+
+    series: Mapping[str, Sequence[tuple[int, float]]]
+    x_axis: str
+    y_axis: str
+    reference: float | None = None
+    reference_label: str = ""
+    ringed: tuple[int, float] | None = None
+
+
+Plot = Intervals | HeatMap | Margins | BlandAltman | Graph | Trends | Lines
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,8 @@ from retest.render.figures.canvas import STYLE, WIDTH
 from retest.render.figures.categories import draw_heat_map, draw_margins
 from retest.render.figures.graph import draw_graph
 from retest.render.figures.intervals import draw_intervals, draw_trends
-from retest.results.figures import BlandAltman, Graph, HeatMap, Intervals, Margins, Plot, Trends
+from retest.render.figures.lines import draw_lines
+from retest.results.figures import BlandAltman, Graph, HeatMap, Intervals, Lines, Margins, Plot, Trends
 
 _DRAWERS: dict[type, Callable[[Any, float], Axes]] = {
     Intervals: draw_intervals,
@@ -23,6 +24,7 @@ _DRAWERS: dict[type, Callable[[Any, float], Axes]] = {
     BlandAltman: draw_bland_altman,
     Graph: draw_graph,
     Trends: draw_trends,
+    Lines: draw_lines,
 }
 _FONT = "DejaVu Sans"
 _BROWSER_FONTS = "'Segoe UI', 'Helvetica Neue', Arial, sans-serif"
