@@ -11,13 +11,14 @@ from retest.results.figures import Intervals, Point
 from retest.results.formatting import Formatter, Style, listing, points, signed
 from retest.results.report import DRIFT, NO_DRIFT, WHOLE, Conclusion, Method
 from retest.results.tables import Column, Kind, Row
+from retest.results.words import words
 from retest.stats.arrays import ALPHA
 from retest.stats.homogeneity.changes import Changes
 from retest.stats.homogeneity.mcnemar import McNemarVariant, mcnemar
 from retest.stats.multiplicity import Adjustment
 
 NOBODY_CHANGED = "Nobody changed."
-FEW_CHANGED = "Too few people changed for the chi-square approximation."
+FEW_CHANGED = "Too few $people changed for the chi-square approximation."
 
 VARIANTS = {
     "exact": "exact",
@@ -56,6 +57,22 @@ class AdjustedOptions(MeasuresOptions):
 class McNemarOptions(AdjustedOptions):
     mcnemar: McNemarVariant = "exact"
     """How McNemar's p-value is found: exact, mid_p, asymptotic, or corrected for continuity."""
+
+
+def advice() -> str:
+    """What to do about drift or rater bias."""
+    if words().rated:
+        return "Go over the rating rules with the raters before treating them as interchangeable."
+    return ADVICE
+
+
+def from_to(first: str, second: str) -> str:
+    """'from T1 to T2', or of raters 'for B against A'. What follows is second minus first."""
+    return f"for {second} against {first}" if words().rated else f"from {first} to {second}"
+
+
+def changed() -> str:
+    return "differed" if words().rated else "changed"
 
 
 def mcnemar_cells(changes: Changes, variant: McNemarVariant) -> Cells:
@@ -98,31 +115,37 @@ def adjusted_p(row: Row, family: Iterable[Row], style: Style) -> str:
 def drift_conclusion(measure: Measure, tested: bool, drifted: Iterable[Row], way: str = "") -> Conclusion:
     """`drifted` are the leading tests that were clear. One without an item is of the whole measure."""
     places = {row.get("item") for row in drifted}
-    between = "between " + (listing(measure.occasions) if len(measure.occasions) == 2 else "occasions")
+    between = "between " + (listing(measure.occasions) if len(measure.occasions) == 2 else words().occasions)
     if not tested:
-        return Conclusion(f"drift in {measure.label} could not be tested")
+        return Conclusion(f"{words().drift} in {measure.label} could not be tested")
     if not places:
         return Conclusion(f"on the whole, {measure.label} did not clearly differ {between}", (NO_DRIFT,))
     items = [item for item in measure.items if item and item in places] if len(measure.items) > 1 else []
+    answers, drifted_word = ("ratings of", "differed") if words().rated else ("answers to", "drifted")
     if items and None not in places:
-        text = (
-            f"the answers to {items_listed(measure, items, MOST_NUMBERS)} of {measure.label} drifted "
-            f"{between}"
-        )
+        listed = items_listed(measure, items, MOST_NUMBERS)
+        text = f"the {answers} {listed} of {measure.label} {drifted_word} {between}"
         return Conclusion(text, (DRIFT, *items), items={DRIFT: items})
     text = f"the answers to {measure.label} drifted {way}{' ' * bool(way)}{between}"
+    if words().rated:
+        first, *_, second = measure.occasions
+        higher = f"{second} rated {measure.label} {'higher' if way == 'upwards' else 'lower'} than {first}"
+        text = higher if way else f"the ratings of {measure.label} differed systematically {between}"
     return Conclusion(text, (DRIFT, WHOLE, *way.split()), items={DRIFT: items})
 
 
 def allowed_change(rows: Iterable[Row]) -> str:
     """The largest change, either way, that the rows' intervals still hold."""
     widest = max(max(-row["ci_low"], row["ci_high"]) for row in rows)
-    return f"an answer's share may still have changed by up to {points(max(widest, 0.001))} percentage points"
+    change = (
+        "a rating's share may still differ" if words().rated else "an answer's share may still have changed"
+    )
+    return f"{change} by up to {points(max(widest, 0.001))} percentage points"
 
 
 def change_phrase(row: Row, style: Style, unit: str = "percentage points", show: Formatter = points) -> str:
     """'changed by +5.0 percentage points (95% CI −1.2 to 11.0)'."""
-    size = f"changed by {signed(row['estimate'], show)} {unit}".strip()
+    size = f"{changed()} by {signed(row['estimate'], show)} {unit}".strip()
     if row["ci_low"] is None:
         return size
     interval = style.interval(row["ci_low"], row["ci_high"], show)
@@ -144,6 +167,5 @@ def mcnemar_method(opening: str, variant: McNemarVariant) -> Method:
 
 
 def change_axis(points: Sequence[Point]) -> Intervals:
-    return Intervals(
-        points, "Change, percentage points", reference=0, reference_label="no change", percent=True
-    )
+    change = "difference" if words().rated else "change"
+    return Intervals(points, f"{change.title()}, percentage points", 0, f"no {change}", percent=True)

@@ -63,7 +63,7 @@ class Kappa(PerMeasure[KappaOptions]):
         for row in (*self.by_pair, *self[BATTERY].rows, *overall, *pooled):
             verdicts.judge(row, self.options.criterion, LANDIS_KOCH)
         self._deciders = self._find_deciders()
-        first_to_last = self.pairs[len(self.measure.occasions) - 2]
+        first_to_last = max(self.pairs, key=lambda pair: (-pair.positions[0], pair.positions[1]))
         self[ITEMS] = item_rows(first_to_last, self.items, self.each_item("observed"), self.each_item("ac1"))
 
     def each_item(self, name: str) -> Sequence[Row]:

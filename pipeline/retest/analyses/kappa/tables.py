@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
-from itertools import combinations
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -260,7 +259,8 @@ def _pooled(
 ) -> Iterator[Row]:
     if len(measure.items) < 2:
         return
-    for pair, (i, j) in zip(own_pairs, combinations(range(len(measure.occasions)), 2), strict=True):
+    for pair in own_pairs:
+        i, j = pair.positions
         answers = measure.values[:, :, i : j + 1 : j - i]  # a view of the two occasions, not a copy
         pooled = pooled_kappa(answers, categories=len(measure.categories), counts=counts, interval=interval)
         keys = pair.keys(None) | {"items": _items_pooled(pair.tables[None])}

@@ -22,6 +22,7 @@ from retest.results.figures import Figure
 from retest.results.formatting import PLAIN, Style, count, counted, listing, number, sentence_case
 from retest.results.report import Concern, Conclusion, Finding, Method
 from retest.results.tables import Row, Table
+from retest.results.words import worded
 
 _NOBODY = "nobody answered on two occasions, so drift cannot be assessed."
 _TEST_NAMES = {
@@ -273,7 +274,7 @@ class Homogeneity(PerMeasure[HomogeneityOptions]):
             "Report the permutation test; the others are listed for comparison with other programs.",
         )
         yield Caution(
-            self.label * any(row["note"] == drift.FEW_CHANGED for row in self.by_pair),
+            self.label * any(row["note"] == worded(drift.FEW_CHANGED) for row in self.by_pair),
             "approximate",
             "For {}, too few people changed for the chosen form of McNemar's test. "
             "Set 'mcnemar: exact' in the study file.",
