@@ -46,8 +46,8 @@ def scores(between, error, shift=0, people=200):
     ("same", "other", "band", "verdict"),
     [
         (190, 10, "almost perfect", "met"),
-        (17, 3, "substantial", "above"),
-        (15, 5, "moderate", "below"),
+        (17, 3, "moderate to almost perfect", "above"),
+        (15, 5, "slight to substantial", "below"),
         (130, 70, "fair", "not_met"),
     ],
 )
@@ -65,8 +65,8 @@ def test_the_verdict_on_kappa(tmp_path, same, other, band, verdict):
     ("icc", "people", "band", "verdict"),
     [
         (0.9, 200, "excellent", "met"),
-        (0.65, 40, "good", "above"),
-        (0.5, 40, "fair", "below"),
+        (0.65, 40, "poor to excellent", "above"),
+        (0.5, 40, "poor to excellent", "below"),
         (0.3, 200, "poor", "not_met"),
     ],
 )

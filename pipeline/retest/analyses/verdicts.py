@@ -18,16 +18,17 @@ from retest.results.figures import Figure, Intervals, Point
 from retest.results.formatting import APA, PLAIN, Style, coefficient, count, counted, listing, sentence_case
 from retest.results.report import Concern, Conclusion, Method, Verdict
 from retest.results.tables import Column, Kind, Row
+from retest.results.words import worded, words
 from retest.stats.arrays import Floats
 
 MOST_PEOPLE_ADVISED = 100_000
 
-_UNSETTLED = f"No study of up to {count(MOST_PEOPLE_ADVISED)} people is likely to settle the verdict."
+_UNSETTLED = f"No study of up to {count(MOST_PEOPLE_ADVISED)} $people is likely to settle the verdict."
 COLUMNS = (
     CRITERION,
     VERDICT,
     Column("side", "Estimate lies"),
-    Column("people_needed", "People to settle it", Kind.COUNT),
+    Column("people_needed", "$People to settle it", Kind.COUNT),
 )
 
 # An interval that just clears the criterion on average does so in half of all studies. It takes this many
@@ -35,6 +36,9 @@ COLUMNS = (
 _ASSURANCE = 2.05
 # By how much one person must move an estimate, across its criterion, to be called out.
 WIDE_MARGIN = 0.2
+# The words that read as a pass, and what stands for them beside a verdict that is not one.
+_PRAISE = ("substantial", "strong", "good", "very good", "excellent", "almost perfect")
+_SHORT, _OPEN = "insufficient", "uncertain"
 
 
 @dataclass(frozen=True)
@@ -42,36 +46,75 @@ class Bands:
     """A published rule of thumb. `starts` are where each word after the first begins, at two decimals."""
 
     rule: str
+    year: int
+    reference: str
     words: Sequence[str]
     starts: Sequence[float]
-    source: Method
 
     def word(self, estimate: float, criterion: float) -> str:
         # The estimate as printed, so that 0.60 is never in one band here and in another there.
         printed = float(coefficient(estimate, criterion).replace("−", "-").replace(",", ""))
         return self.words[bisect_right(self.starts, printed)]
 
+    def band(self, row: Row) -> str:
+        """The words for a judged row. They span an open interval, and never praise what has not passed."""
+        verdict = row.get("verdict")
+        ends = ("ci_low", "ci_high") if verdict == "inconclusive" else ("estimate",)
+        spanned = [part for end in ends for part in self.word(row[end], row["criterion"]).split(" to ")]
+        if verdict != "met" and spanned[0 if verdict == "inconclusive" else -1] in _PRAISE:
+            return _SHORT if verdict == "not_met" else _OPEN
+        return " to ".join(dict.fromkeys((spanned[0], spanned[-1])))
+
     def reading(self, row: Row) -> str:
         """'0.77 (95% CI 0.66 to 0.86), substantial by the rule of Landis and Koch'."""
-        return f"{estimate_text(row, PLAIN)}, {row['band']} by the rule of {self.rule}"
+        named = f", {row['band']} by the rule of {self.rule}"
+        return estimate_text(row, PLAIN) + named * (row["band"] not in (_SHORT, _OPEN))
+
+    @property
+    def source(self) -> Method:
+        return method(
+            f"Verbal labels follow {self.rule} ({self.year}), and span the interval where it included the "
+            "criterion. A favourable label alone was given only where the criterion was met.",
+            self.reference,
+        )
 
     @property
     def columns(self) -> tuple[Column, ...]:
         return (Column("band", f"Band ({self.rule})"), *COLUMNS)
 
 
-LANDIS_KOCH = Bands(
-    "Landis and Koch",
-    ("poor", "slight", "fair", "moderate", "substantial", "almost perfect"),
-    (0, 0.21, 0.41, 0.61, 0.81),
-    method("Verbal labels follow Landis and Koch (1977).", "landis1977"),
-)
-CICCHETTI = Bands(
-    "Cicchetti",
-    ("poor", "fair", "good", "excellent"),
-    (0.4, 0.6, 0.75),
-    method("Verbal labels follow Cicchetti (1994).", "cicchetti1994"),
-)
+BANDS: dict[str, Bands] = {
+    "landis_koch": Bands(
+        "Landis and Koch",
+        1977,
+        "landis1977",
+        ("poor", "slight", "fair", "moderate", "substantial", "almost perfect"),
+        (0, 0.21, 0.41, 0.61, 0.81),
+    ),
+    "altman": Bands(
+        "Altman",
+        1991,
+        "altman1991",
+        ("poor", "fair", "moderate", "good", "very good"),
+        (0.21, 0.41, 0.61, 0.81),
+    ),
+    "fleiss": Bands("Fleiss", 1981, "fleiss1981", ("poor", "fair to good", "excellent"), (0.4, 0.76)),
+    # McHugh calls the lowest level "none", which cannot stand before "agreement".
+    "mchugh": Bands(
+        "McHugh",
+        2012,
+        "mchugh2012",
+        ("absent", "minimal", "weak", "moderate", "strong", "almost perfect"),
+        (0.21, 0.4, 0.6, 0.8, 0.91),
+    ),
+    "cicchetti": Bands(
+        "Cicchetti", 1994, "cicchetti1994", ("poor", "fair", "good", "excellent"), (0.4, 0.6, 0.75)
+    ),
+    "koo_li": Bands(
+        "Koo and Li", 2016, "koo2016", ("poor", "moderate", "good", "excellent"), (0.5, 0.75, 0.91)
+    ),
+}
+LANDIS_KOCH, CICCHETTI = BANDS["landis_koch"], BANDS["cicchetti"]
 
 
 def verdict_on(low: float, high: float, criterion: float) -> Verdict:
@@ -83,19 +126,18 @@ def judge(row: Row, criterion: float, bands: Bands | None = None, *, forecast: b
     row["criterion"] = criterion
     if (estimate := row["estimate"]) is None:
         return
-    if bands:
-        row["band"] = bands.word(estimate, criterion)
     row["side"] = "below" if estimate < criterion else "above" if estimate > criterion else "at"
-    if row["ci_low"] is None or row["ci_high"] is None:
-        return
-    row["verdict"] = verdict_on(row["ci_low"], row["ci_high"], criterion)
-    if row["verdict"] == "inconclusive" and forecast:
+    if row["ci_low"] is not None and row["ci_high"] is not None:
+        row["verdict"] = verdict_on(row["ci_low"], row["ci_high"], criterion)
+    if bands:
+        row["band"] = bands.band(row)
+    if row.get("verdict") == "inconclusive" and forecast:
         # The limit that crosses the criterion draws in as 1 / √n. A short arm grows towards the mean of both.
         arm, gap = abs(row["ci_high" if estimate < criterion else "ci_low"] - estimate), criterion - estimate
         reach = max(arm, (row["ci_high"] - row["ci_low"]) / 2)
         needed = _ASSURANCE * row["n"] * (reach / gap) ** 2 if gap else math.inf
         if needed > MOST_PEOPLE_ADVISED:
-            row["note"] = join_notes(row["note"], _UNSETTLED)
+            row["note"] = join_notes(row["note"], worded(_UNSETTLED))
         else:
             # Two digits are as many as such a forecast can bear.
             step = 10 ** max(math.floor(math.log10(needed)) - 1, 0)
@@ -111,7 +153,7 @@ def verdict_sentence(row: Row) -> str:
     text = f"The estimate is {row['side']} {criterion}, but the interval reaches both sides."
     if people := row["people_needed"]:
         return f"{text} If it is the true value, a study of about {counted(people)} would probably settle it."
-    return f"{text} {_UNSETTLED}" if _UNSETTLED in (row.get("note") or "") else text
+    return f"{text} {worded(_UNSETTLED)}" if worded(_UNSETTLED) in (row.get("note") or "") else text
 
 
 def verdict_clause(row: Row) -> str:
@@ -192,7 +234,7 @@ def verdict_cautions(
         unclear, "borderline", f"Estimated {below}, though not beyond doubt: {{}}.", Concern.BORDERLINE
     )
     thin = named(row for row in rows if row["n"] < FEW_PEOPLE)
-    text = f"Fewer than {FEW_PEOPLE} people could be compared for {{}}."
+    text = f"Fewer than {FEW_PEOPLE} {words().people} could be compared for {{}}."
     yield Caution(thin, "few_people", text, Concern.THIN_DATA)
 
 
@@ -206,20 +248,26 @@ class Decider:
 
     def sentence(self, style: Style) -> str:
         without = style.coefficient(self.without, self.row["criterion"])
-        return f"One person {'decided' if style.apa else 'decides'} this: without them it would be {without}."
+        verb = "decided" if style.apa else "decides"
+        return f"One {words().person} {verb} this: without {_them()} it would be {without}."
 
     def caution(self, where: str, quantity: str) -> Caution:
         without, whole = (
             coefficient(each, self.row["criterion"]) for each in (self.without, self.row["estimate"])
         )
+        their = "their" if words().who == "who" else f"that {words().person}'s"
         return Caution(
             where,
             "influential",
-            f"One person decides the result for {{}}: without them {quantity} would be {without}, not "
-            f"{whole}. Check their answers for a slip. The terminal gives their row.",
+            f"One {words().person} decides the result for {{}}: without {_them()} {quantity} would be "
+            f"{without}, not {whole}. Check {their} answers for a slip. The terminal gives {their} row.",
             Concern.MISLEADING,
             f"It is row {self.place} of the data." * (self.place >= 0),
         )
+
+
+def _them() -> str:
+    return "them" if words().who == "who" else f"that {words().person}"
 
 
 def deciders(row: Row, without_each: Floats, people: Sample) -> list[Decider]:
