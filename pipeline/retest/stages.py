@@ -17,6 +17,7 @@ from retest.history.publish import publish
 from retest.history.runs import stored_runs
 from retest.history.store import prune_runs, store_run
 from retest.results.report import Report, Run
+from retest.results.words import speaking
 from retest.study.file import read_study_file
 from retest.study.shareable import shareable_text
 from retest.study.sources import Sources, output_folder, read_sources, runs_to_keep, title_of
@@ -95,13 +96,15 @@ def analyse(sources: Sources, run: Run | None = None, progress: Progress = _sile
 
     with threadpool_limits(1):  # The matrices are small, and threads would only wait for each other.
         sections = run_analyses(panel, plan.analyses, progress)
-    data = describe_sample(panel, sections, plan.study.guesses)
+    with speaking(spoken := panel.words.across(panel.across)):
+        data = describe_sample(panel, sections, plan.study.guesses)
+        summary = summarise(sections, data, panel.measures)
     return Report(
         title=title_of(sources.study),
         run=run or fingerprint(sources),
         study_file=shareable_text(sources.study),
         data=data,
-        summary=summarise(sections, data, panel.measures),
+        summary=summary,
         analyses=sections,
         measure_labels={name: measure.label for name, measure in panel.measures.items()},
         item_labels={name: measure.item_labels for name, measure in panel.measures.items()},
@@ -109,6 +112,7 @@ def analyse(sources: Sources, run: Run | None = None, progress: Progress = _sile
         author=plan.study.report.author,
         question=plan.study.report.question,
         formats=plan.study.report.formats,
+        words=spoken,
     )
 
 

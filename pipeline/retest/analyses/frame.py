@@ -16,7 +16,7 @@ from retest.analyses.options import MeasuresOptions
 from retest.analyses.pairs import Pair, pairs
 from retest.analyses.rows import items_named, span
 from retest.data.panel import Measure, Panel
-from retest.results.columns import FIRST, OCCASION, P_ADJUSTED, SECOND
+from retest.results.columns import FIRST, OCCASION, P_ADJUSTED, RATER, SECOND
 from retest.results.figures import Figure
 from retest.results.formatting import APA, PLAIN, Style, listing
 from retest.results.report import Block, Concern, Conclusion, Finding, Method, Note, Paper, Prose, Section
@@ -169,8 +169,8 @@ class PerMeasure(ABC, Generic[OptionsType]):
         measures, unsuited = options.suitable(panel)
         peers: list[PerMeasure[OptionsType]] = []
         for measure in measures:
-            named = replace(measure, occasions=tuple(map(measure.occasion_name, measure.occasions)))
-            peers.append(cls(named, panel, options, peers))
+            names = measure.occasions if measure.crossed else map(measure.occasion_name, measure.occasions)
+            peers.append(cls(replace(measure, occasions=tuple(names)), panel, options, peers))
         first = peers[0]
         drawings = [each.figures() for each in sorted(peers, key=cls.priority)]
         in_turn = chain(*(islice(own, 1) for own in drawings), *drawings)
@@ -203,7 +203,8 @@ class PerMeasure(ABC, Generic[OptionsType]):
         stored = dict(zip(self.measure.occasions, keys, strict=True))
         for table in self._stored.values() if self.measure.occasions != keys else ():
             for row, key in product(
-                table.rows, {FIRST.name, SECOND.name, OCCASION.name} & {k.name for k in table.keys}
+                table.rows,
+                {FIRST.name, SECOND.name, OCCASION.name, RATER.name} & {k.name for k in table.keys},
             ):
                 row[key] = stored.get(row[key], row[key])
 

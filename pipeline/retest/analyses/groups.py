@@ -6,17 +6,14 @@ from dataclasses import replace
 import numpy as np
 
 from retest.analyses.frame import merged
+from retest.analyses.parts import Part, joined
 from retest.analyses.privacy import FEWEST_DESCRIBED, too_small
 from retest.data.panel import Panel, Variable
 from retest.results.columns import GROUP
 from retest.results.figures import BlandAltman, Figure, HeatMap, Margins
 from retest.results.formatting import count, counted, listing
-from retest.results.report import Block, Concern, Heading, Method, Note, Paper, Prose, Section, Status
-from retest.results.tables import Table
+from retest.results.report import Block, Concern, Method, Note, Paper, Prose, Section
 from retest.stats.crosstab import crosstab
-
-# With more groups than this, prose and figures for each would bury the report.
-MOST_GROUPS_TOLD = 6
 
 
 def split_groups(panel: Panel, by: Variable) -> Iterator[tuple[str, Panel]]:
@@ -34,30 +31,19 @@ def merge_groups(title: str, groups: Mapping[str, Section], panel: Panel, by: Va
     small, covering = too_small(dict(zip(by.categories, sizes, strict=True)), ungrouped)
     groups = {name: _without_counts(each) if name in covering else each for name, each in groups.items()}
     few = sum(size for size in sizes if size < FEWEST_DESCRIBED)
-    notes = [*_left_out_notes(by, ungrouped, len(small), few), *_merged_notes(groups, by)]
-    done = {name: section for name, section in groups.items() if section.status == "ok"}
-    failed = any(section.status == "failed" for section in groups.values())
-    status: Status = "failed" if failed else "ok" if done else "not_applicable"
-    if not done:
-        return Section(title, status=status, notes=notes)
-    first = next(iter(done.values()))
-    named = {f"{by.label}: {name}": section for name, section in done.items()}
-    told = named if len(named) <= MOST_GROUPS_TOLD else {}
-    untold = Prose(f"The tables hold the results for {counted(len(named), 'group')} of {by.label}.")
-    repeated = f"The analysis was repeated in each group of {by.label}."
+    parts = [Part({"group": name}, f"{by.label}: {name}", section, name) for name, section in groups.items()]
+    section = joined(title, parts, (GROUP,), lambda names: f"Where {by.label} is {listing(names, 8, 'or')}")
+    notes = [*_left_out_notes(by, ungrouped, len(small), few), *section.notes]
+    if not (done := {name: each for name, each in groups.items() if each.status == "ok"}):
+        return replace(section, notes=notes)
+    untold = Prose(f"The tables hold the results for {counted(len(done), 'group')} of {by.label}.")
+    repeated = Method(f"The analysis was repeated in each group of {by.label}.", scope=section.title)
     return replace(
-        first,
-        title=f"{first.title}, by {by.label}",
-        status=status,
-        findings=[replace(finding, group=name) for name, each in done.items() for finding in each.findings],
-        body=[block for name, each in told.items() for block in (Heading(name), *each.body)] or [untold],
-        detail=[b for name, each in told.items() if each.detail for b in (Heading(name), *each.detail)],
-        tables=_stacked_tables(done),
+        section,
+        title=f"{section.title}, by {by.label}",
+        body=section.body or [untold],
         notes=notes,
-        paper=Paper(
-            [*_merged_methods(done, by), Method(repeated, scope=first.title)],
-            " ".join(f"({by.label}: {name}) {_results(each)}" for name, each in groups.items()),
-        ),
+        paper=replace(section.paper, methods=[*_merged_methods(done, by), repeated]),
     )
 
 
@@ -84,10 +70,6 @@ def restricted(section: Section, whom: str, kept: int, others: int, unknown: int
     )
 
 
-def _results(section: Section) -> str:
-    return section.paper.results or "There was no result."
-
-
 def _merged_methods(groups: Mapping[str, Section], by: Variable) -> Iterator[Method]:
     described = {name: each.paper.methods for name, each in groups.items() if each.paper.methods}
     for method in merged(described.values()):
@@ -103,7 +85,7 @@ def _left_out_notes(by: Variable, ungrouped: int, small_groups: int, their_peopl
         )
     if small_groups:
         text = (
-            f"Left out, since results on fewer than {FEWEST_DESCRIBED} people would show their answers: "
+            f"Left out, since results on fewer than {counted(FEWEST_DESCRIBED)} would show their answers: "
             f"{counted(small_groups, 'group')} of {by.label} with {counted(their_people)}."
         )
         yield Note("small_group", text, Concern.THIN_DATA)
@@ -125,30 +107,3 @@ def _without_counts(section: Section) -> Section:
         tables=[replace(table, rows=()) if table.counts_answers else table for table in section.tables],
         notes=[*section.notes, Note("withheld", text)],
     )
-
-
-def _merged_notes(groups: Mapping[str, Section], by: Variable) -> Iterable[Note]:
-    holders: dict[Note, list[str]] = {}
-    for name, section in groups.items():
-        for note in section.notes:
-            holders.setdefault(note, []).append(name)
-    for note, names in holders.items():
-        in_all = len(names) == len(groups) > 1
-        yield (
-            note
-            if in_all
-            else replace(note, text=f"Where {by.label} is {listing(names, 8, 'or')}: {note.text}")
-        )
-
-
-def _stacked_tables(groups: Mapping[str, Section]) -> list[Table]:
-    parts: dict[str, dict[str, Table]] = {}
-    for name, section in groups.items():
-        for table in section.tables:
-            parts.setdefault(table.name, {})[name] = table
-    stacked = []
-    for tables in parts.values():
-        first = next(iter(tables.values()))
-        rows = tuple({"group": name, **row} for name, table in tables.items() for row in table.rows)
-        stacked.append(replace(first, keys=(GROUP, *first.keys), rows=rows))
-    return stacked

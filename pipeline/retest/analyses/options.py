@@ -35,9 +35,10 @@ class Needs:
         if measure.level not in self.levels:
             return f"{measure.label} is {measure.level}. {self.advice}"
         if len(measure.occasions) < self.occasions:
+            several = f"{measure.across}s"
             return (
-                f"{measure.label} has too few occasions for this analysis, which needs {self.occasions}. "
-                "Give the others under its columns, and under occasions if the analysis lists them."
+                f"{measure.label} has too few {several} for this analysis, which needs {self.occasions}. "
+                f"Give the others under its columns, and under {several} if the analysis lists them."
             )
         if len(measure.items) < self.items:
             return f"{measure.label} has too few items for this analysis, which needs {self.items}."
@@ -46,6 +47,8 @@ class Needs:
 
 class Options(Spec):
     needs: ClassVar[Needs] = Needs(CATEGORICAL, "This analysis needs categories.", occasions=1)
+    # Whether a measure with raters and occasions is analysed within each occasion and within each rater.
+    splits_raters: ClassVar[bool] = False
 
     type: str
     """The kind of analysis."""
@@ -107,27 +110,27 @@ class OccasionOptions(Options):
 
     occasions: Names | None = Field(default=None, min_length=1)
     """The occasions to use. All, unless given."""
+    raters: Names | None = Field(default=None, min_length=1)
+    """The raters to use. All, unless given."""
 
     def problems(self, panel: Panel) -> Iterator[Problem]:
         yield from super().problems(panel)
         measures = [panel.measures[name] for _, name in self.measures_used()]
-        known = list(dict.fromkeys(occasion for measure in measures for occasion in measure.occasions))
-        for occasion in self.occasions or ():
-            if occasion not in known:
-                yield Problem(
-                    f"there is no occasion '{occasion}'. Use {listing(known, 20, 'or')}.", ("occasions",)
-                )
+        for kind, given in (("occasion", self.occasions), ("rater", self.raters)):
+            held = (m.facets.get(kind, m.occasions * (kind == "occasion")) for m in measures)  # type: ignore[call-overload]
+            known = dict.fromkeys(name for names in held for name in names)
+            for name in (name for name in given or () if name not in known):
+                hint = f" Use {listing(list(known), 20, 'or')}." * bool(known)
+                yield Problem(f"there is no {kind} '{name}'.{hint}", (f"{kind}s",))
 
     def narrow(self, panel: Panel) -> Panel:
-        panel = super().narrow(panel)
-        if not self.occasions:
-            return panel
-        return replace(
-            panel, measures={name: m.on_occasions(self.occasions) for name, m in panel.measures.items()}
-        )
+        panel, chosen = super().narrow(panel), (self.occasions or (), self.raters or ())
+        return replace(panel, measures={name: m.on_occasions(*chosen) for name, m in panel.measures.items()})
 
 
 class MeasuresOptions(OccasionOptions):
+    splits_raters: ClassVar[bool] = True
+
     measures: Names = Field(min_length=1)
     """The measures or scores to analyse."""
 

@@ -7,6 +7,7 @@ from itertools import product
 
 import numpy as np
 
+from retest.analyses.facets import merge_facets, split_facets
 from retest.analyses.groups import merge_groups, restricted, split_groups
 from retest.analyses.models.comparison import compare_models
 from retest.analyses.options import Options
@@ -16,8 +17,8 @@ from retest.data.panel import Panel
 from retest.data.people.where import in_words
 from retest.errors import NotApplicableError
 from retest.results.formatting import listing
-from retest.results.report import DRIFT, Concern, Note, Section
-from retest.results.words import speaking, words
+from retest.results.report import DRIFT, Concern, Conclusion, Note, Section
+from retest.results.words import speaking
 
 _log = logging.getLogger(__name__)
 
@@ -42,9 +43,14 @@ def _mark_drifted_items(sections: Mapping[str, Section], analyses: Mapping[str, 
     done = {name: section for name, section in sections.items() if section.status == "ok"}
     for (name, kappa), (other, tests) in product(done.items(), repeat=2):
         if (kappa.type, tests.type) == ("kappa", "marginal_homogeneity") and scope(name) == scope(other):
-            found = {(f.group, f.conclusion.measure): f.conclusion for f in tests.findings if f.conclusion}
+            found: dict[object, Conclusion] = {
+                (f.group, f.across, f.within, f.conclusion.measure): f.conclusion
+                for f in tests.findings
+                if f.conclusion
+            }
             for row in kappa.table("items").rows:
-                if (told := found.get((row.get("group"), row["measure"]))) and told.claims:
+                place = tuple(map(row.get, ("group", "across", "within", "measure")))
+                if (told := found.get(place)) and told.claims:
                     row["drifted"] = (
                         row["item"] in told.items.get(DRIFT, ()) if row["item"] else DRIFT in told.claims
                     )
@@ -52,7 +58,8 @@ def _mark_drifted_items(sections: Mapping[str, Section], analyses: Mapping[str, 
 
 def run_analysis(panel: Panel, options: Options) -> Section:
     panel = options.narrow(panel)
-    section = _among_some(panel, options) if options.where else _by_groups(panel, options)
+    with speaking(panel.words):
+        section = _among_some(panel, options) if options.where else _by_groups(panel, options)
     return replace(
         section,
         type=options.type,
@@ -64,10 +71,21 @@ def run_analysis(panel: Panel, options: Options) -> Section:
 
 def _by_groups(panel: Panel, options: Options) -> Section:
     if options.by is None:
-        return _guarded(panel, options)
+        return _by_facets(panel, options)
     by = panel.variables[options.by]
-    groups = {name: _guarded(people, options) for name, people in split_groups(panel, by)}
+    groups = {name: _by_facets(people, options) for name, people in split_groups(panel, by)}
     return merge_groups(analysis(options.type).TITLE, groups, panel, by)
+
+
+def _by_facets(panel: Panel, options: Options) -> Section:
+    kinds = {"both" if measure.crossed else measure.across for measure in panel.measures.values()}
+    if not options.splits_raters or (len(kinds) < 2 and "both" not in kinds):
+        return _guarded(panel, options)
+    sections = {
+        part: _guarded(own, options.model_copy(update={"measures": list(own.measures)}))
+        for part, own in split_facets(panel).items()
+    }
+    return merge_facets(analysis(options.type).TITLE, sections, panel)
 
 
 def _among_some(panel: Panel, options: Options) -> Section:
@@ -85,7 +103,7 @@ def _among_some(panel: Panel, options: Options) -> Section:
 def _guarded(panel: Panel, options: Options) -> Section:
     module = analysis(options.type)
     try:
-        with speaking(words().across(next((m.across for m in panel.measures.values()), "occasion"))):
+        with speaking(panel.words.across(panel.across)):
             return module.run(panel, options)
     except NotApplicableError as reason:
         return Section(module.TITLE, status="not_applicable", notes=[Note("not_applicable", str(reason))])

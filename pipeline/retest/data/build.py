@@ -24,6 +24,7 @@ from retest.data.scores import build_score
 from retest.data.spec import DataSpec, PanelSpec, for_occasion
 from retest.data.variables import build_variable
 from retest.errors import KeyPath, RefusalError
+from retest.results.words import speaking
 
 
 def build_panel(spec: PanelSpec, files: Mapping[str | None, DataFile], used: Mapping[str, KeyPath]) -> Panel:
@@ -34,6 +35,11 @@ def build_panel(spec: PanelSpec, files: Mapping[str | None, DataFile], used: Map
     """
     if problems := list(spec_problems(spec)):
         raise RefusalError(*problems)
+    with speaking(spec.words):
+        return _build(spec, files, used)
+
+
+def _build(spec: PanelSpec, files: Mapping[str | None, DataFile], used: Mapping[str, KeyPath]) -> Panel:
     account = Account()
     names = list(dict.fromkeys([*spec.variables, *used]))
     tables = _read_tables(spec.data, files, wanted_columns(spec, names), account)
@@ -42,7 +48,8 @@ def build_panel(spec: PanelSpec, files: Mapping[str | None, DataFile], used: Map
     tell_hidden_rows(tables, account)
     slots = account.each(spec.measures, lambda name: find_slots(name, spec, tables, account))
     with account.collecting():
-        layout = lay_out(spec.data, tables, partial(answered_rows, spec, slots), account)
+        repeats = spec.data.unordered and any((None, None) in m.entries() for m in spec.measures.values())
+        layout = lay_out(spec.data, tables, partial(answered_rows, spec, slots), account, repeats=repeats)
         count_unused_rows(spec, layout, account)
         measures = account.each(slots, lambda name: build_measure(name, spec, slots[name], layout, account))
         variables = account.each(
@@ -59,9 +66,8 @@ def build_panel(spec: PanelSpec, files: Mapping[str | None, DataFile], used: Map
     ids = None if layout.ids is None else np.array(layout.ids, dtype=object)
     tell_encodings(spec.data, tables, [*measures.values(), *variables.values()], account)
     remarks, doubts = list(dict.fromkeys(account.remarks)), list(dict.fromkeys(account.doubts))
-    panel = Panel(
-        Sample(layout.counts, ids, layout.places), measures, variables, account.left_out(), remarks, doubts
-    )
+    sample = Sample(layout.counts, ids, layout.places)
+    panel = Panel(sample, measures, variables, account.left_out(), remarks, doubts, spec.words)
     return panel if layout.counts.all() else panel.take(np.flatnonzero(layout.counts))
 
 

@@ -10,29 +10,40 @@ from retest.results.formatting import listing
 
 
 def spec_problems(spec: PanelSpec) -> Iterator[Problem]:
+    yield from _row_problems(spec.data)
     yield from _data_problems(spec.data)
     for name, variable in spec.variables.items():
         yield from _category_problems(variable, variable.level, ("variables", name, "categories"))
     for name, measure in spec.measures.items():
         yield from _category_problems(measure, measure.level, ("measures", name, "categories"))
         yield from _repeats(measure.items or (), ("measures", name, "items"))
-        yield from _column_problems(measure, spec.data, ("measures", name, "columns"))
+        yield from _entry_problems(measure, spec.data, ("measures", name))
+        yield from _column_problems(measure, spec.data, ("measures", name))
         if measure.split:
             yield from _split_problems(measure, spec.data, ("measures", name, "split"))
     for name, score in spec.scores.items():
         yield from _score_problems(name, score, spec)
 
 
-def _data_problems(data: DataSpec) -> Iterator[Problem]:
+def _row_problems(data: DataSpec) -> Iterator[Problem]:
     per_occasion = data.path if isinstance(data.path, dict) else {}
-    several_rows = {"path": per_occasion, "occasion": data.occasion, "item": data.item}
+    several_rows = {"path": per_occasion, "occasion": data.occasion, "rater": data.rater, "item": data.item}
     for key in (key for key, given in several_rows.items() if given):
         if data.count:
             text = "this cannot go with 'count': a frequency table has all of a person's answers in one row."
             yield Problem(text, ("data", key))
         elif not data.id:
             text = "a person has several rows, so add 'id': the column that tells people apart."
+            if data.transpose:
+                text = "once transposed, the first column names the columns. Give those under the measure."
             yield Problem(text, ("data", key))
+    if data.unordered and (per_occasion or data.occasion or data.rater):
+        text = "repeats in no order have no occasions or raters. Remove this, or those."
+        yield Problem(text, ("data", "unordered"))
+
+
+def _data_problems(data: DataSpec) -> Iterator[Problem]:
+    per_occasion = data.path if isinstance(data.path, dict) else {}
     if not data.path:
         yield Problem("this names no file. Give the data file.", ("data", "path"))
     if per_occasion and data.occasion:
@@ -70,12 +81,30 @@ def _repeats(names: Iterable[str], key: KeyPath, spelt: Callable[[str], str] = f
             yield Problem(f"'{name}' is given {times} times. Give each one once.", key)
 
 
+def _entry_problems(measure: MeasureSpec, data: DataSpec, key: KeyPath) -> Iterator[Problem]:
+    entries, whole = measure.entries(), (*key, *measure.key_of(None, None))
+    raters, occasions = ({place[at] for place in entries} for at in (0, 1))
+    if (measure.columns is None) == (measure.raters is None):
+        yield Problem("give either 'columns' or 'raters'.", key)
+    elif (
+        not entries or not all(names and all(names) for names in entries.values()) or "" in raters | occasions
+    ):
+        yield Problem("something is empty here. Give a column, a list of columns or a pattern.", whole)
+    elif measure.raters and (data.rater or data.unordered):
+        yield Problem(
+            f"this cannot go with '{'rater' if data.rater else 'unordered'}'. Use 'columns'.", whole
+        )
+    elif None in occasions and len(occasions) > 1:
+        yield Problem("some raters have occasions and some have none. Give each rater's occasions.", whole)
+    elif data.unordered and None in occasions and not data.id:
+        yield Problem("give a column for each repeat, as in {1: a, 2: b}, or add 'id' under 'data'.", whole)
+    if data.occasion and None not in occasions:
+        yield Problem("the rows tell the occasion, so give the columns with no occasions above them.", whole)
+
+
 def _column_problems(measure: MeasureSpec, data: DataSpec, key: KeyPath) -> Iterator[Problem]:
-    entries = measure.entries()
-    if not entries or not all(names and all(names) for names in entries.values()) or "" in entries:
-        yield Problem("something is empty here. Give a column, a list of columns or a pattern.", key)
-    for occasion, names in entries.items():
-        here = (*key, occasion) if occasion else key
+    for (rater, occasion), names in measure.entries().items():
+        here = (*key, *measure.key_of(rater, occasion))
         has_pattern = any(ITEM in name for name in names)
         if data.item and (has_pattern or len(names) > 1):
             yield Problem("the rows tell the item, so give the one column that holds the answer.", here)
@@ -84,8 +113,6 @@ def _column_problems(measure: MeasureSpec, data: DataSpec, key: KeyPath) -> Iter
         if occasion and isinstance(data.path, dict) and occasion not in data.path:
             known = listing(list(data.path), 12, "or")
             yield Problem(f"'{occasion}' has no file under 'path'. Use {known}.", here)
-    if data.occasion and None not in entries:
-        yield Problem("the rows tell the occasion, so give the columns with no occasions above them.", key)
 
 
 def _score_problems(name: str, score: ScoreSpec, spec: PanelSpec) -> Iterator[Problem]:

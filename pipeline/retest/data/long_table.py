@@ -8,8 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from retest.data.panel import Coded, Measure, Panel
-from retest.data.raw import Index
+from retest.data.raw import Index, factorize
 from retest.data.spec import Level
+from retest.results.formatting import sentence_case
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -62,7 +63,7 @@ class LongTable:
 
 def long_table(panel: Panel, measure: Measure, id_name: str) -> LongTable:
     """Unanswered items keep their rows. A measure of one column has no item column."""
-    keys = [_person_column(panel, id_name), *_item_column(measure), _occasion_column(measure)]
+    keys = [_person_column(panel, id_name), *_item_column(measure), *_facet_columns(measure)]
     response = _coded_column("response", measure, measure.values)
     if measure.level == "binary":
         response = replace(response, codes=("0", "1"))
@@ -80,7 +81,7 @@ def _cells(column: LongColumn, lookup: NDArray[Any], people: Index, rows: Index)
 
 
 def _person_column(panel: Panel, name: str) -> LongColumn:
-    column = LongColumn(name=name, label="Person", level="nominal")
+    column = LongColumn(name=name, label=sentence_case(panel.words.person), level="nominal")
     if panel.sample.ids is None or (panel.sample.counts > 1).any():
         return column
     return replace(
@@ -100,12 +101,12 @@ def _item_column(measure: Measure) -> Iterator[LongColumn]:
         )
 
 
-def _occasion_column(measure: Measure) -> LongColumn:
-    names = measure.occasions
-    index = np.arange(len(names))[None, None, :]
-    return LongColumn(
-        name="occasion", label="Occasion", level="nominal", codes=names, labels=names, index=index
-    )
+def _facet_columns(measure: Measure) -> Iterator[LongColumn]:
+    for kind, held in (measure.facets or {measure.across: measure.occasions}).items():
+        names, index = factorize(held)
+        yield LongColumn(
+            name=kind, label=kind.title(), level="nominal", codes=names, labels=names, index=index[None, None]
+        )
 
 
 def _coded_column(name: str, coded: Coded, values: NDArray[Any]) -> LongColumn:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from itertools import compress, product
 
 import numpy as np
 
@@ -20,7 +21,8 @@ from retest.data.raw import Index, Mask, RawColumn, RawTable, any_filled
 from retest.data.spec import MeasureSpec, PanelSpec
 from retest.data.typed import check_wording, checked_options
 from retest.errors import Problem, near_name
-from retest.results.formatting import listing
+from retest.results.formatting import listing, sentence_case
+from retest.results.words import words
 
 # What the occasion of a measure that was asked once is called.
 ONLY_OCCASION = "1"
@@ -33,6 +35,7 @@ def build_measure(
     items = _row_items(name, spec, layout) or tuple(dict.fromkeys(slot.item for slot in slots))
     occasions = tuple(dict.fromkeys(slot.occasion for slot in slots if slot.occasion))
     occasions = occasions or layout.occasions or (ONLY_OCCASION,)
+    raters = tuple(dict.fromkeys(slot.rater for slot in slots if slot.rater)) or layout.raters
     position: dict[str | None, int] = {item: p for p, item in enumerate(items)}
     # Where each item of the rows stands among the measure's; -1 if it is another measure's.
     item_of = np.array([position.get(item, -1) for item in layout.items] or [0])
@@ -51,19 +54,22 @@ def build_measure(
         scale = ticks_scale(question)
     else:
         scale = code_answers(question, account)
-    shape = layout.shape(name, len(items), len(occasions))
+    shape = layout.shape(name, len(items), max(len(raters), 1) * len(occasions))
     # People run along the last axis while the columns are filled in, which is several times quicker.
     values = scale.unanswered((*shape[1:], shape[0]))
     where = {
-        rows.table: [axis[used[rows.table]] for axis in (item_of[rows.item], rows.occasion, rows.person)]
+        rows.table: [
+            axis[used[rows.table]] for axis in (item_of[rows.item], rows.rater, rows.occasion, rows.person)
+        ]
         for rows in layout.rows
     }
     for slot, column, lookup in zip(slots, question.columns, scale.lookups, strict=True):
-        item, occasion, person = where[slot.table]
+        item, rater, occasion, person = where[slot.table]
         across = item if layout.items else position[slot.item]
         along = occasions.index(slot.occasion) if slot.occasion else occasion
+        if raters:
+            along = along + len(occasions) * (raters.index(slot.rater) if slot.rater else rater)
         values[across, along, person] = lookup[column.index]
-    word = (study.data.occasion or "").lower()
     measure = Measure(
         name=name,
         label=spec.label or name,
@@ -75,16 +81,28 @@ def build_measure(
         items=items,
         occasions=occasions,
         item_labels=_item_labels(spec, items, slots, layout),
-        occasion_word=word if word.isalpha() and len(word) > 2 else "occasion",
+        occasion_word=_word(study.data.occasion, "occasion"),
+        rater_word=_word(study.data.rater, "rater"),
     )
+    if raters:
+        measure = measure.rated(list(product(raters, occasions)))
     if spec.split and not spec.items:
         measure = checked_options(measure, layout, account)
     elif not spec.split and not question.categories:
         check_wording(measure, question, layout)
         measure = measure if layout.weights is not None else without_lone_words(measure, question, account)
-    return _where_asked(
-        measure, account, items=bool(layout.items and not spec.items), occasions=bool(study.data.occasion)
+    measure = _where_asked(
+        measure,
+        account,
+        items=bool(layout.items and not spec.items),
+        occasions=bool(study.data.occasion or raters),
     )
+    return replace(measure, across="repeat", crossed=()) if study.data.unordered else measure
+
+
+def _word(column: str | None, otherwise: str) -> str:
+    """A column named Visit or Marker gives the study's own word."""
+    return column.lower() if column and column.isalpha() and len(column) > 2 else otherwise
 
 
 def answered_rows(study: PanelSpec, slots: Mapping[str, Sequence[Slot]], table: RawTable, rows: Mask) -> Mask:
@@ -145,8 +163,8 @@ def _row_items(name: str, spec: MeasureSpec, layout: Layout) -> tuple[str | None
 
 def _rows_used(rows: Rows, slots: Sequence[Slot], item_of: Index) -> Mask:
     columns = [slot.column for slot in slots if slot.table is rows.table]
-    rows.refuse_blank("item", columns)
-    rows.refuse_blank("occasion", columns)
+    for key in ("item", "rater", "occasion"):
+        rows.refuse_blank(key, columns)
     used: Mask = rows.placed & (item_of[rows.item] >= 0)
     if rows.by_instrument:
         used &= any_filled(columns)
@@ -181,14 +199,18 @@ def _where_asked(measure: Measure, account: Account, *, items: bool, occasions: 
         _remark_unasked(measure, "for the items", set(measure.items) - set(kept), account)
         measure = replace(measure, items=kept, values=measure.values[:, asked])
     if occasions:
-        held = [measure.occasions[position] for position in np.flatnonzero(measure.answered.any(axis=(0, 1)))]
-        _remark_unasked(measure, "at", set(measure.occasions) - set(held), account)
-        measure = measure.on_occasions(held)
+        has_any = np.atleast_1d(measure.answered.any(axis=(0, 1)))
+        for kind, names in measure.facets.items():
+            _remark_unasked(
+                measure, "from" if kind == "rater" else "at", {*names} - {*compress(names, has_any)}, account
+            )
+        measure = measure.at(np.flatnonzero(has_any).tolist())
     return measure
 
 
 def _remark_unasked(measure: Measure, where: str, names: Iterable[str | None], account: Account) -> None:
     if shown := listing(sorted(filter(None, names), key=natural_order)):
         account.remarks.append(
-            f"Nobody has an answer to {measure.label} {where} {shown}, so that was left out."
+            f"{sentence_case(words().nobody)} has an answer to {measure.label} {where} {shown}, so that was "
+            "left out."
         )

@@ -12,7 +12,7 @@ from retest.data.cells import cell_key, cell_text, folded
 from retest.data.numbers import plain_number
 from retest.data.spec import Level
 from retest.results.report import Note
-from retest.results.words import Across
+from retest.results.words import USUAL, Across, Words
 
 MISSING = -1
 
@@ -92,6 +92,7 @@ class Measure(Coded):
 
     `occasions` label the third axis, and `across` says what they are. Where raters rate on several
     occasions, `crossed` has the rater and the occasion of each position.
+    If either has one level, that is `within`.
     """
 
     items: tuple[str | None, ...]
@@ -99,8 +100,10 @@ class Measure(Coded):
     item_labels: Mapping[str, str] = field(default_factory=dict)
     key: ScoringKey | None = None
     occasion_word: str = "occasion"
+    rater_word: str = "rater"
     across: Across = "occasion"
     crossed: tuple[tuple[str, str], ...] = ()
+    within: str = ""
 
     @property
     def facets(self) -> dict[Across, tuple[str, ...]]:
@@ -136,37 +139,71 @@ class Measure(Coded):
 
     def occasion_name(self, occasion: str) -> str:
         """What a sentence calls an occasion: 'visit 2' for a bare 2. A year stands on its own."""
-        return f"{self.occasion_word} {occasion}" if abs(plain_number(occasion)) < 1000 else occasion
+        if self.across == "rater":
+            is_bare = len(occasion) < 3 or not np.isnan(plain_number(occasion))
+            return f"{self.rater_word} {occasion}" if is_bare else occasion
+        word = "repeat" if self.across == "repeat" else self.occasion_word
+        return f"{word} {occasion}" if abs(plain_number(occasion)) < 1000 else occasion
 
-    def on_occasions(self, occasions: Sequence[str]) -> Self:
-        """Those of these occasions that the measure has, in the measure's own order."""
-        kept = [index for index, occasion in enumerate(self.occasions) if occasion in occasions]
-        return replace(self, occasions=tuple(self.occasions[i] for i in kept), values=self.values[:, :, kept])
+    def rated(self, cells: Sequence[tuple[str, str]]) -> Self:
+        """With this rater and occasion at each position. A facet that has one level is no facet."""
+        raters, occasions = (tuple(cell[at] for cell in cells) for at in (0, 1))
+        if len(set(occasions)) < 2:
+            return replace(self, occasions=raters, across="rater", crossed=(), within="".join({*occasions}))
+        if len(set(raters)) < 2:
+            return replace(self, occasions=occasions, across="occasion", crossed=(), within=raters[0])
+        return replace(self, occasions=tuple(map(", ".join, cells)), across="rater", crossed=tuple(cells))
+
+    def at(self, kept: Sequence[int]) -> Self:
+        """These positions of the third axis."""
+        if len(kept) == len(self.occasions):
+            return self
+        part = replace(self, occasions=tuple(self.occasions[i] for i in kept), values=self.values[:, :, kept])
+        return part.rated([self.crossed[i] for i in kept]) if self.crossed else part
+
+    def on_occasions(self, occasions: Sequence[str], raters: Sequence[str] = ()) -> Self:
+        """Those of these occasions and raters that the measure has, in its own order. None means all."""
+        cells = self.crossed or [(name, name) for name in self.occasions]
+        raters = raters if self.across == "rater" else ()
+        return self.at(
+            [
+                at
+                for at, (rater, occasion) in enumerate(cells)
+                if (not raters or rater in raters)
+                and (not occasions or occasion in occasions or self.occasions[at] in occasions)
+            ]
+        )
 
 
 @dataclass(frozen=True, kw_only=True)
 class Variable(Coded):
     """A predictor, stratum or group.
 
-    The item and occasion axes have length 1 unless the variable differs between a person's rows along
-    them. Only then do `items` and `occasions` name their positions.
+    The second and third axes have length 1 unless the variable differs between a person's rows along them.
+    Only then do `items`, `raters` and `occasions` name their positions, with each rater's occasions together.
     """
 
     reference: int = 0
     items: tuple[str, ...] = ()
+    raters: tuple[str, ...] = ()
     occasions: tuple[str, ...] = ()
 
     @property
     def varies(self) -> bool:
-        return bool(self.items or self.occasions)
+        return bool(self.items or self.raters or self.occasions)
 
     def aligned(self, measure: Measure) -> NDArray[Any]:
         """The values, in an array that broadcasts against the measure's."""
         values = self.values
         if self.items:
             values = values[:, [self.items.index(item) for item in measure.items]]
-        if self.occasions:
-            values = values[:, :, [self.occasions.index(occasion) for occasion in measure.occasions]]
+        if self.raters or self.occasions:
+            told: Mapping[Any, Sequence[str]] = measure.facets or {"rater": measure.occasions}
+            rater, occasion = (
+                np.array([names.index(name) for name in told.get(kind, [measure.within])] if names else 0)
+                for kind, names in (("rater", self.raters), ("occasion", self.occasions))
+            )
+            values = values[:, :, rater * (len(self.occasions) or 1) + occasion]
         return values
 
 
@@ -215,6 +252,13 @@ class Panel:
     left_out: Sequence[LeftOut] = ()
     remarks: Sequence[str] = ()
     doubts: Sequence[Note] = ()
+    words: Words = USUAL
+
+    @property
+    def across(self) -> Across:
+        """What the measures repeat over. Occasions, if they differ in that."""
+        kinds = {measure.across for measure in self.measures.values()}
+        return kinds.pop() if len(kinds) == 1 else "occasion"
 
     def items_of(self, name: str) -> Measure:
         """A measure, or the items that a score adds up, under the score's name and with its key."""

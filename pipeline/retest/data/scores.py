@@ -1,6 +1,7 @@
 """Sums and means of a measure's items."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -38,20 +39,23 @@ def build_score(
     score = total * (len(items) / divisor) if spec.sum else total / divisor
     lost = ((answered > 0) & ~enough).any(axis=1)
     reason = f"fewer than {needed} items answered" if needed < len(items) else "an item unanswered"
-    account.leave_out(f"no score on an occasion: {reason}", int(counts[lost].sum()), "people", name)
+    when = "from a rater" if measure.across == "rater" else "on an occasion"
+    account.leave_out(f"no score {when}: {reason}", int(counts[lost].sum()), "people", name)
     if prorated := int(counts[(enough & (answered < len(items))).any(axis=1)].sum()):
         account.remarks.append(f"For {counted(prorated)}, {label} was prorated from the items answered.")
     taken, turned = (tuple(measure.items[at] for at in sorted(own)) for own in (items, reverse))
     description = _described(label, "sum" if spec.sum else "mean", measure, taken, turned, needed)
-    return Measure(
+    return replace(
+        measure,
         name=name,
         label=label,
         level="continuous",
         values=score[:, None],
+        categories=(),
+        codes=(),
+        scores=(),
+        typed=(),
         items=(None,),
-        occasions=measure.occasions,
-        item_labels=measure.item_labels,
-        occasion_word=measure.occasion_word,
         key=ScoringKey(measure.name, taken, turned, description),
     )
 

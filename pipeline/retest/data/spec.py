@@ -14,12 +14,15 @@ from pydantic import (
     model_validator,
 )
 
+from retest.results.words import USUAL, Words
+
 Level = Literal["binary", "nominal", "ordinal", "continuous"]
 DecimalMark = Literal["point", "comma"]
 
 # What stands for the item in a pattern of column names.
 ITEM = "{item}"
 
+_IRREGULAR = {"child": "children", "foot": "feet", "man": "men", "tooth": "teeth", "woman": "women"}
 _SEVERAL_NUMBERS = re.compile(r"-?\d+(?:(?:[,; ]+| to | thru )-?\d+)+|\d*[789] ?- ?\d*9", re.IGNORECASE)
 
 
@@ -104,6 +107,20 @@ HeaderRows = Annotated[
 ]
 
 
+def _noun(value: Any) -> Any:
+    if not isinstance(value, str):
+        return value
+    regular = re.sub("(?<=[^aeiou])y$", "ie", value) + "e" * value.endswith(("s", "x", "ch", "sh")) + "s"
+    return {"one": value, "many": _IRREGULAR.get(value, regular)}
+
+
+class Noun(Spec):
+    one: str = Field(min_length=1)
+    """The word for one, such as child."""
+    many: str = Field(min_length=1)
+    """The word for several, such as children."""
+
+
 class DataSpec(Spec):
     path: str | dict[str, str]
     """The export, or one export per occasion. Relative to the study file."""
@@ -113,6 +130,14 @@ class DataSpec(Spec):
     """The column that tells the occasion, when a person has one row per occasion."""
     occasions: list[str] | dict[str, str] | None = None
     """The values of the occasion column in order, as a list or as value: label."""
+    rater: str | None = None
+    """The column that tells the rater, when a subject has one row per rater."""
+    unordered: bool = False
+    """A subject's rows, or a measure's columns, are repeats in no order."""
+    transpose: bool = False
+    """The file has a column for each subject. It is turned on its side, and then read as usual."""
+    unit: Annotated[Noun | None, BeforeValidator(_noun, json_schema_input_type=Noun | str)] = None
+    """What is measured, if not people: a word such as essay, or {one: child, many: children}."""
     item: str | None = None
     """The column that tells the item, when a person has one row per item."""
     count: str | None = None
@@ -144,7 +169,7 @@ class DataSpec(Spec):
     @property
     def keys(self) -> list[str]:
         """The columns that say what a row is."""
-        return [name for name in (*self.ids, self.occasion, self.item, self.count) if name]
+        return [name for name in (*self.ids, self.occasion, self.rater, self.item, self.count) if name]
 
 
 def for_occasion(given: str | Mapping[str, str] | None, occasion: str | None) -> str | None:
@@ -184,21 +209,41 @@ VariableEntry = Annotated[
 ]
 
 
+Columns = str | list[str] | dict[str, str | list[str]]
+
+
+def _own_columns(value: Any) -> Any:
+    """[a, b] is short for {a: a, b: b}."""
+    return {name: name for name in value} if isinstance(value, list) else value
+
+
 class MeasureSpec(ScaleSpec):
     level: Level
     """What kind of answer it is."""
-    columns: str | list[str] | dict[str, str | list[str]]
+    columns: Columns | None = None
     """For each occasion a column, a list of columns or a pattern with {item}."""
+    raters: Annotated[
+        dict[str, Columns] | None,
+        BeforeValidator(_own_columns, json_schema_input_type=dict[str, Columns] | list[str]),
+    ] = None
+    """In place of `columns`: for each rater, what `columns` would hold."""
     items: list[str] | dict[str, str] | None = None
     """The ids that {item} stands for, as a list or as id: label. Digits, unless given."""
     split: str | None = None
     """What separates the ticked options that a cell lists. Each option becomes a binary item."""
 
-    def entries(self) -> dict[str | None, list[str]]:
-        """The column names or the pattern for each occasion, or for None if `columns` names no occasions."""
-        if isinstance(self.columns, dict):
-            return {occasion: _as_list(names) for occasion, names in self.columns.items()}
-        return {None: _as_list(self.columns)}
+    def entries(self) -> dict[tuple[str | None, str | None], list[str]]:
+        """The column names or the pattern by rater and occasion. Either is None if it is not named here."""
+        by_rater: Mapping[Any, Columns] = self.raters or {None: self.columns or []}
+        return {
+            (rater, occasion): _as_list(names)
+            for rater, columns in by_rater.items()
+            for occasion, names in (columns.items() if isinstance(columns, dict) else [(None, columns)])
+        }
+
+    def key_of(self, rater: str | None, occasion: str | None) -> tuple[str, ...]:
+        """Where an entry stands under the measure."""
+        return tuple(filter(None, ("raters" if self.raters else "columns", rater, occasion)))
 
 
 class ScoreSpec(Spec):
@@ -231,3 +276,11 @@ class PanelSpec(Spec):
     """What was asked repeatedly."""
     scores: dict[str, ScoreSpec] = Field(default_factory=dict)
     """Sums or means of a measure's items."""
+
+    @property
+    def words(self) -> Words:
+        """Raters are people too, so those whom they rate are subjects, unless `unit` has a word for them."""
+        unit, rated = self.data.unit, self.data.rater or any(each.raters for each in self.measures.values())
+        if unit and unit.one != USUAL.person:
+            return USUAL.about(unit.one, unit.many)
+        return USUAL.about("subject", "subjects") if rated and not unit else USUAL

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -47,7 +48,7 @@ def build_variable(
     question = without_missing(question, account, layout.weights)
     question = replace(question, level=spec.level or _level(question, used=is_used))
     scale = code_answers(question, account)
-    values = _fewest_values(question, scale, sources, layout, account)
+    values, (items, raters, occasions) = _fewest_values(question, scale, sources, layout, account)
     variable = Variable(
         name=name,
         label=spec.label or name,
@@ -56,8 +57,9 @@ def build_variable(
         categories=scale.categories,
         codes=scale.codes,
         scores=scale.scores,
-        items=layout.items if values.shape[1] > 1 else (),
-        occasions=layout.occasions if values.shape[2] > 1 else (),
+        items=layout.items if items > 1 else (),
+        raters=layout.raters if raters > 1 else (),
+        occasions=layout.occasions if occasions > 1 else (),
     )
     variable = replace(variable, reference=_reference(variable, spec.reference, key))
     return variable if layout.weights is not None else without_lone_words(variable, question, account)
@@ -104,18 +106,24 @@ def _level(question: Question, *, used: bool) -> Level:
 
 def _fewest_values(
     question: Question, scale: Scale, sources: Sequence[Rows], layout: Layout, account: Account
-) -> NDArray[Any]:
-    """The smallest array that holds each row's value. So one given on a single row holds for the person."""
+) -> tuple[NDArray[Any], tuple[int, ...]]:
+    """The smallest array that holds each row's value, and its numbers of items, raters and occasions.
+
+    So a value that is given on a single row holds for the person.
+    """
     coded = np.concatenate(
         [lookup[c.index] for lookup, c in zip(scale.lookups, question.columns, strict=True)]
     )
-    where = np.hstack([np.stack([r.person, r.item, r.occasion])[:, r.person >= 0] for r in sources])
+    where = np.hstack([np.stack([r.person, r.item, r.rater, r.occasion])[:, r.person >= 0] for r in sources])
     given = is_answer(coded)
     coded, where = coded[given], where[:, given]
-    items, occasions = max(len(layout.items), 1), max(len(layout.occasions), 1)
+    lengths = [
+        dict.fromkeys([1, len(names) or 1]) for names in (layout.items, layout.raters, layout.occasions)
+    ]
     changed = 0
-    for sizes in dict.fromkeys([(1, 1), (1, occasions), (items, 1), (items, occasions)]):
-        values = scale.unanswered(layout.shape(question.name, *sizes))
+    for sizes in product(*lengths):
+        shape = layout.shape(question.name, sizes[0], sizes[1] * sizes[2])
+        values = scale.unanswered(shape).reshape(shape[0], *sizes)
         at = where * (np.array(values.shape) > 1)[:, None]
         values[tuple(at)] = coded
         differs = (values[tuple(at)] != coded) | (at < 0).any(axis=0)
@@ -125,7 +133,7 @@ def _fewest_values(
                     f"{question.name} differs between the rows of {counted(changed)}; each row keeps its own."
                 )
                 account.remarks.append(remark)
-            return values
+            return values.reshape(shape), sizes
         changed = changed or len(np.unique(where[0, differs]))
     row = np.concatenate([column.rows for column in question.columns])[given][differs.argmax()]
     raise RefusalError(

@@ -7,6 +7,7 @@ from typing import Literal
 
 from retest.results.figures import Figure
 from retest.results.tables import Table
+from retest.results.words import USUAL, Words
 
 Status = Literal["ok", "not_applicable", "failed"]
 Verdict = Literal["met", "not_met", "inconclusive"]
@@ -79,7 +80,8 @@ class Finding:
 
     `subject` says what the line is about, is unique in its section and does not depend on the results.
     `text` is the answer, in about twenty words with its numbers; the page adds `n` and the verdict.
-    `quantity` names the estimate, as in "kappa".
+    `quantity` names the estimate, as in "kappa". Where a study has both raters and occasions, `across` says
+    which of them are compared, and `within` names the occasion or the rater that is held fixed.
     """
 
     subject: str
@@ -92,6 +94,8 @@ class Finding:
     criterion: float | None = None
     verdict: Verdict | None = None
     group: str | None = None
+    across: str | None = None
+    within: str | None = None
     conclusion: Conclusion | None = None
 
 
@@ -184,3 +188,4 @@ class Report:
     author: str = ""
     question: str = ""
     formats: Sequence[str] = ()
+    words: Words = USUAL

@@ -4,12 +4,12 @@ The words hold for a stretch of work, as a locale does. A sentence takes them fr
 fixed before any study is known, such as a table's caption, marks them as $people or $People for `worded`.
 """
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, replace
 from functools import cached_property
-from string import Template
 from typing import Literal, Self
 
 # What differs between a subject's answers to one item. Repeats are in no order.
@@ -30,6 +30,7 @@ class Words:
     occasions: str = "occasions"
     on: str = "on"
     drift: str = "drift"
+    retested: str = "retested"
 
     def about(self, one: str, many: str) -> Self:
         sounds_a_vowel = one.lower().startswith((*"aeiou", "hour", "x-")) and not one.startswith(_AS_IN_YOU)
@@ -38,7 +39,8 @@ class Words:
 
     def across(self, kind: Across) -> Self:
         on, drift = ("from", "rater bias") if kind == "rater" else ("on", "drift")
-        return replace(self, occasion=kind, occasions=f"{kind}s", on=on, drift=drift)
+        retested = {"occasion": "retested", "rater": "rated again", "repeat": "measured again"}[kind]
+        return replace(self, occasion=kind, occasions=f"{kind}s", on=on, drift=drift, retested=retested)
 
     @property
     def rated(self) -> bool:
@@ -51,6 +53,7 @@ class Words:
 
 
 _AS_IN_YOU = ("uni", "use", "uri", "ute", "eu")
+_MARK = re.compile(r"\$(\w+)")
 USUAL = Words()
 _current = ContextVar("words", default=USUAL)
 
@@ -60,7 +63,7 @@ def words() -> Words:
 
 
 def worded(text: str) -> str:
-    return Template(text).safe_substitute(words().marks) if "$" in text else text
+    return _MARK.sub(lambda mark: words().marks.get(mark[1], mark[0]), text) if "$" in text else text
 
 
 @contextmanager

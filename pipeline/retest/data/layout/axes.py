@@ -1,4 +1,4 @@
-"""The occasions or the items that a column tells, and their order."""
+"""The occasions, raters or items that a column tells, and their order."""
 
 import datetime
 import re
@@ -61,9 +61,25 @@ def occasion_axis(column: RawColumn, declared: list[str] | dict[str, str] | None
     return Axis(scale.categories, _positions(scale, [column]))
 
 
-def item_axis(columns: Sequence[RawColumn]) -> Axis:
+def rater_axis(columns: Sequence[RawColumn]) -> Axis:
+    axis = item_axis(columns, "raters")
+    names = tuple(axis.labels.get(code, code) for code in axis.names)
+    return Axis(names if len(set(names)) == len(names) else axis.names, axis.positions)
+
+
+def repeat_axis(person: Index, item: Index) -> Axis:
+    """Numbers the rows that a subject has for an item."""
+    order = np.lexsort((item, person))
+    starts = np.flatnonzero(np.diff(person[order], prepend=-2) | np.diff(item[order], prepend=-2))
+    position = np.empty(len(order), np.intp)
+    position[order] = np.arange(len(order)) - np.repeat(starts, np.diff(starts, append=len(order)))
+    position[(person < 0) | (item < 0)] = 0
+    return Axis(tuple(str(at + 1) for at in range(position.max() + 1)), [position])
+
+
+def item_axis(columns: Sequence[RawColumn], what: str = "items") -> Axis:
     """An item's id is its code, and its value label is its label."""
-    observed = observe(_question(columns, {}, MAX_ITEMS, "items"))
+    observed = observe(_question(columns, {}, MAX_ITEMS, what))
     scale = observed.scale([code for code in observed.codes() if code in observed.spellings])
     labels = {code: label for code, label in zip(scale.codes, scale.categories, strict=True) if code != label}
     return Axis(scale.codes, _positions(scale, columns), labels)

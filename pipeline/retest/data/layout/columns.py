@@ -19,9 +19,10 @@ Tables = Mapping[str | None, RawTable]
 
 @dataclass(frozen=True)
 class Slot:
-    """The column of one item on one occasion. Either is None if the rows tell it, or if there is only one."""
+    """The column of one item, rater and occasion. Each is None if the rows tell it, or there is only one."""
 
     item: str | None
+    rater: str | None
     occasion: str | None
     table: RawTable
     column: RawColumn
@@ -29,8 +30,9 @@ class Slot:
 
 @dataclass(frozen=True)
 class _Place:
-    """What the study file says of a measure's columns on one occasion."""
+    """What the study file says of a measure's columns for one rater on one occasion."""
 
+    rater: str | None
     occasion: str | None
     table: RawTable
     names: Sequence[str]
@@ -80,7 +82,7 @@ def find_slots(name: str, spec: PanelSpec, tables: Tables, account: Account) -> 
     for place in places:
         for item, column in zip(items, _column_names(place, items), strict=True):
             if len(found := place.table.by_key.get(column_key(column), [])) == 1:
-                slots.append(Slot(item, place.occasion, place.table, found[0]))
+                slots.append(Slot(item, place.rater, place.occasion, place.table, found[0]))
             else:
                 faults.append((place, column))
     if faults and not listed and _were_not_asked(faults, slots, len(places)):
@@ -103,14 +105,13 @@ def _were_not_asked(faults: Sequence[tuple[_Place, str]], slots: Sequence[Slot],
 
 
 def _places(name: str, measure: MeasureSpec, tables: Tables) -> list[_Place]:
-    key, entries = ("measures", name, "columns"), measure.entries()
-    if None in entries:
-        return [_Place(occasion, table, entries[None], key) for occasion, table in tables.items()]
-    return [
-        _Place(occasion, tables.get(occasion) or tables[None], entries[occasion], (*key, occasion))
-        for occasion in (entries if None in tables else tables)
-        if occasion and occasion in entries
+    places = [
+        _Place(rater, when, tables.get(when) or tables[None], names, ("measures", name, *key))
+        for (rater, occasion), names in measure.entries().items()
+        for key in [measure.key_of(rater, occasion)]
+        for when in ([occasion] if occasion else tables)
     ]
+    return places if None in tables else sorted(places, key=lambda place: list(tables).index(place.occasion))
 
 
 def _items(name: str, places: Sequence[_Place]) -> Sequence[str | None]:
@@ -166,8 +167,10 @@ def _used_twice(name: str, slots: Sequence[Slot]) -> Iterator[Problem]:
     """A column compared with itself would show perfect agreement."""
     for column, times in Counter(slot.column for slot in slots).items():
         if times > 1:
-            text = f"column '{column.name}' is used {times} times. Give each item and occasion its own."
-            yield Problem(text, ("measures", name, "columns"))
+            text = (
+                f"column '{column.name}' is used {times} times. Give each item, rater and occasion its own."
+            )
+            yield Problem(text, ("measures", name, "raters" if slots[0].rater else "columns"))
 
 
 def _regex(pattern: str) -> re.Pattern[str]:

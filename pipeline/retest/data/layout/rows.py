@@ -1,4 +1,4 @@
-"""The person, the occasion and the item of every row of the files."""
+"""The person, item, rater and occasion of every row of the files."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from retest.data.account import MOST_PROBLEMS_ALIKE, Account, refuse_any
 from retest.data.cells import quoted
-from retest.data.layout.axes import Axis, item_axis, occasion_axis
+from retest.data.layout.axes import Axis, item_axis, occasion_axis, rater_axis, repeat_axis
 from retest.data.layout.columns import REDCAP_INSTRUMENT, Tables, find_column
 from retest.data.layout.counts import read_counts, refuse_unnamed_weight
 from retest.data.layout.ids import count_unmatched, id_column, number_people, refuse_rounded_ids
@@ -24,21 +24,22 @@ Answered = Callable[[RawTable, Mask], Mask]
 
 @dataclass(frozen=True)
 class Rows:
-    """Each row's position among the layout's people, items and occasions.
+    """Each row's position among the layout's people, items, raters and occasions.
 
-    It is 0 where neither rows nor files tell the item or the occasion, and -1 where the row's cell is
-    blank. `columns` are those that tell them, by their key under `data`.
+    It is 0 where neither rows nor files tell it, and -1 where the row's cell is blank. Repeats in no order
+    stand as raters. `columns` are those that tell them, by their key under `data`.
     """
 
     table: RawTable
     person: Index
     item: Index
+    rater: Index
     occasion: Index
     columns: Mapping[str, RawColumn]
 
     @property
     def placed(self) -> Mask:
-        return np.minimum(np.minimum(self.person, self.item), self.occasion) >= 0
+        return (self.person | self.item | self.rater | self.occasion) >= 0
 
     @property
     def by_instrument(self) -> bool:
@@ -47,10 +48,10 @@ class Rows:
 
     @property
     def places(self) -> Index:
-        """One number for each person, item and occasion."""
-        places: Index = (self.person * (self.item.max() + 1) + self.item) * (
-            self.occasion.max() + 1
-        ) + self.occasion
+        """One number for each person, item, rater and occasion."""
+        places = self.person
+        for axis in (self.item, self.rater, self.occasion):
+            places = places * (axis.max() + 1) + axis
         return places
 
     def without_idle(self, answered: Answered, account: Account) -> "Rows":
@@ -74,8 +75,8 @@ class Rows:
         return replace(self, person=np.where(idle, -1, self.person))
 
     def refuse_blank(self, key: str, columns: Sequence[RawColumn]) -> None:
-        """A row with anything in these columns needs its item or its occasion, as `key` says."""
-        blank = ({"item": self.item, "occasion": self.occasion}[key] < 0) & (self.person >= 0)
+        """A row with anything in these columns needs its item, rater or occasion, as `key` says."""
+        blank = (getattr(self, key) < 0) & (self.person >= 0)
         if blank.any() and (lost := blank & any_filled(columns)).any():
             raise self._unplaced(key, lost)
 
@@ -87,7 +88,7 @@ class Rows:
         )
 
     def refuse_repeats(self, among: Mask) -> None:
-        """No two of these rows may be the same person, item and occasion."""
+        """No two of these rows may be the same person, item, rater and occasion."""
         rows = np.flatnonzero(among)
         cell = self.places[rows]
         order = np.argsort(cell, kind="stable")
@@ -97,11 +98,13 @@ class Rows:
 
     def _repeat_problem(self, first: int, second: int) -> str:
         shared = [f"{quoted(c.cells[c.index[first]])} in column '{c.name}'" for c in self.columns.values()]
-        untold = listing([f"'{key}'" for key in ("occasion", "item") if key not in self.columns], 2, "or")
+        untold = [f"'{key}'" for key in ("occasion", "rater", "item") if key not in self.columns]
         advice = (
-            f" If another column tells them apart, name it with {untold} under 'data', or add it to 'id'."
-            if untold
-            else ""
+            f" If another column tells them apart, name it with {listing(untold, 3, 'or')} under 'data', or "
+            "add it to 'id'."
+        ) * bool(untold)
+        advice += " If they are repeats in no order, add 'unordered: true'." * (
+            {"id", "item"} >= {*self.columns}
         )
         return (
             f"{self.table.file}, rows {self.table.rows[first]} and {self.table.rows[second]}: both have "
@@ -111,12 +114,13 @@ class Rows:
 
 @dataclass(frozen=True)
 class Layout:
-    """`counts` has an entry for each person. `items` and `occasions` are those that rows or files tell."""
+    """`counts` has an entry for each person. The other axes are those that rows or files tell."""
 
     rows: Sequence[Rows]
     counts: NDArray[np.int64]
     ids: Sequence[str] | None = None
     items: tuple[str, ...] = ()
+    raters: tuple[str, ...] = ()
     occasions: tuple[str, ...] = ()
     item_labels: Mapping[str, str] = field(default_factory=dict)
 
@@ -135,33 +139,50 @@ class Layout:
 
     def shape(self, name: str, items: int, occasions: int) -> tuple[int, int, int]:
         """The shape of a measure's or a variable's array, if it is within the limit."""
-        sizes = {"people": len(self.counts), "items": items, "occasions": occasions}
-        refuse_many_cells(f"'{name}'", sizes, "Check the columns that 'id', 'item' and 'occasion' name.")
+        sizes = {
+            "people": len(self.counts),
+            "items": items,
+            "raters" if self.raters else "occasions": occasions,
+        }
+        refuse_many_cells(
+            f"'{name}'", sizes, "Check the columns that 'id', 'item', 'rater' and 'occasion' name."
+        )
         return len(self.counts), items, occasions
 
 
-def lay_out(data: DataSpec, tables: Tables, answered: Answered, account: Account) -> Layout:
-    """Refuses if the rows cannot be placed. Lesser problems go to the account, and checking goes on."""
+def lay_out(
+    data: DataSpec, tables: Tables, answered: Answered, account: Account, *, repeats: bool = False
+) -> Layout:
+    """Refuses if the rows cannot be placed. Lesser problems go to the account, and checking goes on.
+
+    `repeats` says that the rows of one id are repeats in no order.
+    """
     found = _key_columns(data, tables, account)
     sizes = [len(table.rows) for table in tables.values()]
     occasions = Axis(tuple(filter(None, tables)), [np.full(size, p) for p, size in enumerate(sizes)])
     if "occasion" in found:
         occasions = occasion_axis(found["occasion"][0], data.occasions)
         account.remarks.append(f"The occasions were taken in the order {listing(occasions.names, 12)}.")
-    items = item_axis(found["item"]) if "item" in found else Axis((), [np.zeros(n, np.intp) for n in sizes])
+    untold = Axis((), [np.zeros(size, np.intp) for size in sizes])
+    items = item_axis(found["item"]) if "item" in found else untold
+    raters = rater_axis(found["rater"]) if "rater" in found else untold
     ids, people = number_people(found["id"]) if "id" in found else (None, [np.arange(sizes[0])])
+    if repeats:
+        raters = repeat_axis(people[0], items.positions[0])
+    axes = zip(people, items.positions, raters.positions, occasions.positions, strict=False)
     rows = [
-        Rows(table, people[t], items.positions[t], occasions.positions[t], {k: found[k][t] for k in found})
-        for t, table in enumerate(tables.values())
+        Rows(table, *own, {key: found[key][t] for key in found})
+        for t, (table, own) in enumerate(zip(tables.values(), axes, strict=True))
     ]
-    rows = [_checked(each, answered, account, joined=bool(occasions.names or items.names)) for each in rows]
+    joined = any(axis.names for axis in (items, raters, occasions))
+    rows = [_checked(each, answered, account, joined=joined) for each in rows]
     counts = np.ones(sizes[0] if ids is None else len(ids), np.int64)
     with account.collecting():
         if "count" in found:
             counts = read_counts(rows[0].table, found["count"][0])
         if ids and len(tables) > 1:
             count_unmatched(occasions.names, found["id"], ids, people, account)
-    return Layout(rows, counts, ids, items.names, occasions.names, items.labels)
+    return Layout(rows, counts, ids, items.names, raters.names, occasions.names, items.labels)
 
 
 def _key_columns(data: DataSpec, tables: Tables, account: Account) -> dict[str, list[RawColumn]]:
@@ -169,6 +190,7 @@ def _key_columns(data: DataSpec, tables: Tables, account: Account) -> dict[str, 
     names = {
         "id": None if data.count else " ".join(data.ids),
         "occasion": data.occasion,
+        "rater": data.rater,
         "item": data.item,
         "count": data.count,
     }

@@ -34,7 +34,9 @@ _MOST_SUSPECTS = 200
 def without_summaries(table: RawTable, wanted: Wanted | None) -> RawTable:
     wanted = wanted or _NO_STUDY
     data, first = wanted.data, table.columns[0]
-    ids, occasion, item = (_found(table, names) for names in (data.ids, [data.occasion], [data.item]))
+    ids, occasion, item = (
+        _found(table, names) for names in (data.ids, [data.occasion, data.rater], [data.item])
+    )
     named = [FirstCells(column, is_id=column in ids) for column in dict.fromkeys([*ids[::-1], first])]
     notes = np.logical_or.reduce([labels.notes(table) for labels in named])
     if data.summary_rows is not None:

@@ -43,6 +43,8 @@ def _read(file: DataFile, wanted: Wanted | None, sheet: str | None, encoding: st
     suffix = PurePath(file.name).suffix.lower()
     if not file.content:
         raise RefusalError(f"{file.name} is empty. Export the data again.")
+    if wanted and wanted.data.transpose and (file.frame is not None or suffix in LABELLED):
+        return _on_its_side(_read(file, None, sheet, encoding), wanted)
     if file.frame is not None:
         from retest.data.readers.frame import read_frame
 
@@ -61,6 +63,16 @@ def _read(file: DataFile, wanted: Wanted | None, sheet: str | None, encoding: st
         return read_text(file, wanted, encoding)
     formats = listing([*LABELLED, *WORKBOOKS, *TEXT], 20, "or")
     raise RefusalError(f"{file.name} is not a kind of file that can be read. Save the data as {formats}.")
+
+
+def _on_its_side(table: RawTable, wanted: Wanted) -> RawTable:
+    """The subjects' columns share their value labels and missing codes, so those of the last serve."""
+    from retest.data.readers.grid import read_grid
+
+    rows = zip(*([c.name, *(c.cells[at] for at in c.index.tolist())] for c in table.columns), strict=True)
+    turned, last = read_grid(table.file, rows, wanted), table.columns[-1]
+    coding = {key: getattr(last, key) for key in ("value_labels", "missing_codes", "missing_ranges")}
+    return replace(turned, columns=[replace(column, **coding) for column in turned.columns])
 
 
 def _with_rows(table: RawTable) -> RawTable:

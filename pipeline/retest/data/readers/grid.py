@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from functools import reduce
-from itertools import chain, islice
+from itertools import chain, islice, zip_longest
 from operator import iadd
 
 import numpy as np
@@ -19,6 +19,8 @@ from retest.errors import RefusalError
 
 def read_grid(file: str, rows: Iterable[Row], wanted: Wanted | None) -> RawTable:
     """`file` is what messages call the source."""
+    if wanted and wanted.data.transpose:
+        file, rows = f"{file} (transposed)", _transposed(file, rows, pad=wanted.data.short_rows == "pad")
     rows = iter(rows)
     head = list(islice(rows, head_rows(wanted)))
     refuse_too_wide(file, max(map(len, head), default=0))
@@ -51,6 +53,18 @@ def read_grid(file: str, rows: Iterable[Row], wanted: Wanted | None) -> RawTable
         remarks=[remark] if any(header.labels) else [],
         ragged=body.lengths.ragged(),
     )
+
+
+def _transposed(file: str, rows: Iterable[Row], *, pad: bool) -> Iterator[Row]:
+    """A row with one cell or none is a title or a gap."""
+    filled = {number: row for number, row in enumerate(rows, 1) if len(row) - row.count("") > 1}
+    width = max(map(len, filled.values()), default=0)
+    if not pad and (short := [number for number, row in filled.items() if len(row) < width]):
+        raise RefusalError(
+            f"{file}, row {short[0]}: this has fewer cells than the longest row, so its answers may have "
+            "moved. Correct it, or if it lacks only its last cells add 'short_rows: pad' under 'data'."
+        )
+    return zip_longest(*filled.values(), fillvalue="")
 
 
 def _factorized(blocks: Iterator[list[Row]], positions: Sequence[int]) -> list[tuple[list[Cell], Index]]:

@@ -59,7 +59,8 @@ def read_workbook(file: DataFile, wanted: Wanted | None, name: str | None) -> Ra
     merged = {} if markups else {top: end[0] for top, end in sheet.merged_cell_ranges}
     markup = markups.get(sheet.name) or Markup(merged)
     table = read_grid(source, _with_markup(_rows(sheet), markup), wanted)
-    return replace(table, sheet=sheet.name, other_sheets=others, hidden=[row + 1 for row in markup.hidden])
+    hidden = [] if wanted and wanted.data.transpose else [row + 1 for row in markup.hidden]
+    return replace(table, sheet=sheet.name, other_sheets=others, hidden=hidden)
 
 
 def _check_unpacked_size(file: DataFile) -> None:
