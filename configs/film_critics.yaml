@@ -1,18 +1,18 @@
 # Gene Siskel's and Roger Ebert's reviews of 160 films, April 1995 to September 1996. From Agresti, A., and
 # Winner, L. (1997). Evaluating agreement and disagreement among movie reviewers. Chance, 10, 10-14.
-# The report counts "people"; here each is a film.
-title: Two film critics, agreement and drift
+title: Two film critics, agreement and severity
 
 data:
   path: ../data_examples/film_critics.csv
   count: films
+  unit: film
 
 measures:
   review:
     label: the review
     level: ordinal
     categories: [con, mixed, pro]
-    columns: {Siskel: siskel, Ebert: ebert}
+    raters: {Siskel: siskel, Ebert: ebert}
 
 analyses:
   agreement:

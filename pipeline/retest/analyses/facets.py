@@ -71,7 +71,7 @@ def merge_facets(title: str, sections: Mapping[Slice, Section], panel: Panel) ->
         )
         for each, section in sections.items()
     }
-    section = joined(title, list(parts.values()), KEYS, lambda names: sentence_case(listing(names, 4)))
+    section = joined(title, list(parts.values()), KEYS, _place)
     section = replace(section, notes=[*section.notes, *_too_few(sections, panel)])
     if not (done := {each: part for each, part in parts.items() if part.section.status == "ok"}):
         return section

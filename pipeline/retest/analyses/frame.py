@@ -38,7 +38,8 @@ Placed = tuple[Table, Iterable[Row]]
 class Caution:
     """A note on the part of a measure that `where` names. It does not apply if that is empty.
 
-    Measures that give the same `text` share one note, with their names in place of the {}.
+    Measures that give the same `text` share one note, with their names in place of the {}. Like the heading,
+    the question and the rationale, it may mark words as $people.
     """
 
     where: str
@@ -128,7 +129,7 @@ class PerMeasure(ABC, Generic[OptionsType]):
     def main_tables(self) -> Iterator[Table]: ...
 
     def title(self) -> str:
-        return self.heading.format(self.labels(3))
+        return worded(self.heading).format(self.labels(3))
 
     def asked(self) -> str:
         return self.question
@@ -179,7 +180,7 @@ class PerMeasure(ABC, Generic[OptionsType]):
         section = Section(
             title=first.title(),
             question=worded(first.asked()),
-            rationale=" ".join(merged(each.rationale() for each in peers)),
+            rationale=worded(" ".join(merged(each.rationale() for each in peers))),
             findings=[each._concluded() for each in peers],
             body=[
                 *map(Prose, first.paragraphs(peers)),
@@ -219,7 +220,7 @@ class PerMeasure(ABC, Generic[OptionsType]):
             )
         for note, names in places.items():
             if names:
-                yield replace(note, text=note.text.format(listing(names)))
+                yield replace(note, text=worded(note.text).format(listing(names)))
 
     def _left_out(self) -> Iterator[Note]:
         labels: dict[str, list[str]] = defaultdict(list)

@@ -14,6 +14,7 @@ from retest.data.spec import Level, Names, Spec, Where
 from retest.errors import NotApplicableError, Problem, RefusalError
 from retest.results.formatting import listing
 from retest.results.report import Note
+from retest.results.words import worded
 
 # The option's key, and a name that it holds.
 Use = tuple[str, str]
@@ -33,7 +34,7 @@ class Needs:
     def unmet(self, measure: Measure) -> str:
         """Why the measure does not suit the method; empty if it does."""
         if measure.level not in self.levels:
-            return f"{measure.label} is {measure.level}. {self.advice}"
+            return f"{measure.label} is {measure.level}. {worded(self.advice)}"
         if len(measure.occasions) < self.occasions:
             several = f"{measure.across}s"
             return (

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 from retest.results.report import Heading, Note, Paper, Section, Status
 from retest.results.tables import Column, Row, Table
@@ -12,16 +13,16 @@ MOST_PARTS_TOLD = 6
 
 @dataclass(frozen=True)
 class Part:
-    """`keys` are cells of its rows and fields of its findings. A note calls it by its `name`."""
+    """`keys` are cells of its rows and fields of its findings. `place` gets its `name`."""
 
     keys: Row
     heading: str
     section: Section
-    name: str
+    name: Any
 
 
 def joined(
-    title: str, parts: Sequence[Part], keys: tuple[Column, ...], place: Callable[[Sequence[str]], str]
+    title: str, parts: Sequence[Part], keys: tuple[Column, ...], place: Callable[[Sequence[Any]], str]
 ) -> Section:
     """It has no Methods, and no body if the parts are many. `place` words the parts that share a note."""
     done = [part for part in parts if part.section.status == "ok"]
@@ -44,8 +45,8 @@ def joined(
     )
 
 
-def _notes(parts: Sequence[Part], place: Callable[[Sequence[str]], str]) -> Iterator[Note]:
-    holders: dict[Note, list[str]] = {}
+def _notes(parts: Sequence[Part], place: Callable[[Sequence[Any]], str]) -> Iterator[Note]:
+    holders: dict[Note, list[Any]] = {}
     for part in parts:
         for note in part.section.notes:
             holders.setdefault(note, []).append(part.name)

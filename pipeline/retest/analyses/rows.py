@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 from retest.data.panel import Measure
 from retest.results.formatting import count, counted, listing
 from retest.results.tables import Row
+from retest.results.words import words
 
 # The columns of some rows, each an array or one value for all.
 Cells = dict[str, Any]
@@ -18,7 +19,7 @@ FEW_PEOPLE = 30
 # The share of the people from which a part of a study speaks for the whole.
 MOST_OF = 0.8
 _MOST_LABELS, _LONGEST_LABELS, MOST_NUMBERS = 4, 120, 30
-NOBODY = "Nobody answered on all the occasions compared."
+NOBODY = "$Nobody answered on all the $occasions compared."
 
 
 def as_rows(**columns: ArrayLike) -> list[Row]:
@@ -56,7 +57,7 @@ def row_name(measure: Measure, row: Mapping[str, Any], *, quoted: bool = True) -
     name = item_phrase(measure, row["item"]) if quoted else measure.item_name(row["item"])
     if "first" not in row or len(measure.occasions) == 2:
         return name
-    occasions = f"{row['first']} to {row['second']}"
+    occasions = f"{row['first']} {'and' if words().rated else 'to'} {row['second']}"
     return f"{name} ({occasions})" if len(measure.items) > 1 else occasions
 
 
@@ -83,13 +84,17 @@ def items_named(measure: Measure, rows: Iterable[Row]) -> str:
 def _when(measure: Measure, row: Row) -> str:
     """The row's occasion or pair of them, if the measure has another."""
     if "first" in row and len(measure.occasions) > 2:
-        return f"from {row['first']} to {row['second']}"
-    return f"at {row['occasion']}" if "occasion" in row and len(measure.occasions) > 1 else ""
+        return ("between {first} and {second}" if words().rated else "from {first} to {second}").format(**row)
+    return _at_one(row["occasion"]) if "occasion" in row and len(measure.occasions) > 1 else ""
+
+
+def _at_one(occasion: str) -> str:
+    return f"{'from' if words().rated else 'at'} {occasion}"
 
 
 def _at(measure: Measure, whens: list[str]) -> str:
-    if whens == [f"at {occasion}" for occasion in measure.occasions]:
-        return " on every occasion"
+    if whens == list(map(_at_one, measure.occasions)):
+        return f" {words().on} every {words().occasion}"
     return "" if "" in whens else f" {listing(whens, 3)}"
 
 

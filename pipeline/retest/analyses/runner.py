@@ -16,9 +16,9 @@ from retest.analyses.registry import analysis
 from retest.data.panel import Panel
 from retest.data.people.where import in_words
 from retest.errors import NotApplicableError
-from retest.results.formatting import listing
+from retest.results.formatting import counted, listing
 from retest.results.report import DRIFT, Concern, Conclusion, Note, Section
-from retest.results.words import speaking
+from retest.results.words import speaking, worded
 
 _log = logging.getLogger(__name__)
 
@@ -58,7 +58,7 @@ def _mark_drifted_items(sections: Mapping[str, Section], analyses: Mapping[str, 
 
 def run_analysis(panel: Panel, options: Options) -> Section:
     panel = options.narrow(panel)
-    with speaking(panel.words):
+    with speaking(panel.words.across(panel.across)):
         section = _among_some(panel, options) if options.where else _by_groups(panel, options)
     return replace(
         section,
@@ -74,7 +74,7 @@ def _by_groups(panel: Panel, options: Options) -> Section:
         return _by_facets(panel, options)
     by = panel.variables[options.by]
     groups = {name: _by_facets(people, options) for name, people in split_groups(panel, by)}
-    return merge_groups(analysis(options.type).TITLE, groups, panel, by)
+    return merge_groups(worded(analysis(options.type).TITLE), groups, panel, by)
 
 
 def _by_facets(panel: Panel, options: Options) -> Section:
@@ -85,16 +85,16 @@ def _by_facets(panel: Panel, options: Options) -> Section:
         part: _guarded(own, options.model_copy(update={"measures": list(own.measures)}))
         for part, own in split_facets(panel).items()
     }
-    return merge_facets(analysis(options.type).TITLE, sections, panel)
+    return merge_facets(worded(analysis(options.type).TITLE), sections, panel)
 
 
 def _among_some(panel: Panel, options: Options) -> Section:
     kept = options.covered(panel)
     whom = listing([in_words(panel.variables[name].label, each) for name, each in options.where.items()])
     if panel.sample.people(kept) < FEWEST_DESCRIBED:
-        few = f"are fewer than {FEWEST_DESCRIBED} people" if kept.any() else "is nobody"
+        few = f"are fewer than {counted(FEWEST_DESCRIBED)}" if kept.any() else f"is {panel.words.nobody}"
         note = Note("not_applicable", f"There {few} for whom {whom}. Check 'where'.")
-        return Section(analysis(options.type).TITLE, status="not_applicable", notes=[note])
+        return Section(worded(analysis(options.type).TITLE), status="not_applicable", notes=[note])
     known = np.logical_and.reduce([panel.variables[name].answered[:, 0, 0] for name in options.where])
     section = _by_groups(panel.take(np.flatnonzero(kept)), options)
     return restricted(section, whom, *map(panel.sample.people, (kept, ~kept, ~known)))
@@ -102,12 +102,13 @@ def _among_some(panel: Panel, options: Options) -> Section:
 
 def _guarded(panel: Panel, options: Options) -> Section:
     module = analysis(options.type)
+    title = worded(module.TITLE)
     try:
         with speaking(panel.words.across(panel.across)):
             return module.run(panel, options)
     except NotApplicableError as reason:
-        return Section(module.TITLE, status="not_applicable", notes=[Note("not_applicable", str(reason))])
+        return Section(title, status="not_applicable", notes=[Note("not_applicable", str(reason))])
     except Exception as error:
         _log.debug("%s failed", options.type, exc_info=True)
         text = f"This analysis failed, so it reports no numbers ({type(error).__name__}: {error})."
-        return Section(module.TITLE, status="failed", notes=[Note("failed", text, Concern.FAILED)])
+        return Section(title, status="failed", notes=[Note("failed", text, Concern.FAILED)])

@@ -8,6 +8,7 @@ from retest.analyses.rows import MOST_NUMBERS, items_listed
 from retest.data.panel import Measure
 from retest.results.formatting import as_sentence, coefficient, counted, listing
 from retest.results.report import DRIFT, WHOLE, Conclusion, Finding, Section
+from retest.results.words import worded, words
 
 MOST_SENTENCES = 5
 _MOST_NAMED = 4
@@ -17,7 +18,7 @@ _PRESSING = {
     "failed": "an analysis failed, so this answer is incomplete until that is mended",
     "unconfirmed": "confirm the guesses in the study file before you rely on this",
     "no_error": "check that no column is a copy of another before you rely on this",
-    "influential": "one person decides a result, so check their answers for a slip before you rely on this",
+    "influential": "one $person decides a result, so check their answers for a slip before you rely on this",
     "reversed_item": "some items seem to be scored the wrong way round, so check that before you rely on "
     "this",
     "heterogeneous": "report the association for each group on its own",
@@ -27,6 +28,7 @@ _PRESSING = {
 _SUSPECT = ("no_error", "influential", "reversed_item")
 _ROUTINE = {
     "drift": "next, look for the cause of the drift before you compare occasions",
+    "rater_bias": "next, go over the rating rules with the raters",
     "uneven_error": "next, report the smallest detectable change by level, as the text for the paper does",
 }
 _OTHERWISE = "next, report the estimates with their intervals, starting from the text for the paper"
@@ -54,6 +56,10 @@ class _Result:
         """None are named if the measure drifted as a whole."""
         return () if WHOLE in self.conclusion.claims else self.items(DRIFT)
 
+    @property
+    def is_of_raters(self) -> bool:
+        return (self.finding.across or (self.measure and self.measure.across)) == "rater"
+
     def listed(self, items: Sequence[str]) -> str:
         assert self.measure
         return items_listed(self.measure, items, MOST_NUMBERS)
@@ -70,10 +76,13 @@ def summarise(sections: Mapping[str, Section], data: Section, measures: Mapping[
     judged = [each for each in results if each.finding.criterion is not None]
     on_drift = [each for each in results if each.kind in _ON_DRIFT_ALONE]
     others = [each.clause for each in results if each not in judged and each not in on_drift]
-    codes = {note.code for section in (data, *sections.values()) for note in section.notes}
+    notes = (note for section in (data, *sections.values()) for note in section.notes)
+    codes = {"rater_bias" if (note.code, note.across) == ("drift", "rater") else note.code for note in notes}
     drift, still_open = _drift(results, judged), _still_open(judged, advise=codes.isdisjoint(_SUSPECT))
     first = [text for text in (_overall(judged), _to_change(judged), drift, still_open) if text]
-    steps = [step for code, step in (_PRESSING | ({} if still_open else _ROUTINE)).items() if code in codes]
+    steps = [
+        worded(step) for code, step in (_PRESSING | ({} if still_open else _ROUTINE)).items() if code in codes
+    ]
     last = steps[:1] or [_OTHERWISE] * bool(results and not still_open and len(first) < 2)
     rest = [*dict.fromkeys(others)]
     if on_drift and not drift:
@@ -90,7 +99,7 @@ def _results(sections: Mapping[str, Section], measures: Mapping[str, Measure]) -
         prefix = "the internal consistency of " * (section.type == "consistency")
         where = finding.conclusion.where if finding.conclusion else ""
         among = ", ".join(filter(None, (finding.group, where and f"where {where}")))
-        return prefix + finding.subject + f" ({among})" * bool(among)
+        return prefix + _subject(finding, section, measures) + f" ({among})" * bool(among)
 
     # Two analyses may judge one measure, as by kappa and by the ICC, or in everyone and in the stable.
     judgements = {(name(own, each), each.verdict) for _, own, each in found if each.criterion is not None}
@@ -101,6 +110,22 @@ def _results(sections: Mapping[str, Section], measures: Mapping[str, Measure]) -
         own += f" (in the analysis “{key}”)" * (contested[own] > 1 and finding.criterion is not None)
         measure = measures.get(finding.conclusion.measure or "")
         yield _Result(own, section.type, finding, finding.conclusion, measure)
+
+
+def _subject(finding: Finding, section: Section, measures: Mapping[str, Measure]) -> str:
+    """Raters, or occasions, that all give one conclusion are named together."""
+    if finding.within is None or not finding.conclusion:
+        return finding.subject
+    measure = finding.conclusion.measure or ""
+    parts = [
+        (each.across, each.verdict or each.conclusion.claims[:1])
+        for each in section.findings
+        if each.conclusion and (each.group, each.conclusion.measure) == (finding.group, measure)
+    ]
+    if len({told for across, told in parts if across == finding.across}) > 1:
+        return finding.subject
+    which = f" {'between' if finding.across == 'rater' else 'within'} raters"
+    return measures[measure].label + which * (len({told for _, told in parts}) > 1)
 
 
 def _names(results: Iterable[_Result]) -> list[str]:
@@ -175,21 +200,31 @@ def _drift(results: Sequence[_Result], judged: Sequence[_Result]) -> str:
     places: dict[str, str] = {}
     for each in moved:
         items = each.drifted_items
-        places.setdefault(each.name, f"{each.listed(items)} of {each.name}" if items else each.name)
+        name = each.finding.subject if each.finding.within and not each.is_of_raters else each.name
+        places.setdefault(name, f"{each.listed(items)} of {name}" if items else name)
     if len(places) != 1:
-        return f"the answers drifted for {listing(list(places.values()), _MOST_NAMED)}" if places else ""
+        rated = {each.is_of_raters for each in moved}
+        opening = "the answers drifted" if rated == {False} else "there were systematic differences"
+        return f"{opening} for {listing(list(places.values()), _MOST_NAMED)}" if places else ""
     first, weak = moved[0], [each for each in judged if each.items("not_met")]
     items = first.drifted_items
     if items and len(weak) == 1 and weak[0].name == first.name and {*items} <= {*weak[0].items("not_met")}:
-        return f"of these, {first.listed(items)} also drifted"
-    return f"the mean of {first.name} shifted between occasions" if first.kind == "icc" else first.clause
+        return (
+            f"of these, {first.listed(items)} also {'showed rater bias' if first.is_of_raters else 'drifted'}"
+        )
+    if first.kind != "icc":
+        return first.clause
+    if first.is_of_raters:
+        return f"some raters give systematically higher scores than others for {first.name}"
+    return f"the mean of {next(iter(places))} shifted between occasions"
 
 
 def _no_drift(on_drift: Sequence[_Result]) -> str:
     tested = [each for each in on_drift if each.conclusion.claims]
     if len(_names(tested)) < 2:
         return (tested or on_drift)[0].clause
-    return f"there was no clear drift in {listing(_names(tested), _MOST_NAMED, 'or')}"
+    kinds = dict.fromkeys("rater bias" if each.is_of_raters else "drift" for each in tested)
+    return f"there was no clear {' or '.join(kinds)} in {listing(_names(tested), _MOST_NAMED, 'or')}"
 
 
 def _still_open(judged: Sequence[_Result], *, advise: bool) -> str:
@@ -199,7 +234,7 @@ def _still_open(judged: Sequence[_Result], *, advise: bool) -> str:
     if not parts:
         unjudged = _names(_with([None], judged))
         return f"no verdict was possible for {listing(unjudged, _MOST_NAMED)}" if unjudged else ""
-    step = "so study more people"
+    step = f"so study more {words().people}"
     if forecasts := [(e.conclusion.people_needed, e.name) for e in unsure if e.conclusion.people_needed]:
         people, name = min(forecasts)
         step = (

@@ -152,7 +152,7 @@ class Measure(Coded):
             return replace(self, occasions=raters, across="rater", crossed=(), within="".join({*occasions}))
         if len(set(raters)) < 2:
             return replace(self, occasions=occasions, across="occasion", crossed=(), within=raters[0])
-        return replace(self, occasions=tuple(map(", ".join, cells)), across="rater", crossed=tuple(cells))
+        return replace(self, occasions=tuple(map(" at ".join, cells)), across="rater", crossed=tuple(cells))
 
     def at(self, kept: Sequence[int]) -> Self:
         """These positions of the third axis."""

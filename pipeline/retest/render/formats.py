@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from retest.render.results_json import RESULTS, render_json
 from retest.results.report import Report
+from retest.results.words import speaking
 
 ENDINGS = ("html", "xlsx", "docx", "json")
 
@@ -15,6 +16,11 @@ def render_files(report: Report, formats: Sequence[str], templates: Mapping[str,
 
 
 def render_file(report: Report, ending: str, templates: Mapping[str, str]) -> bytes:
+    with speaking(report.words):
+        return _rendered(report, ending, templates)
+
+
+def _rendered(report: Report, ending: str, templates: Mapping[str, str]) -> bytes:
     if ending == "html":
         from retest.render.html import render_html
 

@@ -18,6 +18,7 @@ from retest.render.table_layout import table_layout
 from retest.render.text import italic_runs, printable
 from retest.results.formatting import count, counted
 from retest.results.report import Report
+from retest.results.words import speaking
 
 _FRAME_STYLE = "width:100%;height:720px;border:0;resize:vertical"
 
@@ -36,11 +37,8 @@ def render_html(report: Report, templates: Mapping[str, str]) -> str:
 
 def notebook_html(report: Report, name: str | None = None) -> str:
     """The report, or one analysis, in a frame that keeps its styles from the notebook's."""
-    page = (
-        _render("report.html.j2", report, {})
-        if name is None
-        else _render("one.html.j2", report, {}, name=name)
-    )
+    with speaking(report.words):
+        page = _render("report.html.j2" if name is None else "one.html.j2", report, {}, name=name)
     return f'<iframe title="{escape(report.title)}" srcdoc="{escape(page)}" style="{_FRAME_STYLE}"></iframe>'
 
 

@@ -9,6 +9,7 @@ from retest.results.figures import Figure
 from retest.results.formatting import coefficient, counted, listing, sentence_case
 from retest.results.report import Block, Concern, Finding, Method, Note, Prose, Report, Section
 from retest.results.tables import Column, Table
+from retest.results.words import worded
 
 MOST_FINDINGS = 8
 MOST_CONCERNS = 6
@@ -16,12 +17,12 @@ _SHORT_REASON = 160
 
 STILL_TO_ADD = (
     "The guidelines for reporting reliability and agreement studies (GRRAS; Kottner et al., 2011) also ask "
-    "for what no data file shows. Add the instrument and its version; who the respondents and any raters "
-    "were, how they were sampled and how their number was chosen; the time between occasions; and whether "
-    "each answer was given without sight of the earlier one. The guidelines are: "
-    "Kottner, J., Audigé, L., Brorson, S., Donner, A., Gajewski, B. J., Hróbjartsson, A., Roberts, C., "
-    "Shoukri, M., & Streiner, D. L. (2011). Guidelines for Reporting Reliability and Agreement Studies "
-    "(GRRAS) were proposed. Journal of Clinical Epidemiology, 64(1), 96–106."
+    "for what no data file shows. Add the instrument and its version; who the $people and any raters "
+    "were, how they were sampled and how their number was chosen; the time between any occasions; and "
+    "whether each answer was given without sight of the others. The guidelines are: Kottner, J., Audigé, "
+    "L., Brorson, S., Donner, A., Gajewski, B. J., Hróbjartsson, A., Roberts, C., Shoukri, M., & Streiner, "
+    "D. L. (2011). Guidelines for Reporting Reliability and Agreement Studies (GRRAS) were proposed. "
+    "Journal of Clinical Epidemiology, 64(1), 96–106."
 )
 _CONCERNS = {
     Concern.THIN_DATA: "Thin data",
@@ -75,7 +76,8 @@ class Attention:
 
     @property
     def kind(self) -> str:
-        return _CONCERNS[self.note.concern]
+        is_bias = self.note.concern == Concern.DRIFT and self.note.across == "rater"
+        return "Rater bias" if is_bias else _CONCERNS[self.note.concern]
 
     @property
     def is_in_item_table(self) -> bool:
@@ -156,7 +158,7 @@ def manuscript(report: Report) -> Manuscript:
         methods=[*_without_repeats(methods), f"{software}. Intervals are 95% and tests two-sided."],
         results=[paper.results for paper in papers if paper.results],
         references=sorted(references, key=str.casefold),
-        still_to_add=STILL_TO_ADD if is_reliability else "",
+        still_to_add=worded(STILL_TO_ADD) if is_reliability else "",
     )
 
 

@@ -7,7 +7,7 @@ from typing import Literal
 
 from retest.results.figures import Figure
 from retest.results.tables import Table
-from retest.results.words import USUAL, Words
+from retest.results.words import USUAL, Across, Words, words
 
 Status = Literal["ok", "not_applicable", "failed"]
 Verdict = Literal["met", "not_met", "inconclusive"]
@@ -27,12 +27,13 @@ class Concern(IntEnum):
 
 @dataclass(frozen=True)
 class Note:
-    """`private` is for the terminal alone, since it points to a person."""
+    """`private` is for the terminal alone, since it points to a person. `across` is what it compares."""
 
     code: str
     text: str
     concern: Concern = Concern.NONE
     private: str = ""
+    across: Across = field(default_factory=lambda: words().occasion, compare=False)
 
 
 @dataclass(frozen=True)

@@ -11,21 +11,27 @@ from retest.data.panel import Coded, Measure, Panel, Variable
 from retest.data.people.where import in_words
 from retest.render.text import printable
 from retest.results.formatting import count, counted, listing
+from retest.results.words import speaking, worded, words
 from retest.study.plan import Plan
 
 _ATTENDANCE = {
-    "retested": "answered on two or more occasions",
-    "not_retested": "answered on one occasion only",
-    "no_answers": "gave no answer",
+    "retested": "with answers $on two or more $occasions",
+    "not_retested": "with answers $on one $occasion only",
+    "no_answers": "with no answer",
 }
 
 
 def review(plan: Plan, panel: Panel) -> str:
+    with speaking(panel.words.across(panel.across)):
+        return _review(plan, panel)
+
+
+def _review(plan: Plan, panel: Panel) -> str:
     trouble = [
         f"{name}: {text}" for name, options in plan.analyses.items() for text in obstacles(panel, options)
     ]
     parts = {
-        "People": list(_people_lines(panel)),
+        worded("$People"): list(_people_lines(panel)),
         "Measures": [line for measure in panel.measures.values() for line in _measure_lines(panel, measure)],
         "Variables": [_variable_line(panel, variable) for variable in panel.variables.values()],
         "Left out": list(_left_out_lines(panel)),
@@ -45,7 +51,10 @@ def review(plan: Plan, panel: Panel) -> str:
 
 def measure_line(measure: Measure) -> str:
     items = f"{counted(len(measure.items), 'item')}, " if len(measure.items) > 1 else ""
-    when = f"at {listing(measure.occasions)}" if len(measure.occasions) > 1 else "on one occasion"
+    told = {kind: listing(list(dict.fromkeys(names))) for kind, names in measure.facets.items()}
+    when = " ".join(f"{'by' if kind == 'rater' else 'at'} {names}" for kind, names in told.items())
+    when = when or f"up to {len(measure.occasions)} times in no order"
+    when = when if len(measure.occasions) > 1 or "rater" in told else "on one occasion"
     return f"{measure.name}: {items}{_scale(measure)}, {when}"
 
 
@@ -86,7 +95,7 @@ def _people_lines(panel: Panel) -> Iterator[str]:
     yield f"{count(panel.sample.people())} read"
     for row in people_table(panel, attendance(panel)).rows:
         if row["quantity"] in _ATTENDANCE and (row["n"] or row["quantity"] == "retested"):
-            yield f"{count(row['n'])} {_ATTENDANCE[row['quantity']]}"
+            yield f"{count(row['n'])} {worded(_ATTENDANCE[row['quantity']])}"
 
 
 def _measure_lines(panel: Panel, measure: Measure) -> Iterator[str]:
@@ -94,8 +103,11 @@ def _measure_lines(panel: Panel, measure: Measure) -> Iterator[str]:
     if len(measure.items) > 1:
         yield f"  items: {listing([item or '' for item in measure.items])}"
     people = panel.sample.counts @ measure.present
-    answering = [f"{count(n)} at {occasion}" for n, occasion in zip(people, measure.occasions, strict=True)]
-    yield f"  people who answered: {listing(answering) if len(answering) > 1 else count(people[0])}"
+    answering = [
+        f"{count(n)} {'from' if measure.across == 'rater' else 'at'} {occasion}"
+        for n, occasion in zip(people, measure.occasions, strict=True)
+    ]
+    yield f"  {words().people} with answers: {listing(answering) if len(answering) > 1 else count(people[0])}"
 
 
 def _variable_line(panel: Panel, variable: Variable) -> str:
@@ -118,7 +130,7 @@ def _scale(coded: Coded) -> str:
 
 def _left_out_lines(panel: Panel) -> Iterator[str]:
     for each in panel.left_out:
-        unit = "person" if each.unit == "people" else each.unit.removesuffix("s")
+        unit = None if each.unit == "people" else each.unit.removesuffix("s")
         yield f"{f'{each.name}: ' if each.name else ''}{counted(each.count, unit)} ({each.reason})"
 
 

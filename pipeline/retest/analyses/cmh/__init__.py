@@ -16,6 +16,7 @@ from retest.errors import KeyPath, NotApplicableError, Problem
 from retest.results.figures import Figure, Intervals
 from retest.results.formatting import APA, PLAIN, count, counted, listing
 from retest.results.report import Block, Concern, Finding, Method, Note, Paper, Prose, Section
+from retest.results.words import words
 from retest.stats.stratified.association import informative
 
 TITLE = "Association within strata"
@@ -57,9 +58,9 @@ def run(panel: Panel, options: CmhOptions) -> Section:
         conclusion = replace(conclusion, text=f"{conclusion.text}; ignoring {strata.held} would mislead")
     return Section(
         f"Association of {subject}, within {strata.held}",
-        question=f"Are {subject} associated among people who are alike in {strata.held}?",
+        question=f"Are {subject} associated among {words().people} {words().who} are alike in {strata.held}?",
         rationale="A third variable can create, hide or reverse an association. The Cochran-Mantel-Haenszel "
-        "method compares people only within strata, and pools those comparisons.",
+        f"method compares {words().people} only within strata, and pools those comparisons.",
         findings=[replace(_finding(reading, subject), conclusion=conclusion)],
         body=[
             Prose(reading.paragraph(PLAIN)),

@@ -8,6 +8,7 @@ from retest.analyses.cmh.strata import COMMON, CRUDE, Strata
 from retest.results.formatting import Style, degrees, fixed, ratio, sentence_case
 from retest.results.report import Concern, Conclusion, Note
 from retest.results.tables import Row, Table
+from retest.results.words import words
 from retest.stats.arrays import ALPHA
 
 _GRADED = {"mean_score": "a difference in mean scores", "correlation": "a linear trend"}
@@ -45,7 +46,10 @@ class Reading:
         """A sentence that starts in lower case."""
         exposure, outcome, held = self.strata.exposure.label, self.strata.outcome.label, self.strata.held
         if self.test["statistic"] is None:
-            return f"no stratum has people who differ in both {exposure} and {outcome}, so there is no test."
+            return (
+                f"no stratum has {words().people} {words().who} differ in both {exposure} and {outcome}, so "
+                "there is no test."
+            )
         if self.strata_disagree:
             test = chi_square_phrase(self.tables["tests"].one(test="tarone"), style)
             return f"the odds ratio differed with {held}, {test}, so no single ratio will do."

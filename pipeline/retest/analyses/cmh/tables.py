@@ -42,7 +42,7 @@ RELATIVE_RISKS = Table(
     "Relative risks",
     (_STRATUM,),
     (N, *estimate("Relative risk", Kind.RATIO), _INTERVAL, NOTE),
-    "Not for case-control data, where people were sampled by their outcome.",
+    "Not for case-control data, where $people were sampled by their outcome.",
 )
 TESTS = Table(
     "tests",
@@ -58,7 +58,7 @@ COUNTS = Table(
     "Partial and marginal tables",
     (_STRATUM, Column("exposure", "Exposure"), Column("outcome", "Outcome")),
     (N, Column("share", "Share of the exposure group", Kind.PERCENT)),
-    f"Strata of fewer than {FEWEST_DESCRIBED} people are withheld, and if need be the next smallest.",
+    f"Strata of fewer than {FEWEST_DESCRIBED} $people are withheld, and if need be the next smallest.",
     counts_answers=True,
 )
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from itertools import chain
 
 from retest.analyses.bibliography import method
-from retest.analyses.drift import AdjustedOptions, adjustment_method, significant, speaks_for
+from retest.analyses.drift import AdjustedOptions, adjustment_method, from_to, significant, speaks_for
 from retest.analyses.fit_tables import g2_phrase
 from retest.analyses.frame import Caution, PerMeasure, Placed
 from retest.analyses.headlines import estimate_text, finding_of, finding_on, lowest_rows, point
@@ -18,6 +18,7 @@ from retest.results.figures import Figure, Intervals
 from retest.results.formatting import PLAIN, Style, count, counted, listing, number, sentence_case
 from retest.results.report import DRIFT, NO_DRIFT, Concern, Conclusion, Finding, Method
 from retest.results.tables import Row, Table
+from retest.results.words import words
 from retest.stats.arrays import ALPHA
 from retest.stats.latent.stacks import MOST_CATEGORIES
 
@@ -75,14 +76,18 @@ class LatentTrait(PerMeasure[LatentTraitOptions]):
     def analysed(self) -> Sequence[Row]:
         return self.correlations + self.overall
 
+    def asked(self) -> str:
+        rated = "How closely do the raters see the same trait, and do they set the same thresholds?"
+        return rated if words().rated else self.question
+
     def rationale(self) -> Iterator[str]:
         yield (
             "Each answer is read as a normally distributed trait cut at thresholds. This separates how well "
-            "people keep their order from how readily each answer is given, which kappa mixes."
+            "$people keep their order from how readily each answer is given, which kappa mixes."
         )
 
     def finding(self) -> Finding:
-        text = f"{self._correlations(PLAIN)}{'; the thresholds moved' if self.moved else ''}."
+        text = self._correlations(PLAIN) + f"; the thresholds {_moved()}" * bool(self.moved) + "."
         if len(self.correlations) > 1:
             return finding_on(self.label, text, self.correlations)
         return finding_of(self.label, text, f"{self.kind} correlation", self.correlations[0])
@@ -92,7 +97,7 @@ class LatentTrait(PerMeasure[LatentTraitOptions]):
             return Conclusion(f"the trait behind {self.label} could not be estimated")
         low, high = (pick(row["estimate"] for row in self.estimated) for pick in (min, max))
         size = " to ".join(dict.fromkeys(map(PLAIN.coefficient, (low, high))))
-        between = "occasions" if self.many_occasions else listing(self.measure.occasions)
+        between = words().occasions if self.many_occasions else listing(self.measure.occasions)
         text = (
             f"the trait behind {self.label} correlates {size} between {between}, with "
             f"{'a' if self.moved else 'no'} clear difference in how readily each answer is given"
@@ -106,7 +111,7 @@ class LatentTrait(PerMeasure[LatentTraitOptions]):
             among = f", among the {counted(self.overall[0]['n'])} with every answer," * (
                 span([self.overall[0]["n"]]) != people
             )
-            yield f"Over all occasions{among} the thresholds {_differed(self.overall[0], style)}."
+            yield f"Over all {words().occasions}{among} the thresholds {_differed(self.overall[0], style)}."
         yield from self._one_pair(style) if len(self.correlations) == 1 else self._many_pairs()
 
     def _correlations(self, style: Style) -> str:
@@ -129,7 +134,7 @@ class LatentTrait(PerMeasure[LatentTraitOptions]):
         for row in self.shifts:
             if row["estimate"] is not None:
                 shift = estimate_text(row, style, number)
-                yield f"In SDs of the trait, the shift from {row['first']} to {row['second']} was {shift}."
+                yield f"In SDs of the trait, the shift {from_to(row['first'], row['second'])} was {shift}."
             if row["p_value"] is not None:
                 verdict = "The shift was clear" if significant([row]) else "There was no clear shift"
                 verdict = (
@@ -149,11 +154,11 @@ class LatentTrait(PerMeasure[LatentTraitOptions]):
         if self.moved:
             names = dict.fromkeys(row_name(self.measure, row) for row in self.moved if "first" in row)
             overall = (item_phrase(self.measure, row["item"]) for row in self.moved)
-            yield f"The thresholds moved for {listing(list(names or dict.fromkeys(overall)), 5)}."
+            yield f"The thresholds {_moved()} for {listing(list(names or dict.fromkeys(overall)), 5)}."
         elif limits:
             yield (
-                "The thresholds did not clearly move, but the 95% intervals allow a shift of up to "
-                f"{number(max(limits))} SDs."
+                f"The thresholds did not clearly {'differ' if words().rated else 'move'}, but the 95% "
+                f"intervals allow a shift of up to {number(max(limits))} SDs."
             )
 
     def figures(self) -> Iterator[Figure]:
@@ -166,14 +171,15 @@ class LatentTrait(PerMeasure[LatentTraitOptions]):
             points = [point(row_name(self.measure, row, quoted=False), row) for row in self.estimated]
             yield Figure(
                 f"Correlations: {self.label}",
-                "The correlation of the underlying trait between occasions, with its 95% interval.",
+                f"The correlation of the underlying trait between {words().occasions}, with its 95% "
+                "interval.",
                 Intervals(points, "Correlation"),
             )
         elif len(self.correlations) == 1 and len(cuts) > 1:
             yield Figure(
                 f"Change in each threshold: {self.label}",
-                "Each threshold on the second occasion minus that on the first, with its 95% interval. "
-                "Below 0, higher answers came more readily.",
+                f"Each threshold of {self.measure.occasions[-1]} minus that of {self.measure.occasions[0]}, "
+                "with its 95% interval. Below 0, higher answers came more readily.",
                 Intervals(cuts, "Difference, SDs of the trait", reference=0, reference_label="no change"),
             )
 
@@ -182,11 +188,12 @@ class LatentTrait(PerMeasure[LatentTraitOptions]):
         yield lowest_rows(table, table.rows)
 
     def cautions(self) -> Iterator[Caution]:
-        text = "The thresholds moved in {}. The trait shifted, or people used the answers differently."
+        text = "The thresholds moved in {}. The trait shifted, or $people used the answers differently."
+        text = "The raters set different thresholds for {}." if words().rated else text
         yield Caution(self.named(self.moved), "drift", text, Concern.DRIFT)
         text = (
             "A normal trait does not fit the answers to {}. The correlation is then a rough summary "
-            "with too narrow an interval. For drift, rely on the tests of marginal homogeneity."
+            "with too narrow an interval. For $drift, rely on the tests of marginal homogeneity."
         )
         yield Caution(self.named(self.misfits), "poor_fit", text, Concern.MISLEADING)
         text = "No correlation can be estimated for {}. The full table says why."
@@ -207,15 +214,20 @@ class LatentTrait(PerMeasure[LatentTraitOptions]):
         yield method("Equal, uniformly shifted and free thresholds were compared by likelihood-ratio tests.")
         if any(row["method"] == "exact" for row in self.shifts):
             yield method(
-                "An exact binomial test took the place of the likelihood ratio where few people changed a "
-                "binary answer."
+                f"An exact binomial test took the place of the likelihood ratio where few {words().people} "
+                "changed a binary answer."
             )
         if self.overall:
             yield method(
-                "All occasions were compared at once under a single normal trait with free loadings."
+                f"All {words().occasions} were compared at once under a single normal trait with free "
+                "loadings."
             )
         if len(self.correlations) > 1:
             yield adjustment_method(self.options.adjust)
+
+
+def _moved() -> str:
+    return "differed" if words().rated else "moved"
 
 
 def _differed(row: Row, style: Style) -> str:

@@ -63,21 +63,21 @@ COMPARISONS = Table(
     "Comparisons of the models",
     (*PAIR, RESTRICTED, GENERAL),
     (*COMPARISON_COLUMNS, *estimate("Shift, SDs"), LEADS, NOTE),
-    "A small p favours the general model. The shift is positive when the second occasion is higher.",
+    "A small p favours the general model. The shift is positive when the second $occasion is higher.",
 )
 OVERALL = Table(
     "overall",
-    "Equal thresholds on all occasions",
+    "Equal thresholds $on all $occasions",
     (MEASURE, ITEM),
     (*COMPARISON_COLUMNS, LEADS, NOTE),
-    "Equal against free thresholds under a single trait, on the people who answered on every occasion.",
+    "Equal against free thresholds under a single trait, on the $people $who answered $on every $occasion.",
 )
 
 
 _NO_LIMIT = "The search for a limit of the interval did not converge."
-_CONSTANT = "Everyone gave the same answer on one of the occasions."
+_CONSTANT = "$Everyone gave the same answer $on one of the $occasions."
 _AT_LIMIT = "Empty cells put the estimate at its limit, so it has no SE and the interval is one-sided."
-_APART = "The occasions share one category at most, so the size of the shift cannot be estimated."
+_APART = "The $occasions share one category at most, so the size of the shift cannot be estimated."
 
 
 def pair_rows(pair: Pair) -> Iterator[tuple[Table, Row]]:
@@ -107,7 +107,7 @@ def overall_rows(measure: Measure, counts: Integers) -> Iterator[tuple[Table, Ro
             row["note"] = NOBODY
         elif test.patterns > MOST_PATTERNS:
             row["note"] = (
-                f"There are more than {count(MOST_PATTERNS)} patterns of answers. Use fewer occasions."
+                f"There are more than {count(MOST_PATTERNS)} patterns of answers. Use fewer $occasions."
             )
         else:
             row |= comparison_row(test)
@@ -158,8 +158,8 @@ def _thresholds(table: Integers, free: Polychoric, measure: Measure) -> list[Row
     difference, se = second - first, np.sqrt(np.where(few, np.nan, variance))
     note = first_reason(
         (np.full(len(first), free.fit is None), NOT_CONVERGED),
-        (np.isnan(difference), "On one of the occasions everyone was on the same side of this threshold."),
-        (few, "Too few people crossed this threshold for a test or an interval."),
+        (np.isnan(difference), "On one of the $occasions $everyone was on the same side of this threshold."),
+        (few, "Too few $people crossed this threshold for a test or an interval."),
     )
     rows = as_rows(
         category=np.array(measure.categories, object),

@@ -15,6 +15,7 @@ from retest.results.figures import Figure, Graph
 from retest.results.formatting import APA, PLAIN, Style, count, counted, listing, ratio
 from retest.results.report import Concern, Conclusion, Finding, Method, Note, Paper, Prose, Section
 from retest.results.tables import Row, Table
+from retest.results.words import worded, words
 from retest.stats.arrays import ALPHA
 from retest.stats.goodness import CLEAR_AIC_GAP
 from retest.stats.hierarchical.model import Model, three_way_models
@@ -37,7 +38,7 @@ def run(panel: Panel, options: LoglinearOptions) -> Section:
     variables = options.resolve(panel)
     complete = complete_cases(panel, variables)
     if not complete.counts.any():
-        text = "Nobody has a value on all the variables, so no model can be fitted."
+        text = worded("$Nobody has a value on all the variables, so no model can be fitted.")
         notes = [Note("nobody", text, Concern.THIN_DATA), *complete.notes]
         return Section(TITLE, body=[Prose(text)], tables=[FIT], notes=notes)
     layout = lay_out(variables, complete, options.impossible(variables))
@@ -144,10 +145,12 @@ def _table_notes(layout: Layout) -> Iterator[Note]:
         yield Note("structural_zeros", text)
     axes = list(zip(layout.variables, layout.levels, strict=True))
     if unused := [f"{v.label} “{name}”" for v, used in axes for name in v.categories if name not in used]:
-        text = f"Left out of the table because nobody is in them: {listing(unused)}."
+        text = f"Left out of the table because {words().nobody} is in them: {listing(unused)}."
         yield Note("unused_categories", text)
     if constant := [variable.label for variable, used in axes if len(used) == 1]:
-        text = f"No association can be found with what is the same for everyone: {listing(constant)}."
+        text = (
+            f"No association can be found with what is the same for {words().everyone}: {listing(constant)}."
+        )
         yield Note("constant", text, Concern.THIN_DATA)
 
 

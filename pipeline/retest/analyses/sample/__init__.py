@@ -3,6 +3,8 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
+import numpy as np
+
 from retest.analyses.bibliography import method
 from retest.analyses.drift import significant
 from retest.analyses.sample.attendance import (
@@ -16,9 +18,11 @@ from retest.analyses.sample.demographics import attrition_table, demographics_ta
 from retest.analyses.sample.first_answers import PEARSON, WELCH, first_answers_table
 from retest.analyses.sample.reshaping import reshaping_example
 from retest.data.panel import Measure, Panel
+from retest.data.raw import factorize
 from retest.results.formatting import APA, PLAIN, Style, count, counted, listing, number, percent
 from retest.results.report import Block, Concern, Heading, Method, Note, Paper, Prose, Section
 from retest.results.tables import Row, Table
+from retest.results.words import worded, words
 from retest.stats.arrays import ALPHA
 
 _MUCH_MISSING = 0.1
@@ -40,7 +44,7 @@ def describe_sample(panel: Panel, sections: Mapping[str, Section], guesses: Sequ
     demographics, attrition = demographics_table(panel, attended), attrition_table(panel, attended)
     who, measures = demographics_view(demographics), measures_table(panel)
     sentences = [
-        _people(people),
+        _people(people, panel),
         _attrition(attrition, PLAIN),
         _first_answers(first, panel, PLAIN),
         _missing(missing, panel),
@@ -68,7 +72,7 @@ def describe_sample(panel: Panel, sections: Mapping[str, Section], guesses: Sequ
                 filter(
                     None,
                     [
-                        _people(people),
+                        _people(people, panel),
                         _participants(demographics),
                         _attrition(attrition, APA),
                         _first_answers(first, panel, APA),
@@ -79,22 +83,38 @@ def describe_sample(panel: Panel, sections: Mapping[str, Section], guesses: Sequ
     )
 
 
-def _people(people: Table) -> str:
-    n = {row["quantity"]: row for row in people.rows}
-    text = f"The sample was {counted(n['read']['n'])}."
+def _people(people: Table, panel: Panel) -> str:
+    n, said = {row["quantity"]: row for row in people.rows}, words()
+    text = f"The sample was {counted(n['read']['n'])}{_raters(panel)}."
+    twice = "at least two ratings" if said.rated else f"answers on at least two {said.occasions}"
     if "retested" in n and n["retested"]["n"] == n["read"]["n"]:
-        return f"{text} All had answers on at least two occasions."
+        return f"{text} All had {twice}."
     if "retested" in n:
-        text += f" Of these, {count(n['retested']['n'])} ({percent(n['retested']['share'])}) were retested"
-        once = n["not_retested"]["n"]
+        again, once = n["retested"], n["not_retested"]["n"]
+        text += f" Of these, {count(again['n'])} ({percent(again['share'])}) "
+        text += "were retested" if said.occasion == "occasion" else f"had {twice}"
+        only = "had only one" if said.rated else "answered once only"
         text += (
-            f"; {count(once)} answered once only and did not enter comparisons between occasions."
-            if once
-            else "."
+            f"; {count(once)} {only} and did not enter comparisons between {said.occasions}" * bool(once)
+            + "."
         )
     if "no_answers" in n and n["no_answers"]["n"]:
         text += f" There were no answers from {counted(n['no_answers']['n'])}."
     return text
+
+
+def _raters(panel: Panel) -> str:
+    """', rated by 3 of 60 raters each'."""
+    if not (rated := [measure for measure in panel.measures.values() if measure.across == "rater"]):
+        return ""
+    measure = max(rated, key=lambda each: each.answered.sum())
+    raters, position = factorize(measure.facets["rater"])
+    subject, at = np.nonzero(measure.present)
+    each = np.bincount(np.unique(subject * len(raters) + position[at]) // len(raters))
+    least, most = min(each[each > 0], default=0), each.max(initial=0)
+    some = " to ".join(dict.fromkeys(map(count, (least, most))))
+    when = f" on {counted(len({*measure.facets['occasion']}), 'occasion')}" if measure.crossed else ""
+    return f", each rated by {f'{some} of ' * bool(least < len(raters))}{counted(len(raters), 'rater')}{when}"
 
 
 def _missing(missing: Table, panel: Panel) -> str:
@@ -102,14 +122,19 @@ def _missing(missing: Table, panel: Panel) -> str:
         return ""
     absent = sum(row["missing"] for row in missing.rows)
     if not absent:
-        return "No answer is missing among those who took part on an occasion."
+        return "No answer is missing among those who took part on an occasion." * (panel.across == "occasion")
     worst = max(missing.rows, key=lambda row: row["share"] or 0)
-    return f"Among those who took part, answers are most often missing for {_gap(worst, panel)}."
+    among = "Of the ratings that were begun" if words().rated else "Among those who took part"
+    return f"{among}, answers are most often missing for {_gap(worst, panel)}."
 
 
 def _gap(row: Row, panel: Panel) -> str:
     measure = panel.measures[row["measure"]]
-    return f"{measure.label} at {measure.occasion_name(row['occasion'])} ({percent(row['share'])})"
+    when = (
+        row["occasion"]
+        and f" {'from' if measure.across == 'rater' else 'at'} {measure.occasion_name(row['occasion'])}"
+    )
+    return f"{measure.label}{when or ''} ({percent(row['share'])})"
 
 
 def _left_out(left_out: Table) -> str:
@@ -125,14 +150,18 @@ def _differing(attrition: Table) -> list[tuple[str, float]]:
     ]
 
 
+def _returners() -> str:
+    return worded("The retested $people" if words().occasion == "occasion" else "The $people $retested")
+
+
 def _attrition(attrition: Table, style: Style) -> str:
     if differing := _differing(attrition):
         named = listing([f"{label} (adjusted {style.p(p)})" for label, p in differing])
-        return f"The retested people differed from the rest in {named}."
+        return f"{_returners()} differed from the rest in {named}."
     labels = attrition.keys[0].labels
     tested = [labels[row["variable"]] for row in attrition.rows if row["p_value"] is not None]
     names = listing(tested, conjunction="or")
-    return names and f"The retested people did not clearly differ from the rest in {names}."
+    return names and f"{_returners()} did not clearly differ from the rest in {names}."
 
 
 def _first_answers(first: Table, panel: Panel, style: Style) -> str:
@@ -163,7 +192,7 @@ def _selective_note(first: Table, panel: Panel) -> Iterator[Note]:
         text = (
             f"{_first_answers(first, panel, PLAIN)} Such a group moves back towards the average even if "
             "nothing changed, and the tests of drift count that as drift. Their reliability may not hold "
-            "for everyone."
+            f"for {words().everyone}."
         )
         yield Note("selective_return", text, Concern.MISLEADING)
 
@@ -175,8 +204,8 @@ def _methods(attrition: Table, first: Table) -> Iterator[Method]:
     }
     if used := sorted({_TESTS[row["method"]] for rows in tested.values() for row in rows}, reverse=True):
         text = (
-            "People who were and were not retested were compared on their "
-            f"{listing([name for name in tested if tested[name]])} with {listing(used, conjunction='or')}"
+            worded("$People $who were and were not $retested were compared on their ")
+            + f"{listing([name for name in tested if tested[name]])} with {listing(used, conjunction='or')}"
         )
         if max(map(len, tested.values())) > 1:
             yield method(f"{text}, with Holm's (1979) adjustment.", "holm1979")

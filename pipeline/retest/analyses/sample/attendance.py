@@ -1,6 +1,6 @@
 """Who answered on which occasion, and how many answers are missing."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -11,18 +11,19 @@ from retest.results.formatting import listing
 from retest.results.tables import Column, Kind, Row, Table
 from retest.stats.arrays import Flags, divide
 
+_MOST_RATERS_LISTED = 12
 PEOPLE = Table(
     "people",
-    "People",
+    "$People",
     (
         Column(
             "quantity",
-            "People",
+            "$People",
             labels={
                 "read": "Read from the file",
-                "retested": "Answered on two or more occasions",
-                "not_retested": "Answered on one occasion only",
-                "no_answers": "Gave no answer",
+                "retested": "Answers $on two or more $occasions",
+                "not_retested": "Answers $on one $occasion only",
+                "no_answers": "No answer",
             },
         ),
     ),
@@ -37,15 +38,15 @@ MEASURES = Table(
         Column("items", "Items", Kind.COUNT),
         Column("categories", "Categories", Kind.COUNT),
         Column("event", "Counted as yes"),
-        Column("occasions", "Occasions"),
+        Column("occasions", "$Occasions"),
     ),
 )
 MISSING_ANSWERS = Table(
     "missing",
     "Missing answers",
     (MEASURE, OCCASION),
-    (N.titled("People"), Column("missing", "Missing", Kind.COUNT), Column("share", "Share", Kind.PERCENT)),
-    "Among the people who answered anything on that occasion.",
+    (N.titled("$People"), Column("missing", "Missing", Kind.COUNT), Column("share", "Share", Kind.PERCENT)),
+    "Among the $people $who have any answer $on that $occasion.",
 )
 LEFT_OUT = Table(
     "left_out",
@@ -70,8 +71,9 @@ def attendance(panel: Panel) -> Attendance:
     answered = retested = nobody
     for measure in panel.measures.values():
         present = measure.present
-        for occasion, people in zip(measure.occasions, present.T, strict=True):
-            on[occasion] = on.get(occasion, nobody) | people
+        for names in {measure.occasions, measure.facets.get("occasion", measure.occasions)}:
+            for occasion, people in zip(names, present.T, strict=True):
+                on[occasion] = on.get(occasion, nobody) | people
         times = present.sum(axis=1)
         answered, retested = answered | (times > 0), retested | (times > 1)
     return Attendance(on, answered, retested)
@@ -111,8 +113,11 @@ def missing_table(panel: Panel, attended: Attendance) -> Table:
 
 def _missing_rows(panel: Panel, measure: Measure, attended: Attendance) -> Iterator[Row]:
     given = panel.sample.counts @ measure.answered.sum(axis=1)
-    for occasion, answers in zip(measure.occasions, given, strict=True):
-        people = panel.sample.people(attended.on[occasion])
+    present = [panel.sample.people(attended.on[occasion]) for occasion in measure.occasions]
+    parts: Iterable[tuple[str | None, int, int]] = zip(measure.occasions, present, given, strict=True)
+    if measure.across != "occasion" and len(present) > _MOST_RATERS_LISTED:
+        parts = [(None, sum(present), given.sum())]
+    for occasion, people, answers in parts:
         asked = people * len(measure.items)
         missing = asked - answers
         yield {
@@ -126,8 +131,9 @@ def _missing_rows(panel: Panel, measure: Measure, attended: Attendance) -> Itera
 
 def left_out_table(panel: Panel) -> Table:
     labels = {name: each.label for name, each in (*panel.variables.items(), *panel.measures.items())}
-    where, *others = LEFT_OUT.keys
-    return replace(LEFT_OUT, keys=(replace(where, labels=labels), *others)).fill(
+    where, reason, unit = LEFT_OUT.keys
+    keys = replace(where, labels=labels), reason, replace(unit, labels={"people": "$people"})
+    return replace(LEFT_OUT, keys=keys).fill(
         {"name": each.name, "reason": each.reason, "unit": each.unit, "n": each.count}
         for each in panel.left_out
     )

@@ -12,6 +12,7 @@ from retest.data.panel import Coded, Panel, Variable
 from retest.results.columns import CATEGORY, METHOD, NOTE, P_ADJUSTED, P_VALUE, N
 from retest.results.formatting import count, number, percent
 from retest.results.tables import Column, Kind, Row, Table
+from retest.results.words import USUAL, words
 from retest.stats.arrays import Integers, divide
 from retest.stats.crosstab import crosstab
 from retest.stats.multiplicity import adjust_p_values
@@ -19,7 +20,7 @@ from retest.stats.two_groups import same_shares_p_value, summarise, welch_p_valu
 
 _VARIABLE = Column("variable", "Variable")
 _PEOPLE = Column(
-    "people", "People", labels={"all": "All", "retested": "Retested", "not_retested": "Not retested"}
+    "people", "$People", labels={"all": "All", "retested": "$Retested", "not_retested": "Not $retested"}
 )
 DEMOGRAPHICS = Table(
     "demographics",
@@ -36,7 +37,7 @@ DEMOGRAPHICS = Table(
 )
 ATTRITION = Table(
     "attrition",
-    "Retested against not retested",
+    "$Retested against not $retested",
     (_VARIABLE,),
     (METHOD, P_VALUE, P_ADJUSTED, NOTE),
     "Adjusted by Holm's method.",
@@ -44,9 +45,9 @@ ATTRITION = Table(
 
 
 def person_variables(panel: Panel) -> list[Variable]:
-    """One that follows the items describes them, not people."""
+    """One that follows the items or the raters describes them, not people."""
     people = panel.sample.people()
-    return [v for v in panel.variables.values() if not v.items and not _names_people(v, people)]
+    return [v for v in panel.variables.values() if not (v.items or v.raters or _names_people(v, people))]
 
 
 def _names_people(variable: Coded, people: int) -> bool:
@@ -112,8 +113,9 @@ def demographics_view(demographics: Table) -> Table:
         }
         lines.setdefault((row["variable"], row["category"]), names)[row["people"]] = _cell(row)
     columns = tuple(Column(name, heading) for name, heading in _PEOPLE.labels.items())
-    view = Table("demographics", "Who took part", (), (Column("name", "Variable"), CATEGORY, *columns))
-    return replace(view, caption="Number of people (share of those with a value).").fill(lines.values())
+    title = "Who took part" if words().people == USUAL.people else "The $people"
+    view = Table("demographics", title, (), (Column("name", "Variable"), CATEGORY, *columns))
+    return replace(view, caption="Number of $people (share of those with a value).").fill(lines.values())
 
 
 def _cell(row: Row) -> str:
@@ -140,7 +142,7 @@ def _compare(variable: Coded, first: Integers, second: Integers) -> Row:
     else:
         method = PEARSON
         p = same_shares_p_value(_tally(variable, first), _tally(variable, second))
-    note = "Too few people, or no variation, to compare." if np.isnan(p) else None
+    note = "Too few $people, or no variation, to compare." if np.isnan(p) else None
     return {"variable": variable.name, "method": method, "p_value": p, "note": note}
 
 

@@ -28,7 +28,7 @@ FIRST_ANSWERS = Table(
         P_VALUE,
         P_ADJUSTED,
     ),
-    "The mean is over a person's items, and for yes and no it is a share. Adjusted by Holm's method.",
+    "The mean is over $a_person's items, and for yes and no it is a share. Adjusted by Holm's method.",
 )
 
 
@@ -49,6 +49,8 @@ def returned_selectively(measure: Measure, panel: Panel, drifted: Iterable[Row] 
 
 
 def _rows(measure: Measure, sample: Sample) -> Iterator[Row]:
+    if measure.across != "occasion":
+        return
     (first, *later), means = measure.present.T, None
     for occasion, present in zip(measure.occasions[1:], later, strict=True):
         back, gone = sample.counts * (first & present), sample.counts * (first & ~present)

@@ -6,10 +6,11 @@ from retest.data.panel import Measure, Panel
 from retest.results.columns import OCCASION
 from retest.results.report import Block, Heading, Prose
 from retest.results.tables import Column, Table
+from retest.results.words import worded
 
 _PEOPLE = ("A", "B")
-_PERSON = Column("person", "Person")
-_MADE_UP = "These people and their answers are made up."
+_PERSON = Column("person", "$Person")
+_MADE_UP = "These $people and their answers are made up."
 
 
 def reshaping_example(panel: Panel) -> list[Block]:
@@ -27,7 +28,7 @@ def reshaping_example(panel: Panel) -> list[Block]:
         Column(str(index), f"{measure.item_name(item)}, {occasion}")
         for index, (occasion, item) in enumerate(cells)
     )
-    wide = Table("wide", "Wide: a row for each person", (_PERSON,), wide_columns, _MADE_UP).fill(
+    wide = Table("wide", "Wide: a row for each $person", (_PERSON,), wide_columns, _MADE_UP).fill(
         {"person": person} | {str(index): answer for index, answer in enumerate(own)}
         for person, own in made_up.items()
     )
@@ -35,8 +36,11 @@ def reshaping_example(panel: Panel) -> list[Block]:
     return [
         Heading("From wide to long"),
         Prose(
-            "The analyses work on single answers, each tied to its person, item and occasion. That is how "
-            "a model allows for the likeness of one person's answers. 'retest reshape' writes the long table."
+            worded(
+                "The analyses work on single answers, each tied to its $person, item and $occasion. That "
+                "is how a model allows for the likeness of one $person's answers. 'retest reshape' writes "
+                "the long table."
+            )
         ),
         wide,
         Table("long", "Long: a row for each answer", (_PERSON,), long_columns, _MADE_UP).fill(answers),

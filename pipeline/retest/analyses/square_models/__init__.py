@@ -7,7 +7,14 @@ import numpy as np
 from pydantic import Field
 
 from retest.analyses.bibliography import method
-from retest.analyses.drift import NOBODY_CHANGED, adjustment_method, drift_conclusion, significant
+from retest.analyses.drift import (
+    NOBODY_CHANGED,
+    adjustment_method,
+    changed,
+    drift_conclusion,
+    from_to,
+    significant,
+)
 from retest.analyses.factors import category_problems
 from retest.analyses.fit_tables import FIT_CAPTION, g2_phrase
 from retest.analyses.frame import Caution, PerMeasure, Placed, adjust
@@ -24,6 +31,7 @@ from retest.results.figures import Figure
 from retest.results.formatting import PLAIN, Style, count, counted, listing, number, ratio, sentence_case
 from retest.results.report import Concern, Conclusion, Finding, Method
 from retest.results.tables import Row, Table
+from retest.results.words import worded, words
 from retest.stats.arrays import ALPHA
 
 MOST_CATEGORIES = 150
@@ -33,7 +41,7 @@ _MEANINGS = {
     "independence": "one answer says nothing about the other",
     "quasi_independence": "some agree outright, and the other answers are unrelated",
     "symmetry": "each change is as common as its reverse",
-    "quasi_symmetry": "categories are confused alike in both directions, apart from drift",
+    "quasi_symmetry": "categories are confused alike in both directions, apart from $drift",
     "ordinal_quasi_symmetry": "changes are symmetric apart from one shift along the scale",
     "uniform_association": "higher answers go with higher answers, with no extra exact agreement",
     "agreement_and_association": "there is exact agreement, and disagreements tend to be near misses",
@@ -41,7 +49,7 @@ _MEANINGS = {
 
 
 class SquareModelsOptions(MeasuresOptions):
-    needs = Needs(CATEGORICAL, "These models need categories. Use icc for agreement and drift in a score.")
+    needs = Needs(CATEGORICAL, "These models need categories. Use icc for agreement and $drift in a score.")
 
     categories: Names = Field(default_factory=list)
     """A set of categories, to test together whether each keeps its share."""
@@ -86,7 +94,7 @@ class SquareModels(PerMeasure[SquareModelsOptions]):
     def rationale(self) -> Iterator[str]:
         yield (
             "Kappa sums a table up in one number. These models separate agreement on each category "
-            "from a drift in how often it is chosen, and test each part."
+            "from a shift in how often it is chosen, and test each part."
         )
 
     def finding(self) -> Finding:
@@ -98,11 +106,14 @@ class SquareModels(PerMeasure[SquareModelsOptions]):
     def sentences(self, style: Style) -> Iterator[str]:
         yield f"{sentence_case(self.label)}: {self._verdict(style)}"
         if self.tested and not style.apa and not significant(self.tests):
-            yield "A small drift can go undetected."
+            yield f"A small {words().drift} can go undetected."
         if len(self.tests) == 1 and self.tests[0]["n"]:
             yield from (*self._about_test(self.tests[0], style), *self._best_model(style), *self._odds())
         elif 0 < len(self.tested) < len(self.tests):
-            yield f"Too few people changed to test the other {count(len(self.tests) - len(self.tested))}."
+            yield (
+                f"Too few {words().people} {changed()} to test the other "
+                f"{count(len(self.tests) - len(self.tested))}."
+            )
         if len(chosen := self[tables.CATEGORY_SET].rows) == 1 and (row := chosen[0])["df"]:
             yield f"The test that {row['categories']} each kept their share gave {g2_phrase(row, style)}."
 
@@ -110,20 +121,22 @@ class SquareModels(PerMeasure[SquareModelsOptions]):
         """A sentence that starts in lower case."""
         if not self.tested:
             if any(row["df"] for row in self.tests):
-                return "too few people changed for these models to test for drift."
-            return f"nobody {'changed' if any(row['n'] for row in self.tests) else 'answered twice'}."
+                return f"too few {words().people} {changed()} for these models to test for {words().drift}."
+            return (
+                f"{words().nobody} {changed() if any(row['n'] for row in self.tests) else 'has two answers'}."
+            )
         if len(self.tests) == 1:
             (test,) = self.tests
             shift = test["general"] in ("ordinal_quasi_symmetry", "cumulative_logit")
-            found = "shift along the scale" if shift else "change in the shares of the answers"
+            found = "shift along the scale" if shift else "difference in the shares of the answers"
             return (
                 f"there was {'a' if test['p_value'] < ALPHA else 'no'} clear {found}, "
                 f"{style.p(test['p_value']) if brief else g2_phrase(test, style)}."
             )
         adjusted = f"{counted(len(self.tested), 'table')}, after Holm's adjustment"
         if names := [row_name(self.measure, row) for row in significant(self.tests)]:
-            return f"there was drift in {count(len(names))} of {adjusted}: {listing(names, 4)}."
-        return f"there was no clear drift in {adjusted}."
+            return f"there was {words().drift} in {count(len(names))} of {adjusted}: {listing(names, 4)}."
+        return f"there was no clear {words().drift} in {adjusted}."
 
     def _about_test(self, test: Row, style: Style) -> Iterator[str]:
         fit = self[FIT]
@@ -143,7 +156,7 @@ class SquareModels(PerMeasure[SquareModelsOptions]):
         for shift in self[tables.PARAMETERS].where(model=test["general"], term="shift").rows:
             if shift["se"] is not None:
                 size = estimate_text(shift, style, number)
-                yield f"On the log-odds scale, the shift from {test['first']} to {test['second']} was {size}."
+                yield f"On the log-odds scale, the shift {from_to(test['first'], test['second'])} was {size}."
 
     def _best_model(self, style: Style) -> Iterator[str]:
         joint = [row for row in self[FIT].rows if row["model"] in _MEANINGS and row["df"] and _fits(row)]
@@ -152,7 +165,7 @@ class SquareModels(PerMeasure[SquareModelsOptions]):
             best = min(joint, key=lambda row: round(row["aic"], 6))
             yield (
                 f"{sentence_case(MODEL_NAMES[best['model']])} described the whole table best by AIC, "
-                f"{g2_phrase(best, style)}: {_MEANINGS[best['model']]}."
+                f"{g2_phrase(best, style)}: {worded(_MEANINGS[best['model']])}."
             )
 
     def _odds(self) -> Iterator[str]:
@@ -173,8 +186,8 @@ class SquareModels(PerMeasure[SquareModelsOptions]):
         for row in _clearest(self.tests):
             yield Figure(
                 f"{self.named([{'item': row['item']}])}: {row['first']} against {row['second']}",
-                "The number of people with each pair of answers. Agreement is on the diagonal, and drift "
-                "makes one side of it heavier than the other.",
+                f"The number of {words().people} with each pair of answers. Agreement is on the diagonal, "
+                f"and {words().drift} makes one side of it heavier than the other.",
                 heat_map(self.pairs, row),
             )
 
@@ -195,11 +208,12 @@ class SquareModels(PerMeasure[SquareModelsOptions]):
         yield shown.view(shown.title, "statistic", "df", "p_value", "p_adjusted", "note", caption=caption)
 
     def cautions(self) -> Iterator[Caution]:
-        yield Caution(self.named(significant(self.tests)), "drift", "Answers drifted in {}.", Concern.DRIFT)
+        text = "The raters differ systematically on {}." if words().rated else "Answers drifted in {}."
+        yield Caution(self.named(significant(self.tests)), "drift", text, Concern.DRIFT)
         yield Caution(
             self.named(row for row in self.tests if row["restricted"] != "symmetry"),
             "poor_fit",
-            "For {}, the symmetry models fit too poorly to test for drift. A model of the margins alone "
+            "For {}, the symmetry models fit too poorly to test for $drift. A model of the margins alone "
             "gives the test.",
         )
         yield Caution(
@@ -207,8 +221,8 @@ class SquareModels(PerMeasure[SquareModelsOptions]):
                 r for r in self.tests if r["n"] and r["p_value"] is None and r["note"] != NOBODY_CHANGED
             ),
             "sparse",
-            "Too few people changed for these models to test the margins of {}. The permutation test can: "
-            "add an analysis with 'type: marginal_homogeneity'.",
+            f"Too few $people {changed()} for these models to test the margins of {{}}. The permutation "
+            "test can: add an analysis with 'type: marginal_homogeneity'.",
             Concern.THIN_DATA,
         )
         text = "The ordinal models are not fitted to {}, whose categories have no order."

@@ -55,7 +55,7 @@ AGREEMENT_ODDS = Table(
     "Odds of agreement",
     (*PAIR, MODEL, CATEGORY, Column("other", "Other category")),
     (*estimate("Odds", Kind.RATIO), NOTE),
-    "How many times likelier two people in these categories are both to stay than to swap. With more than "
+    "How many times likelier two $people in these categories are both to stay than to swap. With more than "
     "ten categories, only the odds that can be estimated are listed.",
 )
 CATEGORIES = Table(
@@ -145,7 +145,7 @@ def _rows(measure: Measure, table: Integers, chosen: Sequence[str]) -> Iterator[
 
 def _homogeneity_row(goodness: Goodness) -> Row:
     row = comparison_row(goodness.as_comparison())
-    return row if goodness.df else row | {"note": "Nobody moved in or out."}
+    return row if goodness.df else row | {"note": "$Nobody moved in or out."}
 
 
 def _test_row(test: MarginTest, family: SquareFamily) -> Row:
@@ -179,8 +179,8 @@ def _why_undetermined(fitted: _Fitted, model: str, term: str) -> str:
     if fitted.counts.trace() == fitted.counts.sum():
         return NOBODY_CHANGED
     if np.isnan(fit.parameters[term].estimate):
-        return "Everyone who changed moved the same way, so the shift is infinite."
-    return "Too few people crossed the thresholds of the scale for a standard error."
+        return "$Everyone $who changed moved the same way, so the shift is infinite."
+    return "Too few $people crossed the thresholds of the scale for a standard error."
 
 
 def _odds_rows(fitted: _Fitted) -> Iterator[_TableRow]:

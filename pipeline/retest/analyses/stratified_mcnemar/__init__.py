@@ -18,15 +18,16 @@ from retest.results.figures import Figure
 from retest.results.formatting import PLAIN, Style, counted, listing, points, sentence_case
 from retest.results.report import DRIFT, NO_DRIFT, Concern, Conclusion, Finding, Method
 from retest.results.tables import Row, Table
+from retest.results.words import worded, words
 
-_NOBODY = "nobody in any stratum answered on two occasions"
+_NOBODY = "$nobody in any stratum answered $on two $occasions"
 
 
 class StratifiedMcNemar(PerMeasure[StratifiedMcNemarOptions]):
     """`strata` and `pooled` are the tests that have people, and `common` the strata under one error rate."""
 
-    heading = "Drift in {}"
-    question = "Did the answers drift in any stratum, and are they equally error-prone in all?"
+    heading = "$Drift in {}"
+    question = "Is there $drift in any stratum, and are the answers equally error-prone in all?"
     tables = STRATA, POOLED, COMPARISONS, FIT, CLASSES
 
     def rows(self) -> Iterator[Placed]:
@@ -66,21 +67,21 @@ class StratifiedMcNemar(PerMeasure[StratifiedMcNemarOptions]):
 
     def rationale(self) -> Iterator[str]:
         yield (
-            "McNemar's test looks for drift in each stratum. Without drift, a changed answer can be read as "
-            "an error, and latent-class models show which strata share an error rate."
+            "McNemar's test looks for $drift in each stratum. Without $drift, a changed answer can be read "
+            "as an error, and latent-class models show which strata share an error rate."
         )
 
     def finding(self) -> Finding:
         if not self.pooled:
-            return finding_on(self.label, f"{_NOBODY}.", self[POOLED].rows)
+            return finding_on(self.label, f"{worded(_NOBODY)}.", self[POOLED].rows)
         varies = " on average, but not the same in all strata" * bool(self.differing)
         text = f"{self._verdict()}; error rate {_rates(self.common)}{varies}."
         return finding_on(self.label, text, self[POOLED].rows)
 
     def conclusion(self) -> Conclusion:
         if not self.pooled:
-            return Conclusion(f"drift in {self.label} could not be tested")
-        between = "occasions" if self.many_occasions else listing(self.measure.occasions)
+            return Conclusion(f"{words().drift} in {self.label} could not be tested")
+        between = words().occasions if self.many_occasions else listing(self.measure.occasions)
         strata = sorted({row["stratum"] for row in significant(self.strata)})
         where = f"where {self.variable} is {listing(strata, 5, 'or')}" if strata else "in the strata together"
         shift = (
@@ -91,17 +92,17 @@ class StratifiedMcNemar(PerMeasure[StratifiedMcNemarOptions]):
         text, claims = f"{self.label} {shift}", (DRIFT if self.drifted else NO_DRIFT, *strata)
         if self.differing:
             return Conclusion(
-                f"{text}; how often people answer inconsistently does vary with {self.variable}",
+                f"{text}; how often the answers disagree does vary with {self.variable}",
                 (*claims, "unequal_error"),
             )
         return Conclusion(text, claims)
 
     def _verdict(self) -> str:
         if drifted := list(dict.fromkeys(row["stratum"] for row in significant(self.strata))):
-            return f"drift where {self.variable} is {listing(drifted, 5, 'or')}"
+            return f"{words().drift} where {self.variable} is {listing(drifted, 5, 'or')}"
         if self.drifted:
-            return "drift in the strata taken together, though not clearly in any one"
-        return f"no clear drift in any stratum ({drift.allowed_change(self.strata or self.pooled)})"
+            return f"{words().drift} in the strata taken together, though not clearly in any one"
+        return f"no clear {words().drift} in any stratum ({drift.allowed_change(self.strata or self.pooled)})"
 
     def paragraph(self) -> list[str]:
         """The error rates get a paragraph of their own."""
@@ -109,7 +110,7 @@ class StratifiedMcNemar(PerMeasure[StratifiedMcNemarOptions]):
 
     def sentences(self, style: Style) -> Iterator[str]:
         if not self.pooled:
-            yield f"{sentence_case(self.label)}: {_NOBODY}."
+            yield f"{sentence_case(self.label)}: {worded(_NOBODY)}."
             return
         pooled = min(self.pooled, key=lambda row: row["p_value"])
         clearest = min(self.strata, key=lambda row: row["p_value"], default=None)
@@ -127,7 +128,7 @@ class StratifiedMcNemar(PerMeasure[StratifiedMcNemarOptions]):
         tests = self[COMPARISONS].where(restricted="homogeneous", general="heterogeneous").rows
         differing, own = significant(tests), _rates(self.strata or self.common)
         varies = len({row["error_rate"] for row in self.common}) > 1
-        depending = f", depending on the {'item' if self.is_battery else 'occasions'}" * varies
+        depending = f", depending on the {'item' if self.is_battery else words().occasions}" * varies
         yield f"If the strata share one error rate, it is {_rates(self.common)} per answer{depending}."
         if not (tested := sum(row["p_value"] is not None for row in tests)):
             yield "The data are too thin to test whether the rate differs between strata."
@@ -180,18 +181,18 @@ class StratifiedMcNemar(PerMeasure[StratifiedMcNemarOptions]):
                 clearest = sorted(
                     (row for row in table.rows if row["p_value"] is not None), key=lambda row: row["p_value"]
                 )
-                caption = "The strata with the clearest evidence of drift."
+                caption = "The strata with the clearest evidence of $drift."
                 table = replace(table, caption=caption, rows=tuple(clearest[:MOST_ROWS_SHOWN]))
             yield table
 
     def cautions(self) -> Iterator[Caution]:
-        text = "Answers drifted in {}. The error rates there count real change as error."
+        text = "There is $drift in {}. The error rates there count it as error."
         yield Caution(self.named(self.drifted), "drift", text, Concern.DRIFT)
         own = self[CLASSES].where(model="heterogeneous").rows
         yield Caution(
             self.named(row for row in own if row["note"] in (tables.HELD, tables.GUESSING)),
             "boundary",
-            "For {}, a stratum has too few people with the same answer twice for two classes, so its "
+            "For {}, a stratum has too few $people with the same answer twice for two classes, so its "
             "class share or error rate is held at a limit.",
         )
         split = (row for row in self[FIT].where(model="best").rows if row["n"] and row["error_rates"] > 1)
@@ -215,4 +216,4 @@ def _rates(rows: Sequence[Row]) -> str:
     return " to ".join(dict.fromkeys(f"{points(rate)}%" for rate in (min(rates), max(rates))))
 
 
-TITLE, OPTIONS, run = "Drift and error rates by stratum", StratifiedMcNemarOptions, StratifiedMcNemar.run
+TITLE, OPTIONS, run = "$Drift and error rates by stratum", StratifiedMcNemarOptions, StratifiedMcNemar.run

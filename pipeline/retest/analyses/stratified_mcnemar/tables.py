@@ -65,7 +65,7 @@ HELD = "The two answers are less alike than two classes allow, so the class shar
 GUESSING = (
     "The error rate is at its limit of 50%, where answers say nothing of class, so there is no class share."
 )
-_WITHHELD = f"Withheld, since the stratum has fewer than {FEWEST_DESCRIBED} people."
+_WITHHELD = f"Withheld, since the stratum has fewer than {FEWEST_DESCRIBED} $people."
 _IRREGULAR = "An error rate or a class share is at its limit, so G² does not follow chi-square."
 
 

@@ -16,6 +16,7 @@ from retest.data.numbers import is_number
 from retest.data.panel import Coded
 from retest.data.raw import Index, RawColumn, factorize
 from retest.results.formatting import counted
+from retest.results.words import words
 
 # What most people write under an open question.
 _NOTHING = re.compile(
@@ -57,7 +58,7 @@ def withheld(
 ) -> tuple[str, ...]:
     if lone:
         account.remarks.append(
-            f"In {subject}, {counted(len(lone), 'answer')} that no two people gave "
+            f"In {subject}, {counted(len(lone), 'answer')} that no two {words().people} gave "
             f"{'is' if len(lone) == 1 else 'are'} shown as a numbered 'rare answer', since the words could "
             f"identify someone. To show them, list the '{key}'."
         )

@@ -13,6 +13,7 @@ from retest.data.layout.columns import find_column
 from retest.data.raw import Index, RawColumn, RawTable, compact, factorize, numbering
 from retest.errors import Problem, RefusalError
 from retest.results.formatting import count, listing
+from retest.results.words import words
 
 _ZERO_DECIMALS = re.compile(r"(-?(?:0|[1-9][0-9]*))[.,]00?")
 _SCIENTIFIC = re.compile(r"[0-9](?:[.,][0-9]+)?[eE]\+[0-9]+")
@@ -94,5 +95,5 @@ def count_unmatched(
     if alike := sum(times for times in loosely.values() if times > 1):
         account.doubt(
             f"Of the ids in one file only, {count(alike)} differ from another only in letter case or leading "
-            "zeros. They were kept as different people."
+            f"zeros. They were kept as different {words().people}."
         )

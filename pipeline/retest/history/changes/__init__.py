@@ -11,6 +11,7 @@ from retest.history.runs import StoredRun, readable, run_number
 from retest.render.results_json import Results, results_document
 from retest.results.figures import Figure, Point, Trends
 from retest.results.report import Note, Prose, Report, Section
+from retest.results.words import speaking, worded
 
 MOST_RUNS_DRAWN = 20
 MOST_HEADLINES = 12
@@ -20,13 +21,14 @@ REPEATED_LOOKS = (
     "that a verdict flips or a p-value passes 0.05 by chance. Conclude at the sample size you planned."
 )
 NET_COUNTS = (
-    "The counts of people are net. No ids are stored, so one person added and one gone look like no change."
+    "The counts of $people are net. No ids are stored, so one $person added and one gone look like no change."
 )
 
 
 def with_changes(report: Report, runs: Sequence[StoredRun]) -> Report:
     earlier = readable(run for run in runs if run.number < run_number(report.run.id))
-    return replace(report, changes=describe_changes(results_document(report), earlier))
+    with speaking(report.words):
+        return replace(report, changes=describe_changes(results_document(report), earlier))
 
 
 def describe_changes(after: Results, earlier: Iterable[Results]) -> Section | None:
@@ -45,7 +47,7 @@ def describe_changes(after: Results, earlier: Iterable[Results]) -> Section | No
         body=[Prose(" ".join(sentences.inputs(before, after)))],
         detail=trends,
         tables=[table for table in comparison.tables if table.rows],
-        notes=[Note("repeated_looks", REPEATED_LOOKS), Note("net_counts", NET_COUNTS)],
+        notes=[Note("repeated_looks", REPEATED_LOOKS), Note("net_counts", worded(NET_COUNTS))],
     )
 
 

@@ -15,7 +15,7 @@ _TOPICS = {
     "sheet": "data file",
     "missing": "codes for a missing answer",
     "valid": "range of valid answers",
-    "where": "choice of people",
+    "where": "sample",
     "by": "grouping",
     "occasions": "choice of occasions",
     "measures": "choice of measures",

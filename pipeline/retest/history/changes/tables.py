@@ -47,8 +47,8 @@ VERDICTS = Table(
 )
 PEOPLE = Table(
     "people",
-    "Counts of people that changed",
-    (Column("subject", "People"),),
+    "Counts of $people that changed",
+    (Column("subject", "$People"),),
     (*_sides(Kind.COUNT), Column("change", "Change", Kind.COUNT)),
 )
 HEADLINES = _moves("headlines", "Headline estimates that moved")

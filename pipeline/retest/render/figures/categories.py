@@ -12,6 +12,7 @@ from retest.render.figures import canvas
 from retest.render.text import shortened
 from retest.results.figures import HeatMap, Margins
 from retest.results.formatting import count, percent
+from retest.results.words import worded
 
 _BLUES = LinearSegmentedColormap.from_list("blues", ["#ffffff", "#8fc1e3", "#08467a"])
 _MOST_LABELS = 40
@@ -88,7 +89,7 @@ def _side_by_side(plot: Margins, width: float) -> Axes:
         keys.append(Patch(color=colour))
     _add_key(axes, keys, names, width)
     axes.grid(axis="x")
-    axes.set_xlabel("Share of people")
+    axes.set_xlabel(worded("Share of $people"))
     canvas.label_rows(axes, labels)
     return axes
 
@@ -116,7 +117,7 @@ def _stacked(plot: Margins, width: float) -> Axes:
             middle, ink = starts[row, index] + shares[row, index] / 2, "white" if depth > 0.68 else canvas.INK
             axes.text(middle, row, percent(shares[row, index]), ha="center", va="center", color=ink)
     _add_key(axes, list(keys), list(keys.values()), width)
-    axes.set(xlim=(0, 1), xlabel="Cumulative share of people")
+    axes.set(xlim=(0, 1), xlabel=worded("Cumulative share of $people"))
     axes.spines["left"].set_visible(False)
     canvas.label_rows(axes, labels)
     return axes
