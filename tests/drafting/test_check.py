@@ -22,7 +22,7 @@ def test_it_says_what_was_understood_and_writes_nothing(retest, tmp_path):
     assert result.exit_code == 0
     for line in (
         "3 read",
-        "1 answered on one occasion only",
+        "1 with answers on one occasion only",
         "does: 2 items, binary (the event is 1), at T1 and T2",
         "3 at T1 and 2 at T2",
         "does: 1 answer (missing code 9)",

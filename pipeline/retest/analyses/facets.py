@@ -1,6 +1,6 @@
 """Raters on several occasions: an analysis between raters at each occasion, and within each rater."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -67,11 +67,11 @@ def merge_facets(title: str, sections: Mapping[Slice, Section], panel: Panel) ->
             {"across": each.across, "within": each.within},
             sentence_case(each.phrase),
             replace(section, findings=[_placed(finding, each) for finding in section.findings]),
-            each.phrase,
+            each,
         )
         for each, section in sections.items()
     }
-    section = joined(title, list(parts.values()), KEYS, _place)
+    section = joined(title, list(parts.values()), KEYS, lambda own: sentence_case(_named(own)))
     section = replace(section, notes=[*section.notes, *_too_few(sections, panel)])
     if not (done := {each: part for each, part in parts.items() if part.section.status == "ok"}):
         return section
@@ -101,6 +101,15 @@ def merge_facets(title: str, sections: Mapping[Slice, Section], panel: Panel) ->
     )
 
 
+def _named(parts: Sequence[Slice], conjunction: str = "and") -> str:
+    """'between raters at T1 and T2, and within rater A'."""
+    names: dict[Slice, list[str]] = {}
+    for each in parts:
+        names.setdefault(Slice(each.across, each.within and "some"), []).append(each.name)
+    phrases = (kind._replace(name=listing(own, 4, conjunction)).phrase for kind, own in names.items())
+    return f", {conjunction} ".join(phrases)
+
+
 def _placed(finding: Finding, part: Slice) -> Finding:
     if part.within is None:
         return finding
@@ -112,6 +121,6 @@ def _placed(finding: Finding, part: Slice) -> Finding:
 
 def _too_few(analysed: Mapping[Slice, Section], panel: Panel) -> Iterator[Note]:
     every = {part: None for measure in panel.measures.values() for part, _ in _slices(measure)}
-    if left := [part.phrase for part in every if part not in analysed]:
-        text = f"Fewer than {counted(FEWEST_DESCRIBED)} could be compared {listing(left, 5, 'or')}."
+    if left := [part for part in every if part not in analysed]:
+        text = f"Fewer than {counted(FEWEST_DESCRIBED)} could be compared {_named(left, 'or')}."
         yield Note("small_group", text)

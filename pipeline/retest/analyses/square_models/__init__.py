@@ -128,7 +128,11 @@ class SquareModels(PerMeasure[SquareModelsOptions]):
         if len(self.tests) == 1:
             (test,) = self.tests
             shift = test["general"] in ("ordinal_quasi_symmetry", "cumulative_logit")
-            found = "shift along the scale" if shift else "difference in the shares of the answers"
+            found = (
+                "shift along the scale"
+                if shift
+                else f"{'difference' if words().rated else 'change'} in the shares of the answers"
+            )
             return (
                 f"there was {'a' if test['p_value'] < ALPHA else 'no'} clear {found}, "
                 f"{style.p(test['p_value']) if brief else g2_phrase(test, style)}."

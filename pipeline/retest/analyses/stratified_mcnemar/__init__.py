@@ -92,7 +92,7 @@ class StratifiedMcNemar(PerMeasure[StratifiedMcNemarOptions]):
         text, claims = f"{self.label} {shift}", (DRIFT if self.drifted else NO_DRIFT, *strata)
         if self.differing:
             return Conclusion(
-                f"{text}; how often the answers disagree does vary with {self.variable}",
+                f"{text}; how often {words().people} answer inconsistently does vary with {self.variable}",
                 (*claims, "unequal_error"),
             )
         return Conclusion(text, claims)
