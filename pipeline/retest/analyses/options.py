@@ -50,6 +50,8 @@ class Options(Spec):
     needs: ClassVar[Needs] = Needs(CATEGORICAL, "This analysis needs categories.", occasions=1)
     # Whether a measure with raters and occasions is analysed within each occasion and within each rater.
     splits_raters: ClassVar[bool] = False
+    # Why it cannot allow for a survey's design, and what can. Empty if it does.
+    without_design: ClassVar[str] = "Use kappa, marginal_homogeneity or gee, which allow for it."
 
     type: str
     """The kind of analysis."""
@@ -88,6 +90,15 @@ class Options(Spec):
                 people_where(panel.variables[name], condition)
             except RefusalError as refusal:
                 yield Problem(str(refusal), ("where", name))
+
+    def ignores_design(self, panel: Panel) -> str:
+        """Why the analysis is not run on a survey with weights, strata or clusters. Empty if it is."""
+        if not (panel.sample.design and self.without_design):
+            return ""
+        return (
+            f"{self.type} has no form that allows for the survey's weights, strata or clusters, and would "
+            f"mislead without them. {self.without_design}"
+        )
 
     def covered(self, panel: Panel) -> Mask:
         """The people whom `where` keeps."""

@@ -59,7 +59,10 @@ def _mark_drifted_items(sections: Mapping[str, Section], analyses: Mapping[str, 
 def run_analysis(panel: Panel, options: Options) -> Section:
     panel = options.narrow(panel)
     with speaking(panel.words.across(panel.across)):
-        section = _among_some(panel, options) if options.where else _by_groups(panel, options)
+        if reason := options.ignores_design(panel):
+            section = _not_applicable(options, reason)
+        else:
+            section = _among_some(panel, options) if options.where else _by_groups(panel, options)
     return replace(
         section,
         type=options.type,
@@ -93,8 +96,7 @@ def _among_some(panel: Panel, options: Options) -> Section:
     whom = listing([in_words(panel.variables[name].label, each) for name, each in options.where.items()])
     if panel.sample.people(kept) < FEWEST_DESCRIBED:
         few = f"are fewer than {counted(FEWEST_DESCRIBED)}" if kept.any() else f"is {panel.words.nobody}"
-        note = Note("not_applicable", f"There {few} for whom {whom}. Check 'where'.")
-        return Section(worded(analysis(options.type).TITLE), status="not_applicable", notes=[note])
+        return _not_applicable(options, f"There {few} for whom {whom}. Check 'where'.")
     known = np.logical_and.reduce([panel.variables[name].answered[:, 0, 0] for name in options.where])
     section = _by_groups(panel.take(np.flatnonzero(kept)), options)
     return restricted(section, whom, *map(panel.sample.people, (kept, ~kept, ~known)))
@@ -107,8 +109,13 @@ def _guarded(panel: Panel, options: Options) -> Section:
         with speaking(panel.words.across(panel.across)):
             return module.run(panel, options)
     except NotApplicableError as reason:
-        return Section(title, status="not_applicable", notes=[Note("not_applicable", str(reason))])
+        return _not_applicable(options, str(reason))
     except Exception as error:
         _log.debug("%s failed", options.type, exc_info=True)
         text = f"This analysis failed, so it reports no numbers ({type(error).__name__}: {error})."
         return Section(title, status="failed", notes=[Note("failed", text, Concern.FAILED)])
+
+
+def _not_applicable(options: Options, reason: str) -> Section:
+    title = worded(analysis(options.type).TITLE)
+    return Section(title, status="not_applicable", notes=[Note("not_applicable", reason)])

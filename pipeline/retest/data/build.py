@@ -42,9 +42,9 @@ def build_panel(spec: PanelSpec, files: Mapping[str | None, DataFile], used: Map
 def _build(spec: PanelSpec, files: Mapping[str | None, DataFile], used: Mapping[str, KeyPath]) -> Panel:
     account = Account()
     names = list(dict.fromkeys([*spec.variables, *used]))
-    tables = _read_tables(spec.data, files, wanted_columns(spec, names), account)
+    whole = _read_tables(spec.data, files, wanted_columns(spec, names), account)
     account.refuse_if_needed()
-    tables = _with_marks(spec, rows_where(spec, tables, account))
+    tables = _with_marks(spec, rows_where(spec, whole, account))
     tell_hidden_rows(tables, account)
     slots = account.each(spec.measures, lambda name: find_slots(name, spec, tables, account))
     with account.collecting():
@@ -62,13 +62,21 @@ def _build(spec: PanelSpec, files: Mapping[str | None, DataFile], used: Mapping[
                 name, scores[name], measures[scores[name].source], layout.counts, account
             ),
         )
+        design = None
+        if spec.data.weight or spec.data.stratum or spec.data.cluster:
+            from retest.data.design import (
+                read_design,  # It loads SciPy, which reading needs for nothing else.
+            )
+
+            design = read_design(spec.data, layout, whole, account)
     account.refuse_if_needed()
     ids = None if layout.ids is None else np.array(layout.ids, dtype=object)
     tell_encodings(spec.data, tables, [*measures.values(), *variables.values()], account)
     remarks, doubts = list(dict.fromkeys(account.remarks)), list(dict.fromkeys(account.doubts))
-    sample = Sample(layout.counts, ids, layout.places)
+    sample = Sample(layout.counts, ids, layout.places, design)
     panel = Panel(sample, measures, variables, account.left_out(), remarks, doubts, spec.words)
-    return panel if layout.counts.all() else panel.take(np.flatnonzero(layout.counts))
+    counted = layout.counts if design is None else design.weights
+    return panel if counted.all() else panel.take(np.flatnonzero(counted))
 
 
 def _read_tables(
@@ -104,4 +112,5 @@ def _with_marks(spec: PanelSpec, tables: Tables) -> Tables:
         *spec.data.missing,
         *(code for each in (*measures, *variables.values()) for code in each.missing),
     ]
-    return with_decimal_marks(tables, replace(columns_of(measures, variables), data=spec.data), missing)
+    numeric = columns_of(measures, [*variables, spec.data.weight or ""])
+    return with_decimal_marks(tables, replace(numeric, data=spec.data), missing)

@@ -12,6 +12,7 @@ from retest.results.formatting import listing
 def spec_problems(spec: PanelSpec) -> Iterator[Problem]:
     yield from _row_problems(spec.data)
     yield from _data_problems(spec.data)
+    yield from _design_problems(spec.data)
     for name, variable in spec.variables.items():
         yield from _category_problems(variable, variable.level, ("variables", name, "categories"))
     for name, measure in spec.measures.items():
@@ -58,6 +59,18 @@ def _data_problems(data: DataSpec) -> Iterator[Problem]:
     yield from _repeats(data.occasions or (), ("data", "occasions"))
     if isinstance(data.occasions, dict):
         yield from _repeats(data.occasions.values(), ("data", "occasions"))
+
+
+def _design_problems(data: DataSpec) -> Iterator[Problem]:
+    if data.count and (data.weight or data.stratum or data.cluster):
+        yield Problem(
+            "a frequency table cannot hold a survey's design. Give a row for each person.", ("data", "count")
+        )
+    if data.replicates and not data.weight:
+        yield Problem("add 'weight', the column of full-sample weights.", ("data", "replicates"))
+    if data.replicates and (data.stratum or data.cluster):
+        text = "these already allow for strata and clusters. Remove either them, or 'stratum' and 'cluster'."
+        yield Problem(text, ("data", "replicates"))
 
 
 def _category_problems(scale: ScaleSpec, level: str | None, key: KeyPath) -> Iterator[Problem]:

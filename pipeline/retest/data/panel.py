@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, Literal, Self
+from typing import TYPE_CHECKING, Any, Literal, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,6 +13,9 @@ from retest.data.numbers import plain_number
 from retest.data.spec import Level
 from retest.results.report import Note
 from retest.results.words import USUAL, Across, Words
+
+if TYPE_CHECKING:
+    from retest.stats.survey.design import Design
 
 MISSING = -1
 
@@ -221,21 +224,26 @@ class LeftOut:
 class Sample:
     """Whom the rows stand for. Row r is `counts[r]` people: 1 unless the file is a frequency table.
 
-    `places` are the numbers that the user sees beside each one's first row of the data.
+    `places` are the numbers that the user sees beside each one's first row of the data. Under a survey's
+    `design` each row is one person.
     """
 
     counts: NDArray[np.int64]
     ids: NDArray[Any] | None = None
     places: NDArray[Any] | None = None
+    design: "Design | None" = None
 
     def people(self, rows: Any = None) -> int:
         """In all, or in the flagged rows."""
         return int(self.counts.sum() if rows is None else self.counts @ rows)
 
     def take(self, rows: NDArray[Any]) -> "Sample":
-        return Sample(
-            self.counts[rows], *(None if each is None else each[rows] for each in (self.ids, self.places))
-        )
+        ids, places = (None if each is None else each[rows] for each in (self.ids, self.places))
+        return Sample(self.counts[rows], ids, places, self.design and self.design.take(rows))
+
+    @property
+    def weights(self) -> NDArray[np.float64] | None:
+        return self.design.weights if self.design else None
 
 
 @dataclass(frozen=True)

@@ -121,6 +121,21 @@ class Noun(Spec):
     """The word for several, such as children."""
 
 
+class Replicates(Spec):
+    columns: Names
+    """The columns of replicate weights, as a list or as a pattern such as rep{n}."""
+    method: Literal["jackknife", "brr", "fay", "sdr"]
+    """How they were made. sdr is successive differences."""
+    rho: float | None = Field(default=None, ge=0, lt=1)
+    """Fay's coefficient."""
+
+    @model_validator(mode="after")
+    def _rho_goes_with_fay(self) -> Self:
+        if (self.rho is None) == (self.method == "fay"):
+            raise ValueError("Fay's method needs 'rho', which is often 0.5, and the others take none.")
+        return self
+
+
 class DataSpec(Spec):
     path: str | dict[str, str]
     """The export, or one export per occasion. Relative to the study file."""
@@ -142,6 +157,14 @@ class DataSpec(Spec):
     """The column that tells the item, when a person has one row per item."""
     count: str | None = None
     """In a frequency table, the column that says how many people a row stands for."""
+    weight: str | None = None
+    """The column of survey weights."""
+    stratum: str | None = None
+    """The column that tells the stratum of the survey's design."""
+    cluster: str | list[str] | None = None
+    """The column that tells the cluster, such as a class or an area. Numbers may repeat between strata."""
+    replicates: Replicates | None = None
+    """Replicate weights, in place of strata and clusters."""
     missing: Codes = Field(default_factory=list)
     """Codes that mean no answer, in every column."""
     sheet: str | dict[str, str] | None = None
@@ -167,9 +190,22 @@ class DataSpec(Spec):
         return names
 
     @property
+    def clusters(self) -> list[str]:
+        names: list[str] = _as_list(self.cluster or [])
+        return names
+
+    @property
     def keys(self) -> list[str]:
         """The columns that say what a row is."""
-        return [name for name in (*self.ids, self.occasion, self.rater, self.item, self.count) if name]
+        design = (
+            self.weight,
+            self.stratum,
+            *self.clusters,
+            *(self.replicates.columns if self.replicates else ()),
+        )
+        return [
+            name for name in (*self.ids, self.occasion, self.rater, self.item, self.count, *design) if name
+        ]
 
 
 def for_occasion(given: str | Mapping[str, str] | None, occasion: str | None) -> str | None:

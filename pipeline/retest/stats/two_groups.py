@@ -20,13 +20,14 @@ class Summary:
     sd: float
 
 
-def summarise(values: Floats, counts: Integers) -> Summary:
-    """Of the values that are not NaN, each held by `counts` people."""
+def summarise(values: Floats, counts: Integers, weights: Floats | None = None) -> Summary:
+    """Of the values that are not NaN, each held by `counts` people, who may have survey `weights`."""
     known = ~np.isnan(values)
-    values, counts = values[known], counts[known]
-    n = int(counts.sum())
-    mean = float(divide(counts @ values, n))
-    return Summary(n, mean, float(np.sqrt(divide(counts @ (values - mean) ** 2, max(n - 1, 0)))))
+    n = int(counts[known].sum())
+    values, shares = values[known], (counts if weights is None else counts * weights)[known]
+    mean = float(divide(shares @ values, shares.sum()))
+    variance = divide(shares @ (values - mean) ** 2, shares.sum()) * divide(n, max(n - 1, 0))
+    return Summary(n, mean, float(np.sqrt(variance)))
 
 
 def welch_p_value(first: Summary, second: Summary) -> float:

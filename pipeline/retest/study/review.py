@@ -65,6 +65,7 @@ def obstacles(panel: Panel, options: Options) -> Iterator[str]:
         if isinstance(options, OccasionOptions)
         else options.narrow(panel)
     )
+    yield from filter(None, [options.ignores_design(panel)])
     for measure in panel.measures.values():
         if obstacle := _measure_obstacle(measure, options.needs):
             yield obstacle

@@ -14,9 +14,11 @@ from retest.analyses.sample.attendance import (
     missing_table,
     people_table,
 )
+from retest.analyses.sample.comparing import IN_A_PAPER
 from retest.analyses.sample.demographics import attrition_table, demographics_table, demographics_view
-from retest.analyses.sample.first_answers import PEARSON, WELCH, first_answers_table
+from retest.analyses.sample.first_answers import first_answers_table
 from retest.analyses.sample.reshaping import reshaping_example
+from retest.analyses.sample.survey import design_methods, design_notes, design_sentence, design_table
 from retest.data.panel import Measure, Panel
 from retest.data.raw import factorize
 from retest.results.formatting import APA, PLAIN, Style, count, counted, listing, number, percent
@@ -27,10 +29,6 @@ from retest.stats.arrays import ALPHA
 
 _MUCH_MISSING = 0.1
 _SHORT_TABLE = 12
-_TESTS = {
-    WELCH: "Welch's t test",
-    PEARSON: "Pearson's chi-square test (by permutation where an expected count was below 5)",
-}
 
 
 def describe_sample(panel: Panel, sections: Mapping[str, Section], guesses: Sequence[str]) -> Section:
@@ -42,9 +40,11 @@ def describe_sample(panel: Panel, sections: Mapping[str, Section], guesses: Sequ
         left_out_table(panel),
     )
     demographics, attrition = demographics_table(panel, attended), attrition_table(panel, attended)
-    who, measures = demographics_view(demographics), measures_table(panel)
+    who, measures = demographics_view(demographics, weighted=bool(panel.sample.design)), measures_table(panel)
+    design = design_table(panel.sample)
     sentences = [
         _people(people, panel),
+        design_sentence(design),
         _attrition(attrition, PLAIN),
         _first_answers(first, panel, PLAIN),
         _missing(missing, panel),
@@ -58,21 +58,23 @@ def describe_sample(panel: Panel, sections: Mapping[str, Section], guesses: Sequ
             *([left_out] if len(left_out.rows) <= _SHORT_TABLE else []),
         ],
         detail=[*map(Prose, panel.remarks), measures, missing, *reshaping_example(panel), *_coding(sections)],
-        tables=[people, measures, missing, left_out, demographics, attrition, first],
+        tables=[people, measures, missing, left_out, demographics, attrition, first, design],
         notes=[
             *panel.doubts,
             *(Note("unconfirmed", f"Guessed, and not yet confirmed, for {text}") for text in guesses),
+            *design_notes(design),
             *_attrition_note(attrition),
             *_selective_note(first, panel),
             *_missing_note(missing, panel),
         ],
         paper=Paper(
-            methods=list(_methods(attrition, first)),
+            methods=[*design_methods(panel.sample), *_methods(attrition, first)],
             results=" ".join(
                 filter(
                     None,
                     [
                         _people(people, panel),
+                        design_sentence(design),
                         _participants(demographics),
                         _attrition(attrition, APA),
                         _first_answers(first, panel, APA),
@@ -202,7 +204,7 @@ def _methods(attrition: Table, first: Table) -> Iterator[Method]:
         "background": [row for row in attrition.rows if row["p_value"] is not None],
         "first answers": first.rows,
     }
-    if used := sorted({_TESTS[row["method"]] for rows in tested.values() for row in rows}, reverse=True):
+    if used := sorted({IN_A_PAPER[row["method"]] for rows in tested.values() for row in rows}, reverse=True):
         text = (
             worded("$People $who were and were not $retested were compared on their ")
             + f"{listing([name for name in tested if tested[name]])} with {listing(used, conjunction='or')}"

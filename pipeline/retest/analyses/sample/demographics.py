@@ -6,17 +6,19 @@ from dataclasses import replace
 import numpy as np
 
 from retest.analyses.privacy import FEWEST_DESCRIBED
+from retest.analyses.rows import as_rows
 from retest.analyses.sample.attendance import Attendance
-from retest.analyses.sample.first_answers import PEARSON, WELCH
-from retest.data.panel import Coded, Panel, Variable
-from retest.results.columns import CATEGORY, METHOD, NOTE, P_ADJUSTED, P_VALUE, N
+from retest.analyses.sample.comparing import compare_means, compare_shares
+from retest.data.panel import Coded, Panel, Sample, Variable
+from retest.results.columns import CATEGORY, METHOD, NOTE, P_ADJUSTED, P_VALUE, N, limits
 from retest.results.formatting import count, number, percent
 from retest.results.tables import Column, Kind, Row, Table
 from retest.results.words import USUAL, words
-from retest.stats.arrays import Integers, divide
+from retest.stats.arrays import Flags, divide
 from retest.stats.crosstab import crosstab
 from retest.stats.multiplicity import adjust_p_values
-from retest.stats.two_groups import same_shares_p_value, summarise, welch_p_value
+from retest.stats.survey.design import shares_of
+from retest.stats.two_groups import summarise
 
 _VARIABLE = Column("variable", "Variable")
 _PEOPLE = Column(
@@ -29,7 +31,9 @@ DEMOGRAPHICS = Table(
     (
         N,
         Column("share", "Share", Kind.PERCENT),
+        *limits(Kind.PERCENT, "share"),
         Column("mean", "Mean", Kind.NUMBER),
+        *limits(Kind.NUMBER, "mean"),
         Column("sd", "SD", Kind.NUMBER),
         Column("missing", "Missing", Kind.COUNT),
     ),
@@ -56,15 +60,19 @@ def _names_people(variable: Coded, people: int) -> bool:
     return people < categories * (5 if categories > 20 else 2) and categories > 2
 
 
-def compared_groups(panel: Panel, attended: Attendance, variable: Variable) -> dict[str, Integers]:
-    """The people of each row who were and were not retested. Empty if either are too few to describe."""
-    counts, known = panel.sample.counts, variable.answered.any(axis=(1, 2))
+def compared_groups(panel: Panel, attended: Attendance, variable: Variable) -> dict[str, Flags]:
+    """The rows of those who were and were not retested. Empty if either are too few to describe."""
+    known = variable.answered.any(axis=(1, 2))
     rest = ~attended.retested
     # A few without any answer would stand out as the difference between everyone and the two groups.
     if panel.sample.people(known & ~attended.answered) >= FEWEST_DESCRIBED:
         rest = rest & attended.answered
-    groups: dict[str, Integers] = {"retested": counts * attended.retested, "not_retested": counts * rest}
-    return groups if all(each @ known >= FEWEST_DESCRIBED for each in groups.values()) else {}
+    groups = {"retested": attended.retested, "not_retested": rest}
+    return (
+        groups
+        if all(panel.sample.people(each & known) >= FEWEST_DESCRIBED for each in groups.values())
+        else {}
+    )
 
 
 def demographics_table(panel: Panel, attended: Attendance) -> Table:
@@ -72,16 +80,20 @@ def demographics_table(panel: Panel, attended: Attendance) -> Table:
     for variable in person_variables(panel):
         if panel.sample.people(variable.answered.any(axis=(1, 2))) < FEWEST_DESCRIBED:
             continue
-        groups = {"all": panel.sample.counts} | compared_groups(panel, attended, variable)
+        sample, groups = (
+            panel.sample,
+            {"all": np.ones(len(panel.sample.counts), bool)} | compared_groups(panel, attended, variable),
+        )
         if variable.occasions:
             came = np.column_stack(
                 [attended.on.get(name, False * attended.answered) for name in variable.occasions]
             )
-            groups = {"all": (panel.sample.counts[:, None] * came).ravel()}
+            sample, groups = sample.take(np.arange(len(came)).repeat(came.shape[1])), {"all": came.ravel()}
             variable = replace(variable, values=variable.values.reshape(-1, 1, 1))
-        for name, counts in groups.items():
+        for name, among in groups.items():
             rows += [
-                {"variable": variable.name, "people": name, **row} for row in _describe(variable, counts)
+                {"variable": variable.name, "people": name, **row}
+                for row in _describe(variable, sample, among)
             ]
     return _labelled(DEMOGRAPHICS.fill(rows), panel, " over visits")
 
@@ -94,14 +106,14 @@ def attrition_table(panel: Panel, attended: Attendance) -> Table:
             first = np.take_along_axis(
                 variable.values, variable.answered.argmax(axis=2, keepdims=True), axis=2
             )
-            rows.append(_compare(replace(variable, values=first), *groups.values()))
+            rows.append(_compare(replace(variable, values=first), panel.sample, *groups.values()))
     adjusted = adjust_p_values([row["p_value"] for row in rows])
     return _labelled(
         ATTRITION.fill(row | {"p_adjusted": p} for row, p in zip(rows, adjusted, strict=True)), panel
     )
 
 
-def demographics_view(demographics: Table) -> Table:
+def demographics_view(demographics: Table, *, weighted: bool) -> Table:
     """The first table of a paper: a row for each category, a column for each set of people."""
     label = demographics.keys[0].labels
     lines: dict[tuple[str, str | None], Row] = {}
@@ -115,7 +127,9 @@ def demographics_view(demographics: Table) -> Table:
     columns = tuple(Column(name, heading) for name, heading in _PEOPLE.labels.items())
     title = "Who took part" if words().people == USUAL.people else "The $people"
     view = Table("demographics", title, (), (Column("name", "Variable"), CATEGORY, *columns))
-    return replace(view, caption="Number of $people (share of those with a value).").fill(lines.values())
+    return replace(
+        view, caption=f"Number of $people ({'weighted ' * weighted}share of those with a value)."
+    ).fill(lines.values())
 
 
 def _cell(row: Row) -> str:
@@ -124,31 +138,34 @@ def _cell(row: Row) -> str:
     return f"{count(row['n'])} ({percent(row['share'])})"
 
 
-def _describe(variable: Coded, counts: Integers) -> Iterator[Row]:
-    missing = counts @ ~variable.answered[:, 0, 0]
+def _describe(variable: Coded, sample: Sample, among: Flags) -> Iterator[Row]:
+    values, counts, design = variable.values[:, 0, 0], sample.counts * among, sample.design
+    known = among & variable.answered[:, 0, 0]
+    missing = {"missing": sample.people(among & ~known)}
     if variable.level == "continuous":
-        summary = summarise(variable.values[:, 0, 0], counts)
-        yield {"n": summary.n, "mean": summary.mean, "sd": summary.sd, "missing": missing}
+        row = vars(summarise(values, counts, sample.weights)) | missing
+        if design:
+            mean = design.mean(np.where(known, values, np.nan)[:, None]).at(0)
+            row |= {"mean_low": mean.ci_low, "mean_high": mean.ci_high}
+        yield row
         return
-    tally = _tally(variable, counts)
-    for category, n, share in zip(variable.categories, tally, divide(tally, tally.sum()), strict=True):
-        yield {"category": category, "n": n, "share": share, "missing": missing}
+    tally = crosstab([values[:, None]], [len(variable.categories)], counts)[0]
+    shares = {"share": divide(tally, tally.sum())}
+    if design:
+        found = shares_of(design, np.where(known[:, None], values[:, None] == np.arange(len(tally)), np.nan))
+        shares = {"share": found.estimate, "share_low": found.ci_low, "share_high": found.ci_high}
+    yield from as_rows(category=np.array(variable.categories, object), n=tally, **shares, **missing)
 
 
-def _compare(variable: Coded, first: Integers, second: Integers) -> Row:
+def _compare(variable: Coded, sample: Sample, first: Flags, second: Flags) -> Row:
     if variable.level == "continuous":
-        values = variable.values[:, 0, 0]
-        method, p = WELCH, welch_p_value(summarise(values, first), summarise(values, second))
+        method, p = compare_means(variable.values[:, 0, 0], sample, first, second)
     else:
-        method = PEARSON
-        p = same_shares_p_value(_tally(variable, first), _tally(variable, second))
+        method, (p,) = compare_shares(
+            variable.values[:, :, 0], len(variable.categories), sample, first, second
+        )
     note = "Too few $people, or no variation, to compare." if np.isnan(p) else None
     return {"variable": variable.name, "method": method, "p_value": p, "note": note}
-
-
-def _tally(variable: Coded, counts: Integers) -> Integers:
-    tally: Integers = crosstab([variable.values[:, :, 0]], [len(variable.categories)], counts)[0]
-    return tally
 
 
 def _labelled(table: Table, panel: Panel, if_changing: str = "") -> Table:

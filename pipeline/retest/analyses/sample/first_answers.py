@@ -5,15 +5,14 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 
 from retest.analyses.privacy import FEWEST_DESCRIBED
+from retest.analyses.sample.comparing import compare_means, compare_shares
 from retest.data.panel import Measure, Panel, Sample
 from retest.results.columns import MEASURE, METHOD, OCCASION, P_ADJUSTED, P_VALUE, N
 from retest.results.tables import Column, Kind, Row, Table
-from retest.stats.arrays import ALPHA, Integers
-from retest.stats.crosstab import crosstab
+from retest.stats.arrays import ALPHA
 from retest.stats.multiplicity import adjust_p_values
-from retest.stats.two_groups import same_shares_p_value, summarise, welch_p_value
+from retest.stats.two_groups import summarise
 
-WELCH, PEARSON = "Welch's t test", "Pearson's chi-square, by permutation if sparse"
 SELECTIVE = "Those who came back differed in their first answers, which alone can bring about such a change."
 FIRST_ANSWERS = Table(
     "first_answers",
@@ -53,27 +52,26 @@ def _rows(measure: Measure, sample: Sample) -> Iterator[Row]:
         return
     (first, *later), means = measure.present.T, None
     for occasion, present in zip(measure.occasions[1:], later, strict=True):
-        back, gone = sample.counts * (first & present), sample.counts * (first & ~present)
-        if min(back.sum(), gone.sum()) < FEWEST_DESCRIBED:
+        back, gone = first & present, first & ~present
+        if min(map(sample.people, (back, gone))) < FEWEST_DESCRIBED:
             continue
         row = {
             "measure": measure.name,
             "occasion": occasion,
-            "n": (back + gone).sum(),
-            "returned": back.sum(),
+            "n": sample.people(first),
+            "returned": sample.people(back),
         }
         if measure.level != "nominal":
             means = measure.person_means(0) if means is None else means
-            returned, rest = summarise(means, back), summarise(means, gone)
+            returned, rest = (summarise(means, sample.counts * own, sample.weights) for own in (back, gone))
             row |= {"mean_returned": returned.mean, "mean_rest": rest.mean}
         if measure.level == "nominal" or (measure.level == "binary" and len(measure.items) == 1):
-            yield row | {"method": PEARSON, "p_value": _same_shares(measure, back, gone)}
+            method, each = compare_shares(
+                measure.values[:, :, 0], len(measure.categories), sample, back, gone
+            )
+            # That of the item which differs most, adjusted for the number of items.
+            p_value = float(np.fmin.reduce(adjust_p_values(each)))
         else:
-            yield row | {"method": WELCH, "p_value": welch_p_value(returned, rest)}
-
-
-def _same_shares(measure: Measure, back: Integers, gone: Integers) -> float:
-    """That of the item which differs most, adjusted for the number of items."""
-    tallies = (crosstab([measure.values[:, :, 0]], [len(measure.categories)], each) for each in (back, gone))
-    adjusted = adjust_p_values([same_shares_p_value(*pair) for pair in zip(*tallies, strict=True)])
-    return float(np.fmin.reduce(adjusted))
+            assert means is not None
+            method, p_value = compare_means(means, sample, back, gone)
+        yield row | {"method": method, "p_value": p_value}

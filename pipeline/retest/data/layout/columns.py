@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from retest.data.account import MOST_PROBLEMS_ALIKE, Account, refuse_any
 from retest.data.cells import cell_key, column_key, natural_order
 from retest.data.raw import RawColumn, RawTable, Wanted
-from retest.data.spec import ITEM, MeasureSpec, PanelSpec
+from retest.data.spec import ITEM, MeasureSpec, PanelSpec, Replicates
 from retest.errors import KeyPath, Problem, RefusalError, near_name
 from retest.results.formatting import counted, listing
 
@@ -51,7 +51,9 @@ def wanted_columns(spec: PanelSpec, variables: Iterable[str]) -> Wanted:
         *(text for s in scales for text in (*s.missing, *s.declared(), *s.declared().values())),
     ]
     wanted = columns_of(spec.measures.values(), [*data.keys, *data.where, REDCAP_INSTRUMENT, *variables])
-    return replace(wanted, data=data, answers=frozenset(map(cell_key, answers)))
+    replicates = replicate_pattern(data.replicates) if data.replicates else None
+    patterns = [*wanted.patterns, *filter(None, [replicates])]
+    return replace(wanted, patterns=patterns, data=data, answers=frozenset(map(cell_key, answers)))
 
 
 def columns_of(measures: Iterable[MeasureSpec], others: Iterable[str]) -> Wanted:
@@ -65,6 +67,11 @@ def columns_of(measures: Iterable[MeasureSpec], others: Iterable[str]) -> Wanted
             else:
                 patterns.append(_regex(name))
     return Wanted(frozenset(column_key(name) for name in names if name), patterns)
+
+
+def replicate_pattern(replicates: Replicates) -> re.Pattern[str] | None:
+    name, *others = replicates.columns or [""]
+    return _regex(name.replace("{n}", ITEM)) if "{n}" in name and not others else None
 
 
 def find_column(table: RawTable, name: str, key: KeyPath) -> RawColumn:

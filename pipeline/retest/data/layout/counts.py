@@ -25,7 +25,7 @@ def read_counts(table: RawTable, column: RawColumn) -> NDArray[np.int64]:
     if len(wrong := np.flatnonzero(~(numbers >= 0) | (numbers != np.floor(numbers)))):
         raise RefusalError(
             f"{column.cite(wrong)} is not a count of people. Give each row a whole number, 0 or more. "
-            "Survey weights cannot serve as counts."
+            "If these are survey weights, name the column with 'weight' in place of 'count'."
         )
     counts = numbers[column.index]
     if counts.max() > MAX_PEOPLE or not 0 < counts.sum() <= MAX_PEOPLE:
@@ -41,7 +41,8 @@ def refuse_unnamed_weight(table: RawTable) -> None:
     if table.weight:
         text = (
             f"{table.file} was saved with WEIGHT BY {table.weight} on. If a row stands for that many people, "
-            f"add 'count: {table.weight}'. If it is one person, run WEIGHT OFF in SPSS and save it again."
+            f"add 'count: {table.weight}'. If it is a survey weight, add 'weight: {table.weight}'. "
+            "Otherwise run WEIGHT OFF in SPSS and save it again."
         )
         raise RefusalError(Problem(text, ("data",)))
 

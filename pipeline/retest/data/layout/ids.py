@@ -32,9 +32,9 @@ def id_text(cell: Cell) -> str:
     return whole[1] if (whole := _ZERO_DECIMALS.fullmatch(text)) else text
 
 
-def id_column(table: RawTable, names: Sequence[str]) -> RawColumn:
+def id_column(table: RawTable, names: Sequence[str], key: str = "id") -> RawColumn:
     """The id as one column, however many make it up. It is blank where any part is."""
-    parts = [find_column(table, name, ("data", "id")) for name in names]
+    parts = [find_column(table, name, ("data", key)) for name in names]
     if len(parts) == 1:
         return parts[0]
     for part in parts:

@@ -175,6 +175,9 @@ def lay_out(
         for t, (table, own) in enumerate(zip(tables.values(), axes, strict=True))
     ]
     joined = any(axis.names for axis in (items, raters, occasions))
+    for table in () if data.count or data.weight else tables.values():
+        with account.collecting():
+            refuse_unnamed_weight(table)
     rows = [_checked(each, answered, account, joined=joined) for each in rows]
     counts = np.ones(sizes[0] if ids is None else len(ids), np.int64)
     with account.collecting():
@@ -209,9 +212,6 @@ def _key_columns(data: DataSpec, tables: Tables, account: Account) -> dict[str, 
 
 def _checked(rows: Rows, answered: Answered, account: Account, *, joined: bool) -> Rows:
     """`joined` says that the id has to bring a person's rows together."""
-    with account.collecting():
-        if "count" not in rows.columns:
-            refuse_unnamed_weight(rows.table)
     if "id" not in rows.columns:
         return rows
     with account.collecting():

@@ -1,0 +1,1 @@
+"""Weighted estimates with design-based variances. `Design` holds the one variance formula."""

@@ -1,0 +1,168 @@
+"""A survey's weights, strata and clusters or its replicate weights, and the variance of a weighted total.
+
+An estimate's variance is that of the weighted total of its influence values (Wolter 2007, chapter 6).
+"""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+from scipy import sparse, special
+
+from retest.stats.arrays import ALPHA, Z_95, Flags, Floats, Integers, divide
+from retest.stats.results import Estimate, Numbers, Test
+
+# The share of the largest eigenvalue under which a contrast has no variance of its own.
+_RANK_TOLERANCE = 1e-10
+
+
+@dataclass(frozen=True)
+class Design:
+    """Row r has `weights[r]`, and lies in `clusters[r]` of `strata[r]`. Clusters are drawn with replacement.
+
+    `sizes` counts each stratum's clusters in the whole sample, so that some of the rows are a domain of it.
+    `replicates`, rows × replicates, takes their place: each replicate weight less the weight, scaled so that
+    squares add up to a variance. `method` says how those were made.
+    """
+
+    weights: Floats
+    clusters: Integers
+    strata: Integers
+    sizes: Integers
+    replicates: Floats | None = None
+    method: str = ""
+
+    def take(self, rows: Integers | Flags) -> Self:
+        return replace(
+            self,
+            weights=self.weights[rows],
+            clusters=self.clusters[rows],
+            strata=self.strata[rows],
+            replicates=None if self.replicates is None else self.replicates[rows],
+        )
+
+    @cached_property
+    def _members(self) -> tuple[Any, Integers]:
+        """The weights as a matrix of clusters × rows, and the stratum of each of those clusters."""
+        _, first, cluster = np.unique(self.clusters, return_index=True, return_inverse=True)
+        rows = np.arange(len(cluster))
+        return sparse.csr_array((self.weights, (cluster, rows)), (len(first), len(rows))), self.strata[first]
+
+    def deviations(self, scores: Any, gradient: Floats | None = None) -> Floats:
+        """D, such that D'D is the covariance of the weighted totals of `scores @ gradient`.
+
+        `scores` is rows × columns, and may be sparse. The one cluster of a stratum is compared with the
+        whole sample's mean, which is 0 for influence values. That errs on the side of too much variance.
+        """
+        members, stratum = (self.replicates.T, None) if self.replicates is not None else self._members
+        sums = members @ scores if gradient is None else (members @ scores) @ gradient
+        if stratum is None:
+            return np.asarray(sums)
+        held, drawn = np.bincount(stratum, minlength=len(self.sizes)), self.sizes[:, None]
+        by_stratum = sparse.csr_array(
+            (np.ones(len(stratum)), (stratum, np.arange(len(stratum)))), (len(held), len(stratum))
+        )
+        means = (by_stratum @ sums) / drawn * (drawn > 1)
+        scale = np.sqrt(drawn / np.maximum(drawn - 1, 1))
+        # A cluster with none of these rows has a sum of 0, and still differs from its stratum's mean.
+        absent = means * scale * np.sqrt(drawn - held[:, None])
+        return np.vstack([(sums - means[stratum]) * scale[stratum], absent[held < self.sizes]])
+
+    def variances(self, scores: Any, gradient: Floats | None = None) -> Floats:
+        deviations = self.deviations(scores, gradient)
+        return np.asarray(np.einsum("rc,rc->c", deviations, deviations))
+
+    def df(self, among: Flags) -> Integers:
+        """Clusters less strata, of those that hold any row flagged in a column (Korn and Graubard).
+
+        A stratum's one cluster is compared with the whole sample, so such strata count as one.
+        """
+        if self.replicates is not None:
+            return np.asarray(np.clip(among.sum(axis=0) - 1, 0, self.replicates.shape[1] - 1))
+        members, stratum = self._members
+        held = (members @ among) > 0
+        stratum = np.where(self.sizes[stratum] > 1, stratum, len(self.sizes))
+        by_stratum = sparse.csr_array((np.ones(len(stratum)), (stratum, np.arange(len(stratum)))))
+        return np.asarray(held.sum(axis=0) - ((by_stratum @ held) > 0).sum(axis=0))
+
+    def kish_size(self, among: Flags) -> Floats:
+        """How many equal weights are worth as much as those of the flagged rows (Kish 1965)."""
+        return divide((self.weights @ among) ** 2, self.weights**2 @ among)
+
+    def means(self, values: Floats) -> tuple[Floats, Floats]:
+        """The weighted mean of each column where it is not NaN, and its influence values."""
+        known = ~np.isnan(values)
+        totals = self.weights @ known
+        means = divide(self.weights @ np.where(known, values, 0), totals)
+        return means, np.where(known, (values - means) / np.where(totals > 0, totals, 1), 0)
+
+    def mean(self, values: Floats) -> Estimate:
+        """Of each column, with its t test against 0."""
+        known, (means, influence) = ~np.isnan(values), self.means(values)
+        return t_estimate(means, self.variances(influence), self.df(known), known.sum(axis=0))
+
+
+def t_quantile(df: Numbers) -> Numbers:
+    return special.stdtrit(np.where(df > 0, df, np.nan), 1 - ALPHA / 2)
+
+
+def t_estimate(estimate: Numbers, variance: Numbers, df: Numbers, n: Numbers) -> Estimate:
+    """Without variance, or without degrees of freedom, there is no interval and no test."""
+    se = np.sqrt(np.where((variance > 1e-24 * estimate**2) & (df > 0), variance, np.nan))
+    t, margin = estimate / se, t_quantile(df) * se
+    return Estimate(
+        n=n,
+        estimate=estimate,
+        se=se,
+        ci_low=estimate - margin,
+        ci_high=estimate + margin,
+        statistic=t**2,
+        df=np.ones_like(df),
+        df2=df,
+        p_value=2 * special.stdtr(df, -np.abs(t)),
+    )
+
+
+def effective_size(design_effect: Numbers, n: Numbers, df: Numbers) -> Numbers:
+    """How many people drawn at random would say as much, with t's extra width (Korn and Graubard 1998)."""
+    return n / design_effect * (t_quantile(n - 1) / t_quantile(df)) ** 2
+
+
+def shares_of(design: Design, indicators: Floats) -> Estimate:
+    """The mean of each column of 0, 1 and NaN, with Wilson's interval on the effective sample size.
+
+    A share of 0 or 1 shows no variance, and then each cluster counts as one answer at most.
+    """
+    known, found = ~np.isnan(indicators), design.mean(indicators)
+    share, spread = found.estimate, found.estimate * (1 - found.estimate)
+    effect = np.fmax(divide(found.se**2 * found.n, spread), 1)
+    effect = np.where(
+        np.isnan(found.se), divide(found.n, np.fmin(design.kish_size(known), found.df2 + 1)), effect
+    )
+    pull = Z_95**2 / effective_size(effect, found.n, found.df2)
+    centre, margin = share + pull / 2, np.sqrt(pull * np.fmax(spread, 0) + pull**2 / 4)
+    return replace(found, ci_low=(centre - margin) / (1 + pull), ci_high=(centre + margin) / (1 + pull))
+
+
+def wald_test(contrasts: Floats, deviations: Floats, df: int) -> Test:
+    """That all are 0. `statistic` is Wald's chi-square, and p comes from Hotelling's F on the design's df."""
+    variances, axes = np.linalg.eigh(deviations.T @ deviations)
+    kept = variances > max(_RANK_TOLERANCE * variances.max(initial=0), 1e-24 * (contrasts @ contrasts))
+    rank, statistic = int(kept.sum()), float(((contrasts @ axes[:, kept]) ** 2 / variances[kept]).sum())
+    if not 0 < rank <= df:
+        return Test(statistic=np.nan, df=rank, df2=np.nan, p_value=np.nan)
+    df2 = df - rank + 1
+    return Test(
+        statistic=statistic, df=rank, df2=df2, p_value=special.fdtrc(rank, df2, statistic * df2 / df / rank)
+    )
+
+
+def same_means_p_value(design: Design, values: Floats, first: Flags, second: Flags) -> float:
+    """That the columns have the same means in two domains."""
+    (a, of_a), (b, of_b) = (design.means(np.where(each[:, None], values, np.nan)) for each in (first, second))
+    if not values.shape[1]:
+        return np.nan
+    known = ~np.isnan(values[:, :1])
+    df = min(int(design.df(known & each[:, None])[0]) for each in (first, second))
+    return float(wald_test(a - b, design.deviations(of_a - of_b), df).p_value) if df > 0 else np.nan
