@@ -9,6 +9,7 @@ import numpy as np
 
 from retest.data.account import Account
 from retest.data.checks import spec_problems
+from retest.data.dates import read_dates
 from retest.data.decimals import with_decimal_marks
 from retest.data.file import DataFile
 from retest.data.layout.columns import Tables, columns_of, find_slots, wanted_columns
@@ -62,7 +63,7 @@ def _build(spec: PanelSpec, files: Mapping[str | None, DataFile], used: Mapping[
                 name, scores[name], measures[scores[name].source], layout.counts, account
             ),
         )
-        design = None
+        dates, design = read_dates(spec.data, layout) if spec.data.dates else None, None
         if spec.data.weight or spec.data.stratum or spec.data.cluster:
             from retest.data.design import (
                 read_design,  # It loads SciPy, which reading needs for nothing else.
@@ -74,7 +75,7 @@ def _build(spec: PanelSpec, files: Mapping[str | None, DataFile], used: Mapping[
     tell_encodings(spec.data, tables, [*measures.values(), *variables.values()], account)
     remarks, doubts = list(dict.fromkeys(account.remarks)), list(dict.fromkeys(account.doubts))
     sample = Sample(layout.counts, ids, layout.places, design)
-    panel = Panel(sample, measures, variables, account.left_out(), remarks, doubts, spec.words)
+    panel = Panel(sample, measures, variables, account.left_out(), remarks, doubts, spec.words, dates)
     counted = layout.counts if design is None else design.weights
     return panel if counted.all() else panel.take(np.flatnonzero(counted))
 

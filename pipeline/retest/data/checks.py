@@ -13,6 +13,7 @@ def spec_problems(spec: PanelSpec) -> Iterator[Problem]:
     yield from _row_problems(spec.data)
     yield from _data_problems(spec.data)
     yield from _design_problems(spec.data)
+    yield from _date_problems(spec.data)
     for name, variable in spec.variables.items():
         yield from _category_problems(variable, variable.level, ("variables", name, "categories"))
     for name, measure in spec.measures.items():
@@ -20,6 +21,8 @@ def spec_problems(spec: PanelSpec) -> Iterator[Problem]:
         yield from _repeats(measure.items or (), ("measures", name, "items"))
         yield from _entry_problems(measure, spec.data, ("measures", name))
         yield from _column_problems(measure, spec.data, ("measures", name))
+        if measure.range and measure.level != "continuous":
+            yield Problem("the categories give the range. Remove this.", ("measures", name, "range"))
         if measure.split:
             yield from _split_problems(measure, spec.data, ("measures", name, "split"))
     for name, score in spec.scores.items():
@@ -59,6 +62,16 @@ def _data_problems(data: DataSpec) -> Iterator[Problem]:
     yield from _repeats(data.occasions or (), ("data", "occasions"))
     if isinstance(data.occasions, dict):
         yield from _repeats(data.occasions.values(), ("data", "occasions"))
+
+
+def _date_problems(data: DataSpec) -> Iterator[Problem]:
+    key, files = ("data", "dates"), data.path if isinstance(data.path, dict) else {}
+    if isinstance(data.dates, str) and not (data.occasion or files):
+        yield Problem("give each occasion's column of dates, as in {T1: date_1, T2: date_2}.", key)
+    elif isinstance(data.dates, dict) and data.occasion:
+        yield Problem("the rows tell the occasion, so give the one column of dates.", key)
+    elif isinstance(data.dates, dict) and files and not data.dates.keys() <= files.keys():
+        yield Problem("one for each occasion needs the same occasions under 'path'.", key)
 
 
 def _design_problems(data: DataSpec) -> Iterator[Problem]:
@@ -141,6 +154,10 @@ def _score_problems(name: str, score: ScoreSpec, spec: PanelSpec) -> Iterator[Pr
     elif spec.measures[source].level == "nominal":
         text = f"the codes of '{source}' are nominal and cannot be added. Change its 'level' if they can."
         yield Problem(text, source_key)
-    elif score.reverse and not score.range and spec.measures[source].level == "continuous":
+    elif (
+        score.reverse
+        and not (score.range or spec.measures[source].range)
+        and spec.measures[source].level == "continuous"
+    ):
         text = "to reverse continuous items, give the ends of their scale, as in range: [0, 100]."
         yield Problem(text, (*key, "reverse"))

@@ -18,6 +18,7 @@ from retest.data.layout.rows import Layout, Rows
 from retest.data.limits import MAX_CATEGORIES
 from retest.data.panel import Measure
 from retest.data.raw import Index, Mask, RawColumn, RawTable, any_filled
+from retest.data.scores import refuse_beyond
 from retest.data.spec import MeasureSpec, PanelSpec
 from retest.data.typed import check_wording, checked_options
 from retest.errors import Problem, near_name
@@ -81,9 +82,13 @@ def build_measure(
         items=items,
         occasions=occasions,
         item_labels=_item_labels(spec, items, slots, layout),
-        occasion_word=_word(study.data.occasion, "occasion"),
-        rater_word=_word(study.data.rater, "rater"),
+        occasion_word=word_for(study.data.occasion, "occasion"),
+        rater_word=word_for(study.data.rater, "rater"),
+        range=(min(spec.range), max(spec.range)) if spec.range else None,
+        mic=spec.mic,
     )
+    if measure.range:
+        refuse_beyond(measure, measure.range, ("measures", name, "range"))
     if raters:
         measure = measure.rated(list(product(raters, occasions)))
     if spec.split and not spec.items:
@@ -100,7 +105,7 @@ def build_measure(
     return replace(measure, across="repeat", crossed=()) if study.data.unordered else measure
 
 
-def _word(column: str | None, otherwise: str) -> str:
+def word_for(column: str | None, otherwise: str) -> str:
     """A column named Visit or Marker gives the study's own word."""
     return column.lower() if column and column.isalpha() and len(column) > 2 else otherwise
 

@@ -107,6 +107,15 @@ class Measure(Coded):
     across: Across = "occasion"
     crossed: tuple[tuple[str, str], ...] = ()
     within: str = ""
+    # The lowest and the highest possible value of a continuous measure, and its minimal important change.
+    range: tuple[float, float] | None = None
+    mic: float | None = None
+
+    @property
+    def ends(self) -> tuple[float, float] | None:
+        """The fewest and the most points that an answer can have, where that is known."""
+        points = () if self.level == "continuous" else self.category_points.tolist()
+        return (min(points), max(points)) if points else self.range
 
     @property
     def facets(self) -> dict[Across, tuple[str, ...]]:
@@ -261,6 +270,7 @@ class Panel:
     remarks: Sequence[str] = ()
     doubts: Sequence[Note] = ()
     words: Words = USUAL
+    dates: Measure | None = None
 
     @property
     def across(self) -> Across:
@@ -281,6 +291,7 @@ class Panel:
         return replace(
             self,
             sample=self.sample.take(rows),
+            dates=self.dates and replace(self.dates, values=self.dates.values[rows]),
             measures={name: replace(m, values=m.values[rows]) for name, m in self.measures.items()},
             variables={name: replace(v, values=v.values[rows]) for name, v in self.variables.items()},
         )

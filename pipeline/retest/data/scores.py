@@ -10,7 +10,7 @@ from retest.data.account import Account, refuse_any
 from retest.data.cells import cell_text, folded
 from retest.data.panel import Measure, ScoringKey
 from retest.data.spec import ScoreSpec
-from retest.errors import Problem, RefusalError, near_name
+from retest.errors import KeyPath, Problem, RefusalError, near_name
 from retest.results.formatting import counted, listing, sentence_case
 
 
@@ -26,13 +26,18 @@ def build_score(
     if needed > len(items):
         text = f"the score has only {counted(len(items), 'item')}. Use that number or less."
         raise RefusalError(Problem(text, ("scores", name, "min_answered")))
-    ends = _ends(name, spec, measure, account) if reverse else 0.0
+    ends = (min(spec.range), max(spec.range)) if spec.range else measure.ends
+    if ends and spec.range:
+        refuse_beyond(measure, ends, ("scores", name, "range"))
+    if ends and reverse:
+        named = listing([measure.item_name(item) for item in spec.reverse])
+        account.remarks.append(f"Reversed in {label}, on a scale from {_span(*ends)}: {named}.")
     total = np.zeros((len(counts), len(measure.occasions)))
     answered = np.zeros(total.shape, np.intp)
     for item in items:
         numbers = measure.points(np.s_[:, item])
         given = ~np.isnan(numbers)
-        total += np.where(given, ends - numbers if item in reverse else numbers, 0)
+        total += np.where(given, sum(ends or ()) - numbers if item in reverse else numbers, 0)
         answered += given
     enough = answered >= needed
     divisor = np.where(enough, answered, np.nan)
@@ -45,6 +50,7 @@ def build_score(
         account.remarks.append(f"For {counted(prorated)}, {label} was prorated from the items answered.")
     taken, turned = (tuple(measure.items[at] for at in sorted(own)) for own in (items, reverse))
     description = _described(label, "sum" if spec.sum else "mean", measure, taken, turned, needed)
+    times = len(items) if spec.sum else 1
     return replace(
         measure,
         name=name,
@@ -56,6 +62,8 @@ def build_score(
         scores=(),
         typed=(),
         items=(None,),
+        range=ends and (ends[0] * times, ends[1] * times),
+        mic=spec.mic,
         key=ScoringKey(measure.name, taken, turned, description),
     )
 
@@ -107,23 +115,14 @@ def _positions(
     return sorted({known[folded(item)] for item in given or ()})
 
 
-def _ends(name: str, spec: ScoreSpec, measure: Measure, account: Account) -> float:
-    """The lowest plus the highest possible answer, from which a reversed answer is taken."""
+def refuse_beyond(measure: Measure, ends: tuple[float, float], key: KeyPath) -> None:
     points = measure.values[measure.answered] if measure.level == "continuous" else measure.category_points
-    if not len(points):
-        return 0.0
-    low, high = sorted(spec.range or (points.min(), points.max()))
-    if points.min() < low or points.max() > high:
+    if len(points) and (points.min() < ends[0] or points.max() > ends[1]):
         text = (
             f"the answers to '{measure.name}' run from {_span(points.min(), points.max())}, beyond this "
             "range. Widen it, or add the stray value to 'missing'."
         )
-        raise RefusalError(Problem(text, ("scores", name, "range")))
-    reversed_items = listing([measure.item_name(item) for item in spec.reverse])
-    account.remarks.append(
-        f"Reversed in {spec.label or name}, on a scale from {_span(low, high)}: {reversed_items}."
-    )
-    return float(low + high)
+        raise RefusalError(Problem(text, key))
 
 
 def _span(low: float, high: float) -> str:

@@ -145,6 +145,8 @@ class DataSpec(Spec):
     """The column that tells the occasion, when a person has one row per occasion."""
     occasions: list[str] | dict[str, str] | None = None
     """The values of the occasion column in order, as a list or as value: label."""
+    dates: str | dict[str, str] | None = None
+    """The column of dates, or one per occasion. The report then gives the time between occasions."""
     rater: str | None = None
     """The column that tells the rater, when a subject has one row per rater."""
     unordered: bool = False
@@ -193,6 +195,10 @@ class DataSpec(Spec):
     def clusters(self) -> list[str]:
         names: list[str] = _as_list(self.cluster or [])
         return names
+
+    @property
+    def date_columns(self) -> list[str]:
+        return list(self.dates.values()) if isinstance(self.dates, dict) else _as_list(self.dates or [])
 
     @property
     def keys(self) -> list[str]:
@@ -245,6 +251,7 @@ VariableEntry = Annotated[
 ]
 
 
+Mic = Annotated[FiniteFloat | None, Field(gt=0)]
 Columns = str | list[str] | dict[str, str | list[str]]
 
 
@@ -265,6 +272,10 @@ class MeasureSpec(ScaleSpec):
     """In place of `columns`: for each rater, what `columns` would hold."""
     items: list[str] | dict[str, str] | None = None
     """The ids that {item} stands for, as a list or as id: label. Digits, unless given."""
+    range: list[FiniteFloat] | None = Field(default=None, min_length=2, max_length=2)
+    """The lowest and the highest possible value of a continuous measure, for its floor and ceiling."""
+    mic: Mic = None
+    """The minimal important change, with which the smallest detectable change is compared."""
     split: str | None = None
     """What separates the ticked options that a cell lists. Each option becomes a binary item."""
 
@@ -295,6 +306,8 @@ class ScoreSpec(Spec):
     """Items that are scored from the other end."""
     range: list[FiniteFloat] | None = Field(default=None, min_length=2, max_length=2)
     """The lowest and the highest possible answer, for reversing. Those of the categories, unless given."""
+    mic: Mic = None
+    """The minimal important change, with which the smallest detectable change is compared."""
     min_answered: int | None = Field(default=None, ge=1)
     """Prorate the score of a person who answered at least this many items."""
 

@@ -18,7 +18,7 @@ _SHORT_REASON = 160
 STILL_TO_ADD = (
     "The guidelines for reporting reliability and agreement studies (GRRAS; Kottner et al., 2011) also ask "
     "for what no data file shows. Add the instrument and its version; who the $people and any raters "
-    "were, how they were sampled and how their number was chosen; the time between any occasions; and "
+    "were, how they were sampled and how their number was chosen; {}and "
     "whether each answer was given without sight of the others. The guidelines are: Kottner, J., Audigé, "
     "L., Brorson, S., Donner, A., Gajewski, B. J., Hróbjartsson, A., Roberts, C., Shoukri, M., & Streiner, "
     "D. L. (2011). Guidelines for Reporting Reliability and Agreement Studies (GRRAS) were proposed. "
@@ -154,11 +154,14 @@ def manuscript(report: Report) -> Manuscript:
     methods = [paper.methods for paper in papers]
     references = {cited for own in methods for method in own for cited in method.cites}
     is_reliability = any(f.verdict for section in report.analyses.values() for f in section.findings)
+    undated = report.words.occasion == "occasion" and not report.data.table("interval").rows
     return Manuscript(
         methods=[*_without_repeats(methods), f"{software}. Intervals are 95% and tests two-sided."],
         results=[paper.results for paper in papers if paper.results],
         references=sorted(references, key=str.casefold),
-        still_to_add=worded(STILL_TO_ADD) if is_reliability else "",
+        still_to_add=worded(STILL_TO_ADD.format("the time between occasions; " * undated))
+        if is_reliability
+        else "",
     )
 
 

@@ -10,6 +10,7 @@ from retest.results.columns import CRITERION, FIRST, NOTE, SECOND
 from retest.results.formatting import ABSENT, count
 from retest.results.report import Report
 from retest.results.tables import Column, Row, Table
+from retest.results.words import worded
 
 MOST_ROWS = 600
 
@@ -99,7 +100,7 @@ def _interval(low: Callable[[Row], str], high: Callable[[Row], str]) -> Callable
 def _scope(shared: Sequence[Column], table: Table, report: Report) -> str:
     texts = {key.name: (key.heading, cell_reader(key, report)(table.rows[0])) for key in shared}
     if FIRST.name in texts and SECOND.name in texts:
-        texts[FIRST.name] = ("Occasions", f"{texts[FIRST.name][1]} and {texts.pop(SECOND.name)[1]}")
+        texts[FIRST.name] = (worded("$Occasions"), f"{texts[FIRST.name][1]} and {texts.pop(SECOND.name)[1]}")
     return " · ".join(f"{heading}: {text}" for heading, text in texts.values())
 
 

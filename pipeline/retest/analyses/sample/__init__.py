@@ -17,6 +17,7 @@ from retest.analyses.sample.attendance import (
 from retest.analyses.sample.comparing import IN_A_PAPER
 from retest.analyses.sample.demographics import attrition_table, demographics_table, demographics_view
 from retest.analyses.sample.first_answers import first_answers_table
+from retest.analyses.sample.interval import interval_notes, interval_sentences, interval_table
 from retest.analyses.sample.reshaping import reshaping_example
 from retest.analyses.sample.survey import design_methods, design_notes, design_sentence, design_table
 from retest.data.panel import Measure, Panel
@@ -41,10 +42,11 @@ def describe_sample(panel: Panel, sections: Mapping[str, Section], guesses: Sequ
     )
     demographics, attrition = demographics_table(panel, attended), attrition_table(panel, attended)
     who, measures = demographics_view(demographics, weighted=bool(panel.sample.design)), measures_table(panel)
-    design = design_table(panel.sample)
+    design, interval = design_table(panel.sample), interval_table(panel)
     sentences = [
         _people(people, panel),
         design_sentence(design),
+        *interval_sentences(interval, panel),
         _attrition(attrition, PLAIN),
         _first_answers(first, panel, PLAIN),
         _missing(missing, panel),
@@ -58,11 +60,12 @@ def describe_sample(panel: Panel, sections: Mapping[str, Section], guesses: Sequ
             *([left_out] if len(left_out.rows) <= _SHORT_TABLE else []),
         ],
         detail=[*map(Prose, panel.remarks), measures, missing, *reshaping_example(panel), *_coding(sections)],
-        tables=[people, measures, missing, left_out, demographics, attrition, first, design],
+        tables=[people, measures, missing, left_out, demographics, attrition, first, design, interval],
         notes=[
             *panel.doubts,
             *(Note("unconfirmed", f"Guessed, and not yet confirmed, for {text}") for text in guesses),
             *design_notes(design),
+            *interval_notes(interval),
             *_attrition_note(attrition),
             *_selective_note(first, panel),
             *_missing_note(missing, panel),
@@ -75,6 +78,7 @@ def describe_sample(panel: Panel, sections: Mapping[str, Section], guesses: Sequ
                     [
                         _people(people, panel),
                         design_sentence(design),
+                        *interval_sentences(interval, panel),
                         _participants(demographics),
                         _attrition(attrition, APA),
                         _first_answers(first, panel, APA),

@@ -1,14 +1,13 @@
 """The occasions, raters or items that a column tells, and their order."""
 
-import datetime
 import re
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field
 
 import numpy as np
 
 from retest.data.account import Account
+from retest.data.calendar import date_readings
 from retest.data.cells import cell_text
 from retest.data.coding.declared import declared_scale
 from retest.data.coding.missing import without_missing
@@ -19,14 +18,6 @@ from retest.data.numbers import read_numbers
 from retest.data.raw import Index, RawColumn
 from retest.errors import Problem, RefusalError
 from retest.results.formatting import listing
-
-_DAYS = (
-    *("%Y-%m-%d", "%Y/%m/%d", "%d.%m.%Y", "%d.%m.%y", "%Y-%m", "%m/%Y"),
-    *("%d/%m/%Y", "%d/%m/%y", "%d-%m-%Y", "%d-%m-%y", "%m/%d/%Y", "%m/%d/%y", "%m-%d-%Y", "%m-%d-%y"),
-    *("%d %b %Y", "%d %B %Y", "%d-%b-%Y", "%d-%b-%y", "%d%b%Y", "%b %d, %Y", "%B %d, %Y"),
-    *("%b %Y", "%B %Y", "%b-%y"),
-)
-_TIMES = ("", " %H:%M", " %H:%M:%S", "T%H:%M:%S")
 
 
 @dataclass(frozen=True)
@@ -113,12 +104,7 @@ def _by_date(texts: Sequence[str], column: RawColumn) -> list[str] | None:
     """The texts in order of time, if all are dates written alike."""
     if not all(re.search(r"\d\d", text) for text in texts):
         return None
-    orders = set()
-    for layout in (day + time for day in _DAYS for time in _TIMES):
-        with suppress(ValueError):
-            orders.add(
-                tuple(text for _, text in sorted((datetime.datetime.strptime(t, layout), t) for t in texts))
-            )
+    orders = {tuple(text for _, text in sorted(zip(own, texts, strict=True))) for own in date_readings(texts)}
     if len(orders) > 1:
         text = (
             f"the dates in column '{column.name}' of {column.file} ({listing(texts, 4)}) could have the "

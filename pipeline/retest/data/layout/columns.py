@@ -50,7 +50,9 @@ def wanted_columns(spec: PanelSpec, variables: Iterable[str]) -> Wanted:
         *data.missing,
         *(text for s in scales for text in (*s.missing, *s.declared(), *s.declared().values())),
     ]
-    wanted = columns_of(spec.measures.values(), [*data.keys, *data.where, REDCAP_INSTRUMENT, *variables])
+    wanted = columns_of(
+        spec.measures.values(), [*data.keys, *data.date_columns, *data.where, REDCAP_INSTRUMENT, *variables]
+    )
     replicates = replicate_pattern(data.replicates) if data.replicates else None
     patterns = [*wanted.patterns, *filter(None, [replicates])]
     return replace(wanted, patterns=patterns, data=data, answers=frozenset(map(cell_key, answers)))
