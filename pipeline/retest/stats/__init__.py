@@ -19,6 +19,8 @@ _PUBLIC = {
     "agreement.many_occasions": ("rater_agreement",),
     "agreement.pooled": ("pooled_kappa",),
     "anova": ("two_way_anova",),
+    "unbalanced": ("one_way_anova", "reml_anova"),
+    "components.fit": ("fit_components",),
     "intraclass": ("intraclass_correlations",),
     "score_error": ("measurement_error",),
     "cronbach": ("cronbach_alpha",),

@@ -6,8 +6,9 @@ from functools import cached_property
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy import special
 
-from retest.stats.arrays import Floats, Integers, divide
+from retest.stats.arrays import ALPHA, Flags, Floats, Integers, divide
 from retest.stats.frequencies import row_counts
 from retest.stats.results import Numbers
 
@@ -20,7 +21,7 @@ class MeanSquares:
     """Of `n` people on so many `occasions`. They are NaN for fewer than two people."""
 
     n: Numbers
-    occasions: int
+    occasions: float
     subject: Numbers
     occasion: Numbers
     error: Numbers
@@ -46,9 +47,46 @@ class Anova(MeanSquares):
     counts: Integers = field(repr=False)
     rows: Integers = field(repr=False)
 
+    @property
+    def paired(self) -> bool:
+        """Whether there is one first score and one second, and so a difference."""
+        return self.occasions == 2
+
+    @property
+    def two_way(self) -> bool:
+        return True
+
+    @property
+    def one_way(self) -> "Anova":
+        """The table whose `subject` and `within` give the one-way forms."""
+        return self
+
+    @property
+    def error_df(self) -> float:
+        return (self.n - 1) * (self.occasions - 1)  # type: ignore[no-any-return]
+
+    @property
+    def within_df(self) -> float:
+        return self.n * (self.occasions - 1)  # type: ignore[no-any-return]
+
+    @property
+    def occasion_square(self) -> tuple[float, float]:
+        """The variance of the occasions' means, and its df."""
+        return self.occasion / self.n, self.occasions - 1
+
+    @property
+    def occasion_reach(self) -> Floats:
+        """How far below and above its estimate the variance of all the occasions of this kind may lie."""
+        square, df = self.occasion_square
+        moves = square * (df / special.chdtri(df, [ALPHA / 2, 1 - ALPHA / 2]) - 1)
+        return np.asarray(np.maximum(moves, -max(self.components[1], 0)))
+
+    def among(self, kept: Flags) -> "Anova":
+        return two_way_anova((self.deviations + self.means)[kept], counts=self.counts[kept])
+
     @cached_property
     def residuals(self) -> Floats:
-        return np.asarray(self.deviations - self.deviations.mean(axis=1, keepdims=True))
+        return np.asarray(self.deviations - np.nanmean(self.deviations, axis=1, keepdims=True))
 
     @cached_property
     def jackknifed(self) -> MeanSquares:
@@ -69,12 +107,19 @@ class Anova(MeanSquares):
     def kurtosis(self) -> float:
         """That of the scores, which is 3 if they are normal."""
         squares = self.deviations**2
-        second, fourth = (self.counts @ each.mean(axis=1) / self.n for each in (squares, squares**2))
+        second, fourth = (self.counts @ np.nanmean(each, axis=1) / self.n for each in (squares, squares**2))
         return float(divide(fourth, second**2))
 
 
 def complete_cases(scores: ArrayLike, counts: ArrayLike | None) -> tuple[Floats, Integers, Integers]:
     """The rows of a table of scores that have no NaN, how many people each stands for, and their places."""
+    return scored_rows(scores, counts, None)
+
+
+def scored_rows(
+    scores: ArrayLike, counts: ArrayLike | None, least: int | None
+) -> tuple[Floats, Integers, Integers]:
+    """The same for the rows with at `least` so many scores, or with all."""
     # A DataFrame's NA is no float.
     values = np.asarray(scores.astype(float) if hasattr(scores, "iloc") else scores, dtype=float)  # type: ignore[union-attr]
     if values.ndim != 2 or values.shape[1] < 2:
@@ -84,7 +129,7 @@ def complete_cases(scores: ArrayLike, counts: ArrayLike | None) -> tuple[Floats,
     if np.isinf(values).any():
         raise ValueError("scores must be finite, with NaN for no answer")
     frequencies = row_counts(counts, len(values))
-    rows = np.flatnonzero(~np.isnan(values).any(axis=1) & (frequencies > 0))
+    rows = np.flatnonzero((np.isfinite(values).sum(axis=1) >= (least or values.shape[1])) & (frequencies > 0))
     return values[rows], frequencies[rows], rows
 
 

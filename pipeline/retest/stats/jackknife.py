@@ -17,6 +17,8 @@ _LEAST_ERROR_LEFT = 1 / 4
 _LEAST_SIGNAL_LEFT = 1e-6
 _LEAST_DF = 3
 _LEAST_SHARE = 0.85
+# Fewer raters say too little of other raters for an interval to be of use.
+FEWEST_SAMPLED = 5
 
 
 def check_interval(interval: str) -> None:
@@ -24,16 +26,23 @@ def check_interval(interval: str) -> None:
         raise ValueError(f"interval is {interval!r}; it must be robust or normal")
 
 
-def ratio_limits(signal: Floats, error: Floats, counts: Integers, columns: int, kurtosis: float) -> Floats:
+def ratio_limits(signal: Floats, error: Floats, counts: Integers, columns: float, kurtosis: float) -> Floats:
     """For the mean square of people over that of error. Each has its estimate, then that without each row.
 
     Scores with a `kurtosis` above 3 widen log F, and a small sample may show the jackknife nothing of that.
     """
-    n = counts.sum()
-    normal_se = np.sqrt(2 * columns / ((n - 1) * (columns - 1)) * max(kurtosis / 3, 1) ** min(20 / n, 1))
-    logs = _log_shares(signal, _LEAST_SIGNAL_LEFT) - _log_shares(error, _LEAST_ERROR_LEFT)
-    reach = min(_half_width(logs, counts, normal_se), 30)
+    normal_variance = 2 * columns / ((counts.sum() - 1) * (columns - 1))
+    reach = ratio_reach(signal, error, counts, normal_variance, kurtosis)
     return np.asarray(signal[0] / error[0] * np.exp([-reach, reach]))
+
+
+def ratio_reach(
+    signal: Floats, error: Floats, counts: Integers, normal_variance: float, kurtosis: float
+) -> float:
+    """Half the width of that interval on the log scale, given the variance of the log on normal scores."""
+    normal_se = np.sqrt(normal_variance * max(kurtosis / 3, 1) ** min(20 / counts.sum(), 1))
+    logs = _log_shares(signal, _LEAST_SIGNAL_LEFT) - _log_shares(error, _LEAST_ERROR_LEFT)
+    return min(_half_width(logs, counts, normal_se), 30)
 
 
 def variance_limits(variance: Floats, counts: Integers, most_df: float) -> Floats:

@@ -14,18 +14,21 @@ from retest.stats.results import Estimate, Numbers
 _FEWEST_AT_A_LEVEL = 8
 
 
-def measurement_error(scores: ArrayLike | Anova, *, interval: Interval = "robust") -> dict[str, Estimate]:
+def measurement_error(
+    scores: ArrayLike | Anova, *, interval: Interval = "robust", sampled: bool = False
+) -> dict[str, Estimate]:
     """`sem` and `sdc` (de Vet et al. 2006), and for two occasions `bias`, `lower_limit` and `upper_limit`.
 
     SEM is the agreement form, √(occasion + error variance), with a negative occasion variance taken as 0.
     SDC is 1.96 · √2 · SEM. The rest are Bland and Altman's (1986). `robust` intervals come from the
     jackknife over people, and `normal` ones assume normal errors. Without error variance there are none.
+    If the columns are `sampled`, those of the SEM and SDC allow for others like them.
     """
     check_interval(interval)
     anova = scores if isinstance(scores, Anova) else two_way_anova(scores)
-    sem = np.sqrt([_agreement_variance(anova), *_variance_limits(anova, interval)])
+    sem = np.sqrt([_agreement_variance(anova), *_variance_limits(anova, interval, sampled)])
     found = {"sem": sem, "sdc": Z_95 * math.sqrt(2) * sem}
-    found |= _limits_of_agreement(anova, interval) if anova.occasions == 2 else {}
+    found |= _limits_of_agreement(anova, interval) if anova.paired else {}
     return {
         name: Estimate(n=anova.n, estimate=estimate, ci_low=low, ci_high=high)
         for name, (estimate, low, high) in found.items()
@@ -36,16 +39,18 @@ def _agreement_variance(squares: MeanSquares) -> Numbers:
     return squares.error + np.maximum(squares.components[1], 0)
 
 
-def _variance_limits(anova: Anova, interval: Interval) -> Floats:
-    n, k, variance = anova.n, anova.occasions, _agreement_variance(anova)
-    df = float((n - 1) * (k - 1))
-    if not anova.error > 0 or (interval == "robust" and n < 3):
+def _variance_limits(anova: Anova, interval: Interval, sampled: bool) -> Floats:
+    variance, df = _agreement_variance(anova), float(anova.error_df)
+    if not anova.error > 0 or (interval == "robust" and anova.n < 3):
         return np.full(2, np.nan)
     if interval == "robust":
-        return variance_limits(_agreement_variance(anova.jackknifed), anova.counts, df)
+        limits = variance_limits(_agreement_variance(anova.jackknifed), anova.counts, df)
+        if sampled:
+            limits = np.maximum(variance + np.hypot(limits - variance, anova.occasion_reach) * [-1, 1], 0)
+        return limits
     if variance > anova.error:  # Satterthwaite's df, with the occasions as a sample of possible ones.
-        noise = (anova.occasion / n) ** 2 / (k - 1) + (anova.error * (n - 1) / n) ** 2 / df
-        df = min(df, variance**2 / noise)
+        square, own_df = anova.occasion_square
+        df = min(df, variance**2 / (square**2 / own_df + (variance - square) ** 2 / df))
     return np.asarray(variance * df / special.chdtri(df, [ALPHA / 2, 1 - ALPHA / 2]))
 
 
@@ -70,15 +75,15 @@ def _limits_of_agreement(anova: Anova, interval: Interval) -> dict[str, Floats]:
 
 def error_trend(anova: Anova) -> Estimate:
     """Spearman's correlation of a person's mean score with the size of their error, and its t test."""
-    means, sizes = person_means(anova), np.linalg.norm(anova.residuals, axis=1)
-    level, size = (_centred_ranks(each, anova.counts) for each in (means, _rounded(sizes)))
+    means, sizes = person_means(anova), np.nanstd(anova.residuals, axis=1, ddof=1)
+    level, size = (centred_ranks(each, anova.counts) for each in (means, rounded(sizes)))
     r = divide(anova.counts @ (level * size), np.sqrt((anova.counts @ level**2) * (anova.counts @ size**2)))
     t = r * np.sqrt(divide(max(anova.n - 2, 0), np.maximum(1 - r**2, 1e-300)))
     return Estimate(n=anova.n, estimate=float(r), p_value=float(2 * special.stdtr(anova.n - 2, -abs(t))))
 
 
 def person_means(anova: Anova) -> Floats:
-    return _rounded(anova.deviations.mean(axis=1) + anova.means.mean())
+    return rounded(np.nanmean(anova.deviations, axis=1) + anova.means.mean())
 
 
 def level_cuts(anova: Anova) -> list[float]:
@@ -97,13 +102,13 @@ def level_cuts(anova: Anova) -> list[float]:
     return cuts
 
 
-def _rounded(values: Floats) -> Floats:
+def rounded(values: Floats) -> Floats:
     """Rounding error must not break a tie."""
     largest = np.abs(values).max(initial=0)
     return np.round(values, 10 - math.ceil(math.log10(largest))) if largest > 0 else values
 
 
-def _centred_ranks(values: Floats, counts: Integers) -> Floats:
+def centred_ranks(values: Floats, counts: Floats | Integers) -> Floats:
     position = np.unique(values, return_inverse=True)[1]
     ties = np.bincount(position, counts)
     return np.asarray((ties.cumsum() - ties / 2 - ties.sum() / 2)[position])

@@ -3,13 +3,10 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import Literal
 
 import numpy as np
-from pydantic import Field
 
 from retest.analyses import drift, verdicts
-from retest.analyses.bibliography import method
 from retest.analyses.frame import Caution, PerMeasure, Placed
 from retest.analyses.headlines import (
     estimate_text,
@@ -19,14 +16,17 @@ from retest.analyses.headlines import (
     item_points,
     point,
 )
-from retest.analyses.icc import tables
+from retest.analyses.icc import pairs, raters, tables
 from retest.analyses.icc.bland_altman import bland_altman
 from retest.analyses.icc.errors import ItemErrors
+from retest.analyses.icc.methods import FORMS, methods
+from retest.analyses.icc.options import IccOptions
+from retest.analyses.icc.pairs import PAIRS
+from retest.analyses.icc.raters import RATERS
 from retest.analyses.icc.tables import DRIFT, ERROR, ERROR_BY_LEVEL, ICC, OTHER_NAMES, VARIANCE
-from retest.analyses.options import MeasuresOptions, Needs
+from retest.analyses.pairs import chosen_pairs, pairs_shown
 from retest.analyses.rows import item_phrase, join_notes, span
 from retest.analyses.sample.first_answers import SELECTIVE, returned_selectively
-from retest.analyses.verdicts import CICCHETTI
 from retest.results.figures import Figure
 from retest.results.formatting import (
     PLAIN,
@@ -39,80 +39,103 @@ from retest.results.formatting import (
     sentence_case,
 )
 from retest.results.report import DRIFT as DRIFT_FOUND
-from retest.results.report import Concern, Conclusion, Finding, Method, Prose
+from retest.results.report import Concern, Conclusion, Finding, Method
 from retest.results.tables import Row, Table
-from retest.stats.anova import two_way_anova
+from retest.results.words import words
+from retest.stats.anova import Anova, two_way_anova
+from retest.stats.arrays import Floats
 from retest.stats.intraclass import icc_of
-from retest.stats.jackknife import Interval
-
-_FORMS = Prose(
-    "A two-way random model takes the occasions or raters as a sample of possible ones, and a two-way mixed "
-    "model as the only ones of interest. The numbers are the same in both. Absolute agreement (A) asks for "
-    "the same scores, and consistency (C) only that people keep their distances from each other. Shrout and "
-    "Fleiss call two-way random absolute agreement ICC(2,1), and two-way mixed consistency ICC(3,1). The "
-    "one-way form (1) is for people who each had different raters. A form that ends in k is for the mean of "
-    "all occasions, so report it only if that mean is what will be used."
-)
-
-
-class IccOptions(MeasuresOptions):
-    needs = Needs(
-        ("continuous", "ordinal"),
-        "An ICC treats answers as amounts, but codes such as activity numbers or yes and no are only "
-        "names: activity 7 is not more than activity 5, and numbering the activities differently would "
-        "change the ICC. Use kappa. An ICC does suit the sum of binary items, defined under scores.",
-    )
-
-    form: Literal["ICC(A,1)", "ICC(C,1)", "ICC(1,1)", "ICC(A,k)", "ICC(C,k)", "ICC(1,k)"] = "ICC(A,1)"
-    """The form that leads and gets the verdict."""
-    interval: Interval = "robust"
-    """robust holds on floored and skewed scores; normal reproduces SPSS and R."""
-    criterion: float = Field(default=0.7, ge=0, le=1)
-    """The lowest ICC that is good enough."""
+from retest.stats.jackknife import FEWEST_SAMPLED
 
 
 class Icc(PerMeasure[IccOptions]):
     """`items` has each item's leading form, and `errors` its measurement error."""
 
-    heading = "Reliability of {}"
-    question = "Do people get the same score each time, and how large must a change be to be real?"
-    tables = ICC, ERROR, ERROR_BY_LEVEL, VARIANCE, DRIFT
-    explained = (_FORMS,)
+    question = "Do $people get the same score each time, and how large must a change be to be real?"
+    tables = ICC, ERROR, ERROR_BY_LEVEL, VARIANCE, DRIFT, PAIRS, RATERS
+    explained = (FORMS,)
 
     def rows(self) -> Iterator[Placed]:
-        for at, item in enumerate(self.measure.items):
-            keys = {"measure": self.measure.name, "item": item}
-            self._last = two_way_anova(self.measure.points(np.s_[:, at]), counts=self.panel.sample.counts)
-            yield from tables.item_rows(keys, self._last, self.options.interval, len(self.measure.items))
+        measure, options, counts = self.measure, self.options, self.panel.sample.counts
+        self.form, self.bands = options.form_for(measure), verdicts.BANDS[options.bands]
+        self.sampled = words().rated and int((counts @ measure.present > 0).sum()) >= FEWEST_SAMPLED
+        self.has_gaps, names, size = False, measure.occasions, len(measure.items)
+        self._pairs = chosen_pairs(measure, counts) if self.many_occasions else []
+        for at, item in enumerate(measure.items):
+            keys, scores = {"measure": measure.name, "item": item}, measure.points(np.s_[:, at])
+            self._last = anova = options.anova(measure, scores, counts)
+            self.has_gaps |= bool(np.isnan(anova.deviations).any())
+            yield from tables.item_rows(keys, anova, options.interval, size, self.sampled)
+            yield (
+                RATERS,
+                [keys | row for row in raters.rater_rows(anova, names, size)] if words().rated else [],
+            )
+            for i, j in self._pairs:
+                own = two_way_anova(scores[anova.rows][:, [i, j]], counts=anova.counts)
+                cells = pairs.pair_cells(own, self.form, options.interval)
+                yield PAIRS, [keys | {"first": names[i], "second": names[j]} | cells]
 
     def judge(self) -> None:
-        self.form, self.drifted = self.options.form, drift.significant(self[DRIFT].rows)
+        self.drifted = drift.significant(self[DRIFT].rows)
         self.items = self[ICC].where(form=self.form).rows
         self.errors = {item: ItemErrors() for item in self.measure.items}
         for row in self[ERROR].rows:
             self.errors[row["item"]].overall[row["quantity"]] = row
         for row in self[ERROR_BY_LEVEL].rows:
             self.errors[row["item"]].levels.setdefault(row["level"], {})[row["quantity"]] = row
-        # The F interval of absolute agreement allows for other occasions, which more people do not narrow.
-        forecast = self.options.interval == "robust" or "A" not in self.form
+        # An interval that allows for other raters or occasions does not close in with more subjects.
+        forecast = (self.options.interval == "robust" and not self.sampled) or "A" not in self.form
         for row in self.items:
-            verdicts.judge(row, self.options.criterion, CICCHETTI, forecast=forecast)
+            verdicts.judge(row, self.options.criterion, self.bands, forecast=forecast)
         self._deciders, anova = [], self._last
         del self._last
         if not self.is_battery and self.items[0]["side"] and anova.n > 2:
-            without_each, people = icc_of(anova.jackknifed, self.form)[1:], self.panel.sample.take(anova.rows)
-            self._deciders = verdicts.deciders(self.items[0], without_each, people)
+            people = self.panel.sample.take(anova.rows)
+            self._deciders = verdicts.deciders(self.items[0], self._without_each(anova), people)
+
+    def _without_each(self, anova: Anova) -> Floats:
+        one_way = "(1" in self.form
+        found = icc_of((anova.one_way if one_way else anova).jackknifed, self.form)
+        moves = np.nan_to_num(np.abs(found[1:] - found[0]))
+        if not self.has_gaps or moves.max() < verdicts.WIDE_MARGIN / 4:
+            return np.asarray(found[1:])
+        # With gaps the jackknife is approximate, so the one who may decide is left out in earnest.
+        left = np.arange(len(moves)) == moves.argmax()
+        less = self.options.anova(self.measure, anova.deviations + anova.means, anova.counts - left)
+        return np.asarray(np.where(left, icc_of(less.one_way if one_way else less, self.form), found[0]))
+
+    @property
+    def reliability(self) -> str:
+        return f"{'inter-rater ' if words().rated else 'intra-rater ' * bool(self.measure.within)}reliability"
+
+    def title(self) -> str:
+        return f"{sentence_case(self.reliability)} of {self.labels(3)}"
+
+    def asked(self) -> str:
+        rated = "Do the raters give $a_person the same score, and how far apart can they be by error alone?"
+        return rated if words().rated else self.question
 
     def analysed(self) -> Sequence[Row]:
         return self.items
+
+    def lacking(self) -> str:
+        return "second score" if any(each.has_gaps for each in self.peers) else "answer"
+
+    def stacked(self, table: Table) -> Table:
+        whole = super().stacked(table).worded()
+        return replace(
+            whole, values=tuple(self.bands.columns[0] if c.name == "band" else c for c in whole.values)
+        )
 
     def rationale(self) -> Iterator[str]:
         spss, shrout_fleiss = OTHER_NAMES[self.form]
         yield (
             f"Scores are amounts, so the intraclass correlation (ICC) suits them. {self.form} leads: {spss} "
             f"in SPSS, and {shrout_fleiss} in Shrout and Fleiss. It "
-            f"{'does not count' if 'C,' in self.form else 'counts'} a shift between occasions as error."
+            f"{'does not count' if 'C,' in self.form else 'counts'} {_shift()} as error."
         )
+        if self.has_gaps:
+            yield f"It uses {words().everyone} with two or more scores, through a mixed model."
 
     def finding(self) -> Finding:
         row = self.items[0]
@@ -131,11 +154,12 @@ class Icc(PerMeasure[IccOptions]):
         row, items = self.items[0], self.items if self.is_battery else ()
         if self.is_battery:
             row = {"criterion": row["criterion"], "verdict": self._shared_verdict()}
-        found = verdicts.conclusion_on(f"the reliability of {self.label}", row, self.measure, items)
+        found = verdicts.conclusion_on(f"the {self.reliability} of {self.label}", row, self.measure, items)
         if not self.drifted:
             return found
         moved = {DRIFT_FOUND: [each["item"] for each in self.drifted]} if self.is_battery else {}
-        text, claims = f"{found.text}, and its mean shifted", (*found.claims, DRIFT_FOUND)
+        shifted = "some raters scored higher than others" if words().rated else "its mean shifted"
+        text, claims = f"{found.text}, and {shifted}", (*found.claims, DRIFT_FOUND)
         return replace(found, text=text, claims=claims, items={**found.items, **moved})
 
     def _shared_verdict(self) -> str | None:
@@ -159,16 +183,19 @@ class Icc(PerMeasure[IccOptions]):
             yield f"{label} ({span(item['n'] for item in self.items)}): {self._range(style)}"
             yield from verdicts.short_items(self.measure, self.items)
             if names := [item_phrase(self.measure, each["item"]) for each in self.drifted]:
-                yield f"The mean shifted between occasions for {listing(names, 5)}."
+                yield f"The mean {_shifted()} for {listing(names, 5)}."
         elif row["estimate"] is None:
             yield f"{label} has no ICC (n = {count(row['n'])}). {row['note']}"
         else:
             yield self._reliability(row, style)
+            yield from () if style.apa or not row["verdict"] else self._scope()
             yield from (each.sentence(style) for each in self._deciders)
             yield from () if style.apa or not row["verdict"] else self._shares()
             yield from self.errors[row["item"]].sentences(style)
-            yield from self._shift(style)
-        if self.drifted and returned_selectively(self.measure, self.panel):
+            yield from pairs.pair_range(self[PAIRS].rows, style)
+            yield from self._means(style)
+        yield from raters.retraining(self.measure, self[RATERS].rows, style)
+        if self.drifted and not words().rated and returned_selectively(self.measure, self.panel):
             yield SELECTIVE
 
     def _reliability(self, row: Row, style: Style) -> str:
@@ -177,42 +204,50 @@ class Icc(PerMeasure[IccOptions]):
             return f"For {self.label}, {found}, which cannot be judged without an interval."
         if style.apa:
             return (
-                f"The reliability of {self.label} was {row['band']}, {found}{verdicts.verdict_clause(row)}."
+                f"The {self.reliability} of {self.label} was {row['band']}, "
+                f"{found}{verdicts.verdict_clause(row)}."
             )
         return (
-            f"{sentence_case(self.label)}: {self.form} is {CICCHETTI.reading(row)}. "
+            f"{sentence_case(self.label)}: {self.form} is {self.bands.reading(row)}. "
             f"{verdicts.verdict_sentence(row)}"
         )
 
-    def _shares(self) -> Iterator[str]:
-        people, occasions, rest = (percent(each["share"]) for each in self[VARIANCE].rows)
-        yield (
-            f"Of the variance, {people} lies between people, {occasions} between occasions and {rest} is "
-            "error."
-        )
+    def _scope(self) -> Iterator[str]:
+        if words().rated and self.options.interval == "robust" and "A" in self.form:
+            few = "is for these raters, who are too few to speak for others"
+            yield f"The interval {'allows for other raters like these' if self.sampled else few}."
 
-    def _shift(self, style: Style) -> Iterator[str]:
-        (test,), (errors,) = self[DRIFT].rows, self.errors.values()
-        if not errors.overall["sem"]["estimate"]:
+    def _shares(self) -> Iterator[str]:
+        people, *occasions, rest = (percent(each["share"]) for each in self[VARIANCE].rows)
+        between = "".join(f", {share} between {words().occasions}" for share in occasions)
+        yield f"Of the variance, {people} lies between {words().people}{between} and {rest} is error."
+
+    def _means(self, style: Style) -> Iterator[str]:
+        (errors,), tests = self.errors.values(), self[DRIFT].rows
+        if not (errors.overall["sem"]["estimate"] and tests and (test := tests[0])["p_value"] is not None):
             return
         if bias := errors.overall.get("bias"):
-            first, second = self.measure.occasions
             change = drift.change_phrase(bias, style, "", number)
-            verdict = "a clear shift" if self.drifted else "no clear shift"
+            shift = "rater bias" if words().rated else "shift"
+            verdict = f"{'a ' * (not words().rated) if self.drifted else 'no '}clear {shift}"
             yield (
-                f"From {first} to {second} the mean {change}, which {'was' if style.apa else 'is'} "
-                f"{verdict}, {style.p(test['p_value'])}."
+                f"{sentence_case(drift.from_to(*self.measure.occasions))} the mean {change}, which "
+                f"{'was' if style.apa else 'is'} {verdict}, {style.p(test['p_value'])}."
             )
         else:
             verdict = "differed" if self.drifted else "did not clearly differ"
             f_test = style.test("F", test["statistic"], test["p_value"], test["df"], test["df2"])
             yield (
-                f"The means of the occasions {verdict}, "
+                f"The means of the {words().occasions} {verdict}, "
                 f"{f_test if test['statistic'] else style.p(test['p_value'])}."
             )
+            if self.drifted and not self[RATERS].rows:
+                yield from pairs.largest_shift(self[PAIRS].rows, style)
 
     def overview(self) -> Iterator[Figure]:
         alone, criterion = len(self.peers) == 1, self.options.criterion
+        if alone and not self.is_battery:
+            yield from raters.severity_figures(self.measure, self[RATERS].rows)
         points = [p for each in self.peers for p in item_points(each.measure, each.items, alone=alone)]
         if len(points) == 1 and self.many_occasions:
             points = [point(row["form"], row) for row in self[ICC].rows]
@@ -221,15 +256,19 @@ class Icc(PerMeasure[IccOptions]):
             f"lies wholly to the right of {coefficient(criterion)}."
         )
         title, axis = "Reliability against the criterion", "Intraclass correlation"
-        return verdicts.against_criterion(title, text, points, axis, criterion)
+        yield from verdicts.against_criterion(title, text, points, axis, criterion)
 
     def figures(self) -> Iterator[Figure]:
-        for row in () if self.many_occasions else estimated(self.items)[:1]:
+        if len(self.peers) > 1 or self.is_battery:
+            yield from raters.severity_figures(self.measure, self[RATERS].rows)
+        for row in estimated(self.items)[:1] if self[ERROR].where(quantity="bias").rows else ():
             yield bland_altman(self.measure, row["item"], self.panel.sample.counts, self.errors[row["item"]])
 
     def main_tables(self) -> Iterator[Table]:
         rows = [each._main_row(row) for each in self.peers for row in each.items]
         yield replace(tables.main_table(self.form), rows=tuple(rows))
+        if len(self.peers) == 1 and not self.is_battery:
+            yield from raters.standing_out(self[RATERS]) if self[RATERS].rows else pairs.shown(self[PAIRS])
 
     def _main_row(self, row: Row) -> Row:
         errors = self.errors[row["item"]]
@@ -243,13 +282,15 @@ class Icc(PerMeasure[IccOptions]):
     def cautions(self) -> Iterator[Caution]:
         yield from verdicts.verdict_cautions(self.named, self.items, self.options.criterion)
         yield from (each.caution(self.label, self.form) for each in self._deciders)
-        text = f"The mean of {{}} shifted between occasions. {drift.ADVICE}"
+        text = f"The mean of {{}} {_shifted()}{', which is rater bias' * words().rated}. {drift.advice()}"
+        if which := pairs_shown(self.measure, len(self._pairs)):
+            yield Caution(self.label, "pairs_shown", which)
         yield Caution(self.named(self.drifted), "drift", text, Concern.DRIFT)
         yield Caution(
             self.named(row for row in self.items if self.errors[row["item"]].levels),
             "uneven_error",
             "The error of {} depends on the score, so a single smallest detectable change or pair of limits "
-            "would not hold for everyone. Report them by level.",
+            f"would not hold for {words().everyone}. Report them by level.",
             Concern.MISLEADING,
         )
         yield Caution(
@@ -267,45 +308,15 @@ class Icc(PerMeasure[IccOptions]):
         )
 
     def methods(self) -> Iterator[Method]:
-        spss, shrout_fleiss = OTHER_NAMES[self.form]
-        yield method(
-            f"The reliability of {self.labels()} across {self.occasions()} was estimated among the people "
-            f"with a score on every occasion by the intraclass correlation {self.form} of McGraw and Wong "
-            f"(1996), or {shrout_fleiss} of Shrout and Fleiss (1979): {spss}.",
-            "mcgraw1996",
-            "shrout1979",
-        )
-        if self.options.interval == "robust":
-            yield method(
-                "Its 95% confidence interval, for these occasions, came from the jackknife over people on "
-                "Fisher's z."
-            )
-        else:
-            yield method("Its 95% confidence interval came from the F distribution.")
-        if self.measure.level == "ordinal":
-            yield method("Ordered categories were treated as scores.")
-        yield method(
-            "The standard error of measurement (SEM) included the variance between occasions, and the "
-            "smallest detectable change (SDC) was 1.96 × √2 × SEM (de Vet et al., 2006).",
-            "devet2006",
-        )
-        if self.many_occasions:
-            test = "a repeated-measures F test with Huynh and Feldt's (1976) correction"
-            yield method(f"The means of the occasions were compared by {test}.", "huynh1976")
-        else:
-            yield method(
-                "Limits of agreement were the mean difference ± 1.96 SD (Bland & Altman, 1986), and the mean "
-                "difference was tested by a paired t test.",
-                "bland1986",
-            )
-        if self[ERROR_BY_LEVEL].rows:
-            yield method(
-                "Where the size of a person's error went with their mean score (by Spearman's "
-                "correlation), the error was estimated within levels of that mean."
-            )
-        if self.items[0]["verdict"] and not self.is_battery:
-            yield CICCHETTI.source
-        yield verdicts.criterion_method(self.options.criterion)
+        return methods(self)
+
+
+def _shift() -> str:
+    return "rater bias" if words().rated else f"a shift between {words().occasions}"
+
+
+def _shifted() -> str:
+    return "differed between raters" if words().rated else "shifted between occasions"
 
 
 TITLE, OPTIONS, run = "Intraclass correlation", IccOptions, Icc.run

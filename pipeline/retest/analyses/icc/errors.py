@@ -1,10 +1,12 @@
-"""One item's measurement error in words: for everyone, or level by level where it depends on the score."""
+"""One item's measurement error in words: overall, or level by level where it depends on the score."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
+from retest.analyses.drift import changed
 from retest.results.formatting import Style, count, number
 from retest.results.tables import Row
+from retest.results.words import words
 
 
 @dataclass
@@ -31,15 +33,12 @@ class ItemErrors:
 
     def sentences(self, style: Style) -> Iterator[str]:
         if not self.overall["sem"]["estimate"]:
-            yield "No score changed, so the size of the error cannot be told."
+            yield f"No score {changed()}, so the size of the error cannot be told."
         elif self.levels:
             yield from self._by_level(style)
         else:
             sem, sdc = (number(self.overall[quantity]["estimate"]) for quantity in ("sem", "sdc"))
-            plain = (
-                f"A score is typically off by {sem}, so one person's change must pass {sdc} to be more than "
-                "error."
-            )
+            plain = f"A score is typically off by {sem}, so {_must_pass(sdc)}."
             yield f"The SEM was {sem} and the SDC {sdc}." if style.apa else plain
             if "bias" in self.overall:
                 opening = (
@@ -56,7 +55,13 @@ class ItemErrors:
                 limits = f", with limits of agreement of {_limits(own)}" if "bias" in own else ""
                 yield f"{scores} (n = {count(own['sem']['n'])}), the SEM was {sem} and the SDC {sdc}{limits}."
             else:
-                yield f"{scores}, one person's change must pass {sdc} to be more than error."
+                yield f"{scores}, {_must_pass(sdc)}."
+
+
+def _must_pass(sdc: str) -> str:
+    gap = f"a difference between two raters' scores of one {words().person}"
+    change = f"one {words().person}'s change"
+    return f"{gap if words().rated else change} must pass {sdc} to be more than error"
 
 
 def _limits(errors: dict[str, Row]) -> str:

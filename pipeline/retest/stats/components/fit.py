@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy import optimize, sparse, special
+from scipy import sparse, special
 
 from retest.stats.anova import NOISE
 from retest.stats.arrays import ALPHA, Z_95, Floats, Integers, divide
@@ -182,6 +182,8 @@ def _maximum(here: Likelihood, least: Floats) -> Likelihood:
 
 def _bounded_step(here: Likelihood, least: Floats) -> Floats:
     """To the top of the quadratic that fits here, with no variance below its least."""
+    from scipy.optimize import nnls
+
     # A term that the fixed effects hold has no information, and goes to 0.
     told = here.traces * here.variances.sum() > 1e-9 * here.error
     size = np.sqrt(np.diag(here.information)[told])
@@ -190,5 +192,5 @@ def _bounded_step(here: Likelihood, least: Floats) -> Floats:
     root = roots[:, None] * axes.T
     target = root @ (size * (here.variances - least)[told]) + (here.gradient[told] / size) @ axes / roots
     top = least.copy()
-    top[told] += optimize.nnls(root, target)[0] / size
+    top[told] += nnls(root, target)[0] / size
     return top - here.variances

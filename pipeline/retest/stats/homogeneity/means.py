@@ -19,7 +19,7 @@ def mean_change(changes: Floats, counts: Floats | Integers) -> Estimate:
     variance = divide((counts * (changes - mean[..., None]) ** 2).sum(-1), np.maximum(n - 1, 0))
     se = np.where(variance > 1e-20 * mean**2, np.sqrt(divide(variance, n)), np.nan)
     t, margin = mean / se, special.stdtrit(n - 1, 1 - ALPHA / 2) * se
-    p_value = np.where(n > 0, np.fmax(2 * special.stdtr(n - 1, -np.abs(t)), _least_p(changers)), np.nan)
+    p_value = np.where(n > 0, np.fmax(2 * special.stdtr(n - 1, -np.abs(t)), least_p(changers)), np.nan)
     limits = {"ci_low": mean - margin, "ci_high": mean + margin}
     return Estimate(
         n=n, estimate=mean, se=se, statistic=t, df=np.maximum(n - 1, 0), p_value=p_value, **limits
@@ -38,9 +38,9 @@ def equal_means(anova: Anova) -> Test:
     changers = anova.counts @ (
         np.ptp(anova.deviations + anova.means, axis=1) > 1e-12 * np.abs(anova.means).max()
     )
-    p_value = np.fmax(special.fdtrc(df1, df1 * (n - 1), f), _least_p(changers * df)) if anova.occasion else 1
+    p_value = np.fmax(special.fdtrc(df1, df1 * (n - 1), f), least_p(changers * df)) if anova.occasion else 1
     return Test(n=n, statistic=f, df=df1, df2=df1 * (n - 1), p_value=float(p_value))
 
 
-def _least_p(changers: Floats | Integers) -> Floats:
+def least_p(changers: Floats | Integers) -> Floats:
     return np.asarray(0.5 ** np.clip(changers - 1.0, 0, 1000))
