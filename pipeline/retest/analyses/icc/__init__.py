@@ -19,7 +19,7 @@ from retest.analyses.headlines import (
 from retest.analyses.icc import pairs, raters, tables
 from retest.analyses.icc.bland_altman import bland_altman
 from retest.analyses.icc.errors import ItemErrors
-from retest.analyses.icc.methods import FORMS, methods
+from retest.analyses.icc.methods import among, forms, methods
 from retest.analyses.icc.options import IccOptions
 from retest.analyses.icc.pairs import PAIRS
 from retest.analyses.icc.raters import RATERS
@@ -39,7 +39,7 @@ from retest.results.formatting import (
     sentence_case,
 )
 from retest.results.report import DRIFT as DRIFT_FOUND
-from retest.results.report import Concern, Conclusion, Finding, Method
+from retest.results.report import Concern, Conclusion, Finding, Method, Prose
 from retest.results.tables import Row, Table
 from retest.results.words import words
 from retest.stats.anova import Anova, two_way_anova
@@ -53,7 +53,6 @@ class Icc(PerMeasure[IccOptions]):
 
     question = "Do $people get the same score each time, and how large must a change be to be real?"
     tables = ICC, ERROR, ERROR_BY_LEVEL, VARIANCE, DRIFT, PAIRS, RATERS
-    explained = (FORMS,)
 
     def rows(self) -> Iterator[Placed]:
         measure, options, counts = self.measure, self.options, self.panel.sample.counts
@@ -121,11 +120,15 @@ class Icc(PerMeasure[IccOptions]):
     def lacking(self) -> str:
         return "second score" if any(each.has_gaps for each in self.peers) else "answer"
 
+    def explanations(self) -> Iterator[Prose]:
+        return forms()
+
     def stacked(self, table: Table) -> Table:
         whole = super().stacked(table).worded()
-        return replace(
-            whole, values=tuple(self.bands.columns[0] if c.name == "band" else c for c in whole.values)
-        )
+        if table is not ICC:
+            return whole
+        values = tuple(self.bands.columns[0] if column.name == "band" else column for column in whole.values)
+        return replace(whole, values=values, caption=f"On {among(self)}. {whole.caption}")
 
     def rationale(self) -> Iterator[str]:
         spss, shrout_fleiss = OTHER_NAMES[self.form]
@@ -284,7 +287,7 @@ class Icc(PerMeasure[IccOptions]):
         yield from (each.caution(self.label, self.form) for each in self._deciders)
         text = f"The mean of {{}} {_shifted()}{', which is rater bias' * words().rated}. {drift.advice()}"
         if which := pairs_shown(self.measure, len(self._pairs)):
-            yield Caution(self.label, "pairs_shown", which)
+            yield Caution(self.label, "some_pairs", which)
         yield Caution(self.named(self.drifted), "drift", text, Concern.DRIFT)
         yield Caution(
             self.named(row for row in self.items if self.errors[row["item"]].levels),

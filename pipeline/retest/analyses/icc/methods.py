@@ -9,13 +9,13 @@ from retest.analyses.icc.raters import RATERS
 from retest.analyses.icc.tables import DRIFT, ERROR_BY_LEVEL, OTHER_NAMES
 from retest.results.formatting import counted
 from retest.results.report import Method, Prose
-from retest.results.words import words
+from retest.results.words import worded, words
 
 if TYPE_CHECKING:
     from retest.analyses.icc import Icc
 
-FORMS = Prose(
-    "A two-way random model takes the $occasions as a sample of possible ones, and a two-way mixed "
+_FORMS = (
+    "A two-way random model takes the {} as a sample of possible ones, and a two-way mixed "
     "model as the only ones of interest. The numbers are the same in both. Absolute agreement (A) asks for "
     "the same scores, and consistency (C) only that $people keep their distances from each other. Shrout and "
     "Fleiss call two-way random absolute agreement ICC(2,1), and two-way mixed consistency ICC(3,1). The "
@@ -24,14 +24,23 @@ FORMS = Prose(
 )
 
 
+def forms() -> Iterator[Prose]:
+    if words().occasion != "repeat":
+        yield Prose(worded(_FORMS.format("raters" if words().rated else "occasions or raters")))
+
+
+def among(icc: "Icc") -> str:
+    gaps = any(each.has_gaps for each in icc.peers)
+    return worded(f"the $people with {'two or more scores' if gaps else 'a score $on every $occasion'}")
+
+
 def methods(icc: "Icc") -> Iterator[Method]:
     say, (spss, shrout_fleiss) = words(), OTHER_NAMES[icc.form]
     size = max(len(each.measure.occasions) for each in icc.peers)
     across = icc.occasions() if say.occasion == "occasion" else counted(size, say.occasion)
-    whom = "two or more scores" if icc.has_gaps else f"a score {say.on} every {say.occasion}"
     yield method(
-        f"The {icc.reliability} of {icc.labels()} across {across} was estimated among the {say.people} "
-        f"with {whom} by the intraclass correlation {icc.form} of McGraw and Wong "
+        f"The {icc.reliability} of {icc.labels()} across {across} was estimated among {among(icc)} "
+        f"by the intraclass correlation {icc.form} of McGraw and Wong "
         f"(1996), or {shrout_fleiss} of Shrout and Fleiss (1979): {spss}.",
         "mcgraw1996",
         "shrout1979",

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from retest.analyses import drift
 from retest.analyses.headlines import estimated, lowest_rows
 from retest.analyses.privacy import FEWEST_DESCRIBED
+from retest.analyses.rows import FEW_PEOPLE, MOST_OF
 from retest.results.columns import NOTE, P_ADJUSTED, P_VALUE, PAIR, N, estimate, limits
 from retest.results.formatting import Style, count, number
 from retest.results.tables import Column, Kind, Row, Table
@@ -47,7 +48,9 @@ def pair_cells(anova: Anova, form: str, interval: Interval) -> Row:
 
 
 def pair_range(rows: Sequence[Row], style: Style) -> Iterator[str]:
-    if len(rows := estimated(rows)) > 1:
+    """A pair that few share would mostly set the range by chance."""
+    least = min(FEW_PEOPLE, MOST_OF * max((row["n"] for row in rows), default=0))
+    if len(rows := estimated(row for row in rows if row["n"] >= least)) > 1:
         lowest, highest = (
             f"{style.coefficient(row['estimate'])} ({row['first']} and {row['second']}, n = "
             f"{count(row['n'])})"
