@@ -20,6 +20,7 @@ OPTIONS = {
     "kappa": CATEGORICAL,
     "icc": {"measures": ["hours", "grade"]},
     "consistency": {"measures": ["does"]},
+    "generalizability": {"measures": ["does", "hours"]},
     "marginal_homogeneity": CATEGORICAL,
     "square_models": CATEGORICAL,
     "latent_trait": CATEGORICAL,

@@ -11,6 +11,7 @@ MODULES = {
     "kappa": "retest.analyses.kappa",
     "icc": "retest.analyses.icc",
     "consistency": "retest.analyses.consistency",
+    "generalizability": "retest.analyses.generalizability",
     "marginal_homogeneity": "retest.analyses.marginal_homogeneity",
     "square_models": "retest.analyses.square_models",
     "latent_trait": "retest.analyses.latent_trait",

@@ -21,6 +21,7 @@ _PUBLIC = {
     "anova": ("two_way_anova",),
     "unbalanced": ("one_way_anova", "reml_anova"),
     "components.fit": ("fit_components",),
+    "components.generalizability": ("generalizability",),
     "intraclass": ("intraclass_correlations",),
     "score_error": ("measurement_error",),
     "cronbach": ("cronbach_alpha",),
