@@ -20,10 +20,9 @@ from retest.results.report import Concern, Conclusion, Method, Verdict
 from retest.results.tables import Column, Kind, Row
 from retest.results.words import worded, words
 from retest.stats.arrays import Floats
+from retest.stats.sample_size import MOST_PEOPLE, Studies
 
-MOST_PEOPLE_ADVISED = 100_000
-
-_UNSETTLED = f"No study of up to {count(MOST_PEOPLE_ADVISED)} $people is likely to settle the verdict."
+_UNSETTLED = f"No study of up to {count(MOST_PEOPLE)} $people is likely to settle the verdict."
 COLUMNS = (
     CRITERION,
     VERDICT,
@@ -31,9 +30,6 @@ COLUMNS = (
     Column("people_needed", "$People to settle it", Kind.COUNT),
 )
 
-# An interval that just clears the criterion on average does so in half of all studies. It takes this many
-# times the people, ((1.96 + 0.84) / 1.96)², to do so in four out of five.
-_ASSURANCE = 2.05
 # By how much one person must move an estimate, across its criterion, to be called out.
 WIDE_MARGIN = 0.2
 # The words that read as a pass, and what stands for them beside a verdict that is not one.
@@ -132,11 +128,9 @@ def judge(row: Row, criterion: float, bands: Bands | None = None, *, forecast: b
     if bands:
         row["band"] = bands.band(row)
     if row.get("verdict") == "inconclusive" and forecast:
-        # The limit that crosses the criterion draws in as 1 / √n. A short arm grows towards the mean of both.
-        arm, gap = abs(row["ci_high" if estimate < criterion else "ci_low"] - estimate), criterion - estimate
-        reach = max(arm, (row["ci_high"] - row["ci_low"]) / 2)
-        needed = _ASSURANCE * row["n"] * (reach / gap) ** 2 if gap else math.inf
-        if needed > MOST_PEOPLE_ADVISED:
+        studies = Studies.like(row["n"], estimate, row["ci_low"], row["ci_high"])
+        needed = studies.people_to_settle(criterion)
+        if needed > MOST_PEOPLE:
             row["note"] = join_notes(row["note"], worded(_UNSETTLED))
         else:
             # Two digits are as many as such a forecast can bear.

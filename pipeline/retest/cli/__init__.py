@@ -14,6 +14,7 @@ from retest.cli.console import prepare_streams
 from retest.cli.example import example
 from retest.cli.history import diff, history
 from retest.cli.init import init
+from retest.cli.plan import plan
 from retest.cli.reshape import reshape
 from retest.cli.run import run
 from retest.cli.schedule import schedule
@@ -26,7 +27,7 @@ app = typer.Typer(
     no_args_is_help=True,
     pretty_exceptions_enable=False,
 )
-for command in (init, check, run, reshape, history, diff, schedule, example, schema):
+for command in (plan, init, check, run, reshape, history, diff, schedule, example, schema):
     app.command()(command)
 
 
