@@ -3,7 +3,8 @@
     python benchmarks/planning.py [icc] [kappa] [--runs 1000]
 
 The studies are synthetic, drawn here and not by the planner, and get the report's headline interval.
-Prints every plan, and exits with 1 if a share of successes is over 5 points from the assurance.
+Prints every plan, and exits with 1 if the share of successes is over 5 points below the assurance,
+or over 5 points above it even with one person fewer.
 """
 
 import argparse
@@ -89,6 +90,14 @@ def success(assumed, n, runs):
     return float(np.mean(high - low <= assumed.width if assumed.width else low >= assumed.criterion))
 
 
+def gap_of(assumed, n, runs):
+    """A wide gap may be chance, so it gets five times the runs. In a small study, one person can span it."""
+    gap = success(assumed, n, runs) - assumed.assurance
+    if abs(gap) > TOLERANCE / 2:
+        gap = success(assumed, n, 5 * runs) - assumed.assurance
+    return max(success(assumed, n - 1, 5 * runs) - assumed.assurance, 0) if gap > TOLERANCE else gap
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("coefficients", nargs="*", default=list(AIMS))
@@ -99,13 +108,10 @@ def main():
         for assumed in plans(coefficient):
             with threadpool_limits(1):
                 n = plan_study(assumed).n
-                gaps.append(success(assumed, n, arguments.runs) - assumed.assurance)
+                gaps.append(gap_of(assumed, n, arguments.runs))
             aim = f"width {assumed.width}" if assumed.width else f"criterion {assumed.criterion}"
-            print(
-                f"{coefficient} {assumed.expected}, {aim}, {assumed.occasions} occasions "
-                f"{assumed.shares or ''} n = {n}: {assumed.assurance + gaps[-1]:.3f} for {assumed.assurance}",
-                flush=True,
-            )
+            design = f"{assumed.occasions} occasions {assumed.shares or ''}, assurance {assumed.assurance}"
+            print(f"{coefficient} {assumed.expected}, {aim}, {design}: n = {n}, {gaps[-1]:+.3f}", flush=True)
         outside += sum(abs(gap) > TOLERANCE for gap in gaps)
         print(f"{len(gaps)} plans: from {100 * min(gaps):+.1f} to {100 * max(gaps):+.1f} points")
     return int(outside > 0)

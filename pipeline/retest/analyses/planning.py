@@ -10,10 +10,10 @@ from retest.errors import RefusalError
 from retest.results.formatting import count, counted, listing
 from retest.results.words import words
 from retest.stats.planned_studies import Design, icc_design, kappa_design
-from retest.stats.sample_size import ASSURANCE, FEWEST_PEOPLE, MOST_PEOPLE, smallest_study
+from retest.stats.sample_size import FEWEST_PEOPLE, MOST_PEOPLE, smallest_study
 
 _MOST_OCCASIONS, _MOST_CATEGORIES, _LEAST_SHARE = 20, 20, 0.001
-_NEARBY = 0.05
+_NEARBY, _USUAL_ASSURANCE = 0.05, 0.8
 
 
 @dataclass(frozen=True)
@@ -27,7 +27,7 @@ class Assumptions:
     expected: float
     criterion: float | None = None
     width: float | None = None
-    assurance: float = ASSURANCE
+    assurance: float = _USUAL_ASSURANCE
     occasions: int = 2
     shares: Sequence[float] = ()
     ordinal: bool = False
@@ -130,7 +130,9 @@ class SampleSize:
         """The people to analyse, by expected value and then by assurance. None is out of reach."""
         assumed = self.assumed
         others = [replace(assumed, expected=round(assumed.expected + s * _NEARBY, 9)) for s in (-1, 1)]
-        assurances = sorted({assumed.assurance, 0.9 if assumed.assurance <= ASSURANCE else ASSURANCE})
+        assurances = sorted(
+            {assumed.assurance, 0.9 if assumed.assurance <= _USUAL_ASSURANCE else _USUAL_ASSURANCE}
+        )
         return {
             each.expected: {
                 assurance: None if any(each.problems()) else each.people(assurance)

@@ -30,6 +30,8 @@ COLUMNS = (
     Column("people_needed", "$People to settle it", Kind.COUNT),
 )
 
+# The forecast rests on one study's interval, so it aims higher to settle at least four studies in five.
+_ASSURANCE = 0.85
 # By how much one person must move an estimate, across its criterion, to be called out.
 WIDE_MARGIN = 0.2
 # The words that read as a pass, and what stands for them beside a verdict that is not one.
@@ -129,7 +131,7 @@ def judge(row: Row, criterion: float, bands: Bands | None = None, *, forecast: b
         row["band"] = bands.band(row)
     if row.get("verdict") == "inconclusive" and forecast:
         studies = Studies.like(row["n"], estimate, row["ci_low"], row["ci_high"])
-        needed = studies.people_to_settle(criterion)
+        needed = studies.people_to_settle(criterion, _ASSURANCE)
         if needed > MOST_PEOPLE:
             row["note"] = join_notes(row["note"], worded(_UNSETTLED))
         else:

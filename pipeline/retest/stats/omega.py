@@ -14,6 +14,8 @@ from retest.stats.results import Estimate
 
 # An item with less of its variance than this to itself is on its way to none: a Heywood case.
 _LEAST_UNIQUENESS = 1e-4
+# One person moves log(1 − omega) this far only on a ridge of fits that are all equally good.
+_LONGEST_MOVE = 10
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -21,7 +23,7 @@ class Omega(Estimate):
     """`loadings` are standardised. After a `failure`, they and the estimate are NaN."""
 
     loadings: Floats
-    failure: Literal["improper", "no_convergence"] | None = None
+    failure: Literal["improper", "unsettled"] | None = None
 
 
 def mcdonald_omega(items: Correlations) -> Omega:
@@ -42,7 +44,7 @@ def mcdonald_omega(items: Correlations) -> Omega:
             if step.concave and step.gain < 1e-12:
                 break
     except ConvergenceError:
-        return absent(failure="no_convergence")
+        return absent(failure="unsettled")
     point = step.surface.point + step.move
     loadings, uniqueness = point[:k], np.exp(point[k:])
     common, unique = items.sd @ loadings, items.sd**2 * uniqueness
@@ -53,7 +55,10 @@ def mcdonald_omega(items: Correlations) -> Omega:
     move, precision = np.linalg.solve(step.surface.information, slope), _precision(loadings, uniqueness)
     form = precision @ (np.outer(move[:k], loadings) + np.diag(move[k:] * uniqueness / 2)) @ precision
     effects = np.einsum("ij,ij->i", items.scores @ form, items.scores)
-    ratios = total / unique.sum() * np.exp(np.r_[0, items.counts @ effects / n - effects] / (n - 1))
+    moves = np.r_[0, items.counts @ effects / n - effects] / (n - 1)
+    if np.abs(moves).max() > _LONGEST_MOVE:
+        return absent(failure="unsettled")
+    ratios = total / unique.sum() * np.exp(moves)
     sums = (items.scores @ items.sd) ** 2
     kurtosis = n * (items.counts @ sums**2) / np.maximum(items.counts @ sums, 1e-100) ** 2
     low, high = 1 - 1 / ratio_limits(ratios, np.ones(len(ratios)), items.counts, k, kurtosis)

@@ -19,7 +19,7 @@ Design = Callable[[int], Studies]
 _SEED = 0
 # The sizes at which the ICC's interval is simulated. Between them its reach is interpolated.
 _SIZES = FEWEST_PEOPLE * np.array([1, 2, 5, 20, 100])
-_RUNS = 2000
+_RUNS, _KINDS = 4000, 1000
 # With more patterns of answers than this, people are drawn one by one, and so many answers in all.
 _MOST_PATTERNS, _MOST_ANSWERS = 125, 400_000
 
@@ -60,7 +60,7 @@ def kappa_design(kappa: float, occasions: int, shares: Sequence[float], weights:
     size, distances = len(shares), distance_matrix(len(shares), weights)
     margin = np.divide(shares, sum(shares))
     unordered = weights == "none" and size > 2
-    kinds, rates = _guesses(kappa, margin) if unordered else _near_misses(kappa, margin, distances)
+    kinds, rates = _dirichlet(kappa, margin) if unordered else _near_misses(kappa, margin, distances)
 
     def tabulated(n: int, rng: np.random.Generator) -> Ratings:
         patterns = np.indices((size,) * occasions).reshape(occasions, 1, -1)
@@ -68,7 +68,7 @@ def kappa_design(kappa: float, occasions: int, shares: Sequence[float], weights:
         return Ratings(patterns, rng.multinomial(n, chances / chances.sum(), _RUNS).astype(float), size)
 
     def listed(n: int, rng: np.random.Generator) -> Ratings:
-        runs = min(max(_MOST_ANSWERS // (n * occasions), _RUNS // 4), _RUNS)
+        runs = min(max(_MOST_ANSWERS // (n * occasions), _RUNS // 8), _RUNS)
         kind, draws = rng.choice(len(kinds), (runs, n), p=kinds), rng.random((occasions, runs, n), np.float32)
         codes = np.zeros(draws.shape, np.int8)
         for edge in rates.cumsum(axis=1, dtype=np.float32).T[:-1]:
@@ -100,16 +100,20 @@ def _limits(ratings: Ratings, distances: Floats) -> tuple[Floats, Floats]:
     return confidence_limits(estimate, people.standard_error(), people, pseudo, "small_sample")
 
 
-def _guesses(kappa: float, margin: Floats) -> tuple[Floats, Floats]:
-    """An answer is the person's own category, or one drawn by chance. People differ in how sure they are."""
-    sure = np.sqrt(special.betaincinv(0.5, (1 - kappa) / kappa / 2, CHANCES))[:, None, None]
-    rates = sure * np.eye(len(margin)) + (1 - sure) * margin
-    return np.tile(margin, len(sure)) / len(sure), rates.reshape(-1, len(margin))
+def _dirichlet(kappa: float, margin: Floats) -> tuple[Floats, Floats]:
+    """Unordered answers are Dirichlet-multinomial. The drawn rates spread a little too far, and are drawn in."""
+    rng, shape = np.random.default_rng(_SEED), margin * (1 / (0.97 * kappa + 0.03) - 1)
+    # Those who first gave each answer are drawn apart, so that a rare answer keeps its share.
+    rates = np.concatenate([rng.dirichlet(shape + first, _KINDS) for first in np.eye(len(margin))])
+    kinds = np.repeat(margin, _KINDS) / _KINDS
+    mean = kinds @ rates
+    drawn = kinds @ ((rates - mean) ** 2).sum(axis=1) / (1 - mean @ mean)
+    return kinds, mean + min(math.sqrt(kappa / drawn), 1) * (rates - mean)
 
 
 def _near_misses(kappa: float, margin: Floats, distances: Floats) -> tuple[Floats, Floats]:
     """Binary and ordered answers are cuts of a normal score, whose reliability is found by halving."""
-    levels, cuts = np.linspace(-5, 5, 1001), special.ndtri(margin.cumsum()[:-1])
+    levels, cuts = np.linspace(-5, 5, _KINDS), special.ndtri(margin.cumsum()[:-1])
     kinds = special.softmax(-(levels**2) / 2)
     reliability = 0.5
     for halving in range(2, 20):

@@ -13,7 +13,6 @@ from scipy import special
 
 from retest.stats.arrays import Z_95, Floats
 
-ASSURANCE = 0.8
 FEWEST_PEOPLE, MOST_PEOPLE = 10, 100_000
 # Evenly spread chances, which stand in for random draws.
 CHANCES = (np.arange(200) + 0.5) / 200
@@ -39,13 +38,13 @@ class Studies:
         below, above = max(centre - limits[0], half), max(limits[1] - centre, half)
         return cls(n, estimate, _from_fisher(centres - below), _from_fisher(centres + above))
 
-    def people_to_settle(self, criterion: float, assurance: float = ASSURANCE) -> float:
+    def people_to_settle(self, criterion: float, assurance: float) -> float:
         """For the whole interval to lie on the truth's side of the `criterion`."""
         truth, side = _fisher(self.truth), 1 if self.truth > criterion else -1
         reach = side * (truth - _fisher(self.low if side > 0 else self.high))
         return self._people(reach, float(abs(truth - _fisher(criterion))), assurance)
 
-    def people_for_width(self, width: float, assurance: float = ASSURANCE) -> float:
+    def people_for_width(self, width: float, assurance: float) -> float:
         return self._people(self.high - self.low, width, assurance)
 
     def _people(self, reach: Floats, allowed: float, assurance: float) -> float:

@@ -1,89 +1,35 @@
 """`consistency`: whether the items of a battery or a score can be added up."""
 
-import math
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
-from pydantic import Field
 
 from retest.analyses import verdicts
 from retest.analyses.bibliography import method
+from retest.analyses.consistency import tables
+from retest.analyses.consistency.options import ConsistencyOptions
+from retest.analyses.consistency.structure import Structure
+from retest.analyses.consistency.tables import ALPHA, EIGENVALUES, ITEMS, LOADINGS, OMEGA
 from retest.analyses.frame import Caution, PerMeasure, Placed
 from retest.analyses.headlines import estimate_text, estimated, finding_of, lowest_rows
-from retest.analyses.options import MeasuresOptions, Needs
-from retest.analyses.rows import FEW_PEOPLE, as_rows, first_reason, item_phrase, well_founded
-from retest.data.panel import Measure, Panel
-from retest.data.spec import Names
-from retest.errors import Problem, near_name
-from retest.results.columns import ITEM, MEASURE, NOTE, OCCASION, N, estimate
+from retest.analyses.options import MeasuresOptions as MeasuresOptions, Needs as Needs
+from retest.analyses.rows import FEW_PEOPLE, as_rows as as_rows, first_reason as first_reason, item_phrase, well_founded
+from retest.data.panel import Measure as Measure, Panel as Panel
+from retest.data.spec import Names as Names
+from retest.errors import Problem as Problem, near_name as near_name
+from retest.results.columns import ITEM as ITEM, MEASURE as MEASURE, NOTE, OCCASION as OCCASION, N as N, estimate as estimate
 from retest.results.figures import Figure, Intervals, Point
-from retest.results.formatting import PLAIN, Style, coefficient, count, counted, listing, sentence_case
+from retest.results.formatting import PLAIN, Style, coefficient, count, counted, listing as listing, sentence_case
 from retest.results.report import Concern, Conclusion, Finding, Method
-from retest.results.tables import Column, Kind, Row, Table
+from retest.results.tables import Column as Column, Kind as Kind, Row, Table
+from retest.results.words import words
 from retest.stats.arrays import Z_95
 from retest.stats.cronbach import Consistency, cronbach_alpha
-from retest.stats.jackknife import Interval
+from retest.stats.dimensions import Correlations
+from retest.stats.jackknife import Interval as Interval
 
-ALPHA = Table(
-    "alpha",
-    "Cronbach's alpha",
-    (MEASURE, OCCASION),
-    (N, Column("items", "Items", Kind.COUNT), *estimate("Alpha", Kind.COEFFICIENT), *verdicts.COLUMNS, NOTE),
-    "On the people who answered every item.",
-)
-ITEMS = Table(
-    "items",
-    "Each item and the rest",
-    (MEASURE, OCCASION, ITEM),
-    (
-        N,
-        Column("mean", "Mean", Kind.NUMBER),
-        Column("sd", "SD", Kind.NUMBER),
-        Column("item_total", "Corrected item-total r", Kind.COEFFICIENT),
-        Column("alpha_if_dropped", "Alpha if dropped", Kind.COEFFICIENT),
-        Column("reversed", "Was reversed", Kind.FLAG),
-        Column("looks_reversed", "Looks reversed", Kind.FLAG),
-        NOTE,
-    ),
-    "The correlation is with the sum of the other items. Means are of the answers as given.",
-)
-_TOO_FEW = "Fewer than two people answered every item."
 _WEAK_BELOW = 0.2
-
-
-class ConsistencyOptions(MeasuresOptions):
-    needs = Needs(
-        ("binary", "ordinal", "continuous"),
-        "Alpha is about the sum of the items, and unordered codes cannot be added. "
-        "Use kappa for their stability.",
-        occasions=1,
-        items=2,
-    )
-
-    interval: Interval = "robust"
-    """robust holds on rare and floored items; normal is Feldt's, and reproduces SPSS and R."""
-    criterion: float = Field(default=0.7, ge=0, le=1)
-    """The lowest alpha that is good enough."""
-    reverse: Names = Field(default_factory=list)
-    """Items of a battery that are scored from the other end. A score brings its own."""
-
-    def measure_in(self, panel: Panel, name: str) -> Measure:
-        return panel.items_of(name)
-
-    def problems(self, panel: Panel) -> Iterator[Problem]:
-        yield from super().problems(panel)
-        items = [item for name in self.measures for item in panel.measures[name].items if item]
-        for item in self.reverse:
-            if any(panel.measures[name].key for name in self.measures) and item not in items:
-                yield Problem(f"a score has its own 'reverse'. List '{item}' there.", ("reverse",))
-            elif item not in items:
-                text = f"there is no item '{item}' in {listing(self.measures, conjunction='or')}."
-                yield Problem(text + near_name(item, items), ("reverse",))
-            elif items.count(item) > 1:
-                text = (
-                    f"more than one measure has an item '{item}'. Give each measure an analysis of its own."
-                )
-                yield Problem(text, ("reverse",))
 
 
 class InternalConsistency(PerMeasure[ConsistencyOptions]):
@@ -91,7 +37,7 @@ class InternalConsistency(PerMeasure[ConsistencyOptions]):
 
     heading = "Internal consistency of {}"
     question = "Do the items hang together well enough to be added into one score?"
-    tables = ALPHA, ITEMS
+    tables = ALPHA, OMEGA, ITEMS, LOADINGS, EIGENVALUES
 
     def rows(self) -> Iterator[Placed]:
         measure = self.measure
@@ -101,20 +47,12 @@ class InternalConsistency(PerMeasure[ConsistencyOptions]):
         self._found: dict[str, Consistency] = {}
         for position, occasion in enumerate(measure.occasions):
             scores, counts = measure.points(np.s_[:, :, position]) * signs, self.panel.sample.counts
+            keys = {"measure": measure.name, "occasion": occasion}
             found = self._found[occasion] = cronbach_alpha(
                 scores, counts=counts, interval=self.options.interval
             )
-            cells = found.cells() | {"measure": measure.name, "occasion": occasion}
-            del cells["without_each"], cells["rows"]
-            yield ALPHA, [cells | {"items": len(signs), "note": _alpha_note(found)}]
-            note = first_reason(
-                (found.n < 2, _TOO_FEW),
-                (found.sd == 0, "Everyone gave the same answer."),
-                (np.isnan(found.item_total), "The sum of the other items is the same for everyone."),
-                (np.isnan(found.alpha_if_dropped), "The one item left would have no alpha."),
-            )
-            cells |= {"item": np.array(measure.items, object), "mean": found.mean * signs}
-            yield ITEMS, as_rows(**cells, reversed=signs < 0, note=note)
+            yield from tables.alpha_rows(keys, measure.items, signs, found)
+            yield from tables.structure_rows(keys, measure.items, Correlations.of(scores, counts=counts))
 
     def judge(self) -> None:
         self.alphas = self[ALPHA].rows
@@ -126,6 +64,7 @@ class InternalConsistency(PerMeasure[ConsistencyOptions]):
         self.lead = [*self.short, *usable, *estimated(self.alphas), *self.alphas][0]
         items = self[ITEMS].where(occasion=self.lead["occasion"]).rows
         self.lead_items = [row for row in items if row["item_total"] is not None]
+        self.structure = Structure(self.measure, self.lead, self[OMEGA], self[LOADINGS], self[EIGENVALUES])
         found, self._deciders = self._found[self.lead["occasion"]], []
         if self.lead["side"]:
             people = self.panel.sample.take(found.rows)
@@ -137,39 +76,50 @@ class InternalConsistency(PerMeasure[ConsistencyOptions]):
     def lacking(self) -> str:
         return "item"
 
-    def _at(self, alpha: Row) -> str:
-        """' at T1', or nothing if there is no other occasion."""
-        return f" at {alpha['occasion']}" if len(self.alphas) > 1 else ""
-
     def rationale(self) -> Iterator[str]:
         yield (
             "Cronbach's alpha (KR-20 for binary items) estimates the reliability of the items' sum from one "
             "sitting. Values from 0.70 are commonly accepted. It grows with the number of items, and does "
             "not show that they measure one thing or that answers are stable over time."
         )
+        yield (
+            "McDonald's omega estimates that reliability too, but lets some items count for more than others. A parallel "
+            "analysis asks whether the items show more than one dimension."
+        )
 
     def finding(self) -> Finding:
-        return finding_of(self.label, self._alpha_sentence(), "alpha", self.lead)
+        return finding_of(self.label, self._alpha_sentence() + self.structure.in_brief(), "alpha", self.lead)
 
     def conclusion(self) -> Conclusion:
-        return verdicts.conclusion_on(f"the internal consistency of {self.label}", self.lead, self.measure)
+        found = verdicts.conclusion_on(f"the internal consistency of {self.label}", self.lead, self.measure)
+        if not (self.structure.is_divided and found.claims):
+            return found
+        text = (
+            f"{found.text}, {'but' if self.lead['verdict'] == 'met' else 'and'} its items show more than "
+            "one dimension"
+        )
+        return replace(found, text=text, claims=(*found.claims, "dimensions"))
 
     def _alpha_sentence(self) -> str:
         lead = self.lead
         if lead["estimate"] is None:
             return f"no alpha can be given. {lead['note']}"
         text = (
-            f"alpha for the {counted(lead['items'], 'item')} is {estimate_text(lead, PLAIN)}{self._at(lead)}"
+            f"alpha for the {counted(lead['items'], 'item')} is "
+            f"{estimate_text(lead, PLAIN)}{self.structure.at(lead)}"
         )
         others = [row for row in estimated(self.alphas) if row is not lead]
         if len(others) > 1:
             lowest, highest = (
                 coefficient(row["estimate"], row["criterion"]) for row in (others[0], others[-1])
             )
-            return f"{text}. On the other occasions it is {' to '.join(dict.fromkeys((lowest, highest)))}."
+            return (
+                f"{text}. {words().on.capitalize()} the other {words().occasions} it is "
+                f"{' to '.join(dict.fromkeys((lowest, highest)))}."
+            )
         for row in others:
             size = f" ({counted(row['n'])})" * (row["n"] != lead["n"])
-            text += f", and {coefficient(row['estimate'], row['criterion'])}{self._at(row)}{size}"
+            text += f", and {coefficient(row['estimate'], row['criterion'])}{self.structure.at(row)}{size}"
         return f"{text}."
 
     def sentences(self, style: Style) -> Iterator[str]:
@@ -181,8 +131,12 @@ class InternalConsistency(PerMeasure[ConsistencyOptions]):
                     else f"α = {estimate_text(row, style)}"
                 )
                 sizes = f"{counted(row['items'], 'item')}, n = {count(row['n'])}"
-                yield f"For {self.label}{self._at(row)} ({sizes}), {found}{verdicts.verdict_clause(row)}."
+                yield (
+                    f"For {self.label}{self.structure.at(row)} ({sizes}), "
+                    f"{found}{verdicts.verdict_clause(row)}."
+                )
                 yield from (each.sentence(style) for each in self._deciders if each.row is row)
+            yield from self.structure.results()
             return
         yield f"{sentence_case(self.label)}: {self._alpha_sentence()}"
         if self.lead["side"]:
@@ -191,53 +145,59 @@ class InternalConsistency(PerMeasure[ConsistencyOptions]):
         droppable = [row for row in self.lead_items if row["alpha_if_dropped"] is not None]
         if droppable and (alpha := self.lead["estimate"]) is not None:
             best = max(droppable, key=lambda row: row["alpha_if_dropped"])
-            without, at = coefficient(best["alpha_if_dropped"]), self._at(self.lead)
+            without, at = coefficient(best["alpha_if_dropped"]), self.structure.at(self.lead)
             if best["alpha_if_dropped"] > alpha and without != coefficient(alpha):
                 yield f"Without {item_phrase(self.measure, best['item'])} it would be {without}{at}."
             else:
                 yield f"Dropping an item would not raise it noticeably{at}."
+        yield from self.structure.sentences()
+
+    def priority(self) -> float:
+        return -self.structure.is_divided
 
     def figures(self) -> Iterator[Figure]:
+        yield from self.structure.scree_plot()
         if points := [
             Point(self.measure.numbered(row["item"]), row["item_total"]) for row in self.lead_items
         ]:
             yield Figure(
-                f"The items of {self.label}{self._at(self.lead)}",
+                f"The items of {self.label}{self.structure.at(self.lead)}",
                 "Each item's correlation with the sum of the others. An item near 0 adds little to the "
                 "score, and one below 0 works against it.",
                 Intervals(points, "Corrected item-total correlation", 0),
             )
 
     def main_tables(self) -> Iterator[Table]:
-        table = self.stacked(ALPHA).view(
-            ALPHA.title,
-            "n",
-            "items",
-            "estimate",
-            "ci_low",
-            "ci_high",
-            "verdict",
-            "note",
-            caption=ALPHA.caption,
-        )
-        yield lowest_rows(table, table.rows)
+        shown = "n", "items", "estimate", "ci_low", "ci_high", "verdict"
+        table = ALPHA.view("Alpha and omega", *shown, *tables.BESIDE_ALPHA, NOTE, caption=ALPHA.caption)
+        rows = [
+            omega | alpha | {"omega": omega["estimate"], "note": alpha["note"] or omega["note"]}
+            for alpha, omega in zip(self.stacked(ALPHA).rows, self.stacked(OMEGA).rows, strict=True)
+        ]
+        yield lowest_rows(table, rows)
 
     def cautions(self) -> Iterator[Caution]:
         below = f"below the criterion of {coefficient(self.options.criterion)} for {{}}"
         for row in self.alphas:
-            where = self.label + self._at(row) if row in self.short else ""
+            where = self.label + self.structure.at(row) if row in self.short else ""
             if row["verdict"] == "not_met":
                 text = f"Alpha is clearly {below}. The sum of the items is not a reliable score."
                 yield Caution(where, "low_alpha", text, Concern.UNSTABLE)
             else:
                 text = f"Alpha is estimated {below}, though not beyond doubt."
                 yield Caution(where, "borderline", text, Concern.BORDERLINE)
-            text = f"Fewer than {FEW_PEOPLE} people answered every item of {{}}."
+            text = f"Fewer than {FEW_PEOPLE} $people answered every item of {{}}."
             yield Caution(
-                (self.label + self._at(row)) * (row["n"] < FEW_PEOPLE), "few_people", text, Concern.THIN_DATA
+                (self.label + self.structure.at(row)) * (row["n"] < FEW_PEOPLE),
+                "few_people",
+                text,
+                Concern.THIN_DATA,
             )
-        yield from (each.caution(self.label + self._at(self.lead), "alpha") for each in self._deciders)
+        yield from (
+            each.caution(self.label + self.structure.at(self.lead), "alpha") for each in self._deciders
+        )
         yield from self._item_cautions()
+        yield self.structure.caution()
 
     def _item_cautions(self) -> Iterator[Caution]:
         def named(flagged: Iterable[Row], limit: float) -> str:
@@ -257,13 +217,14 @@ class InternalConsistency(PerMeasure[ConsistencyOptions]):
         text = f"The item-total correlation is below {coefficient(_WEAK_BELOW)} for {{}}."
         # A reversed item spoils the total that the others are compared with.
         yield Caution("" if against else named(weak, _WEAK_BELOW), "weak_item", text)
-        text = "Everyone gave the same answer to {}. Such an item lowers alpha a little."
+        text = "$Everyone gave the same answer to {}. Such an item lowers alpha a little."
         yield Caution(named(items.where(sd=0).rows, 1), "constant_item", text)
 
     def methods(self) -> Iterator[Method]:
         yield method(
             f"The internal consistency of {self.labels()} was estimated by Cronbach's (1951) alpha and "
-            "corrected item-total correlations, among the people who answered every item.",
+            f"corrected item-total correlations, among the {words().people} {words().who} answered every "
+            "item.",
             "cronbach1951",
         )
         if not self.measure.key and (
@@ -273,8 +234,11 @@ class InternalConsistency(PerMeasure[ConsistencyOptions]):
         if self.options.interval == "normal":
             yield method("The 95% confidence interval of alpha was Feldt's (1965).", "feldt1965")
         else:
-            yield method("The 95% confidence interval came from the jackknife over people, on log(1 − α).")
+            yield method(
+                f"The 95% confidence interval came from the jackknife over {words().people}, on log(1 − α)."
+            )
         yield verdicts.criterion_method(self.options.criterion)
+        yield from self.structure.methods()
 
 
 def _clearly_below(row: Row, limit: float) -> bool:
@@ -283,16 +247,6 @@ def _clearly_below(row: Row, limit: float) -> bool:
     return r is None or bool(
         np.tanh(np.arctanh(min(max(r, -0.999), 0.999)) + Z_95 / np.sqrt(row["n"] - 3)) < limit
     )
-
-
-def _alpha_note(found: Consistency) -> str | None:
-    if found.n < 2:
-        return _TOO_FEW
-    if math.isnan(found.estimate):
-        return "The sum of the items is the same for everyone."
-    if math.isnan(found.ci_low):
-        return "Too few people differ in their total, or the items are exact copies, so there is no interval."
-    return "Alpha is negative: on average the items run against each other." if found.estimate < 0 else None
 
 
 TITLE, OPTIONS, run = "Internal consistency", ConsistencyOptions, InternalConsistency.run
