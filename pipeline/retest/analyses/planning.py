@@ -9,11 +9,11 @@ from typing import Literal
 from retest.errors import RefusalError
 from retest.results.formatting import count, counted, listing
 from retest.results.words import words
-from retest.stats.planned_studies import Design, icc_design, kappa_design
+from retest.stats.planned_studies import Design, icc_design, is_tabulated, kappa_design
 from retest.stats.sample_size import FEWEST_PEOPLE, MOST_PEOPLE, smallest_study
 
 _MOST_OCCASIONS, _MOST_CATEGORIES, _LEAST_SHARE = 20, 20, 0.001
-_NEARBY, _USUAL_ASSURANCE = 0.05, 0.8
+_NEARBY, _USUAL_ASSURANCE, _LOPSIDED = 0.05, 0.8, 0.95
 
 
 @dataclass(frozen=True)
@@ -65,6 +65,12 @@ class Assumptions:
             yield (
                 f"The shares must add up to 1, as 0.3,0.7 do. Give from 2 to {_MOST_CATEGORIES}, each at "
                 f"least {_LEAST_SHARE}."
+            )
+        elif max(self.shares, default=0) > _LOPSIDED and not is_tabulated(len(self.shares), self.occasions):
+            yield (
+                f"With over {_share(_LOPSIDED)} of the answers in one category, this is too large to "
+                f"simulate. Plan for fewer {words().occasions}, which errs on the safe side, or fewer "
+                "categories."
             )
 
     @property

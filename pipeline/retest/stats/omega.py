@@ -1,5 +1,6 @@
 """McDonald's omega, from one factor fitted by maximum likelihood."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
 from typing import Literal
@@ -9,13 +10,13 @@ import numpy as np
 from retest.stats.arrays import Floats
 from retest.stats.dimensions import Correlations
 from retest.stats.jackknife import ratio_limits
-from retest.stats.newton import ConvergenceError, Surface, climb
+from retest.stats.newton import ConvergenceError, Step, Surface, climb
 from retest.stats.results import Estimate
 
 # An item with less of its variance than this to itself is on its way to none: a Heywood case.
 _LEAST_UNIQUENESS = 1e-4
-# One person moves log(1 − omega) this far only on a ridge of fits that are all equally good.
-_LONGEST_MOVE = 10
+# With less curvature than this in some direction, the peak is a ridge of fits that are all equally good.
+_FLAT = 1e-4
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -33,20 +34,18 @@ def mcdonald_omega(items: Correlations) -> Omega:
     spares a fit without each of them.
     """
     k, n = len(items.sd), items.n
-    start = np.clip(items.shared, -0.95, 0.95)
     absent = partial(Omega, n=n, estimate=np.nan, loadings=np.full(k, np.nan))
-    try:
-        for step in climb(
-            partial(_likelihood, items.matrix), np.r_[start, np.log1p(-(start**2))], np.eye(2 * k)
-        ):
-            if (step.surface.point[k:] < np.log(_LEAST_UNIQUENESS)).any():
-                return absent(failure="improper")
-            if step.concave and step.gain < 1e-12:
-                break
-    except ConvergenceError:
+    fits = [fit for start in _starts(items) if (fit := _fit(items.matrix, start))]
+    if not fits:
         return absent(failure="unsettled")
+    step = max(fits, key=lambda fit: round(fit.surface.value, 9))
+    if _is_improper(step):
+        return absent(failure="improper")
     point = step.surface.point + step.move
     loadings, uniqueness = point[:k], np.exp(point[k:])
+    units = np.r_[np.ones(k), uniqueness]
+    if np.linalg.eigvalsh(step.surface.information / np.outer(units, units))[0] < _FLAT:
+        return absent(failure="unsettled")
     common, unique = items.sd @ loadings, items.sd**2 * uniqueness
     total = common**2 + unique.sum()
 
@@ -56,9 +55,7 @@ def mcdonald_omega(items: Correlations) -> Omega:
     form = precision @ (np.outer(move[:k], loadings) + np.diag(move[k:] * uniqueness / 2)) @ precision
     effects = np.einsum("ij,ij->i", items.scores @ form, items.scores)
     moves = np.r_[0, items.counts @ effects / n - effects] / (n - 1)
-    if np.abs(moves).max() > _LONGEST_MOVE:
-        return absent(failure="unsettled")
-    ratios = total / unique.sum() * np.exp(moves)
+    ratios = total / unique.sum() * np.exp(np.clip(moves, -10, 10))
     sums = (items.scores @ items.sd) ** 2
     kurtosis = n * (items.counts @ sums**2) / np.maximum(items.counts @ sums, 1e-100) ** 2
     low, high = 1 - 1 / ratio_limits(ratios, np.ones(len(ratios)), items.counts, k, kurtosis)
@@ -69,6 +66,29 @@ def mcdonald_omega(items: Correlations) -> Omega:
         ci_high=high,
         loadings=loadings * (-1 if common < 0 else 1),
     )
+
+
+def _starts(items: Correlations) -> Iterator[Floats]:
+    """Where a second component rivals the first, the likelihood can have a peak for each group of items."""
+    (values, vectors), first = items.components, items.shared
+    yield first
+    if values[1] > values[0] / 3:
+        second = vectors[:, 1] * np.sqrt(values[1] / 2)
+        yield from (second, (first + second) / np.sqrt(2), (first - second) / np.sqrt(2))
+
+
+def _fit(correlations: Floats, loadings: Floats) -> Step | None:
+    loadings = np.clip(loadings, -0.95, 0.95)
+    start = np.r_[loadings, np.log1p(-(loadings**2))]
+    steps = climb(partial(_likelihood, correlations), start, np.eye(len(start)))
+    try:
+        return next(step for step in steps if _is_improper(step) or (step.concave and step.gain < 1e-12))
+    except ConvergenceError:
+        return None
+
+
+def _is_improper(step: Step) -> bool:
+    return bool(np.split(step.surface.point, 2)[1].min() < np.log(_LEAST_UNIQUENESS))
 
 
 def _precision(loadings: Floats, uniqueness: Floats) -> Floats:

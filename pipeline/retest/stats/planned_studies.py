@@ -68,7 +68,7 @@ def kappa_design(kappa: float, occasions: int, shares: Sequence[float], weights:
         return Ratings(patterns, rng.multinomial(n, chances / chances.sum(), _RUNS).astype(float), size)
 
     def listed(n: int, rng: np.random.Generator) -> Ratings:
-        runs = min(max(_MOST_ANSWERS // (n * occasions), _RUNS // 8), _RUNS)
+        runs = min(max(_MOST_ANSWERS // (n * occasions), _RUNS // 8), _RUNS // 2)
         kind, draws = rng.choice(len(kinds), (runs, n), p=kinds), rng.random((occasions, runs, n), np.float32)
         codes = np.zeros(draws.shape, np.int8)
         for edge in rates.cumsum(axis=1, dtype=np.float32).T[:-1]:
@@ -78,11 +78,20 @@ def kappa_design(kappa: float, occasions: int, shares: Sequence[float], weights:
     @cache
     def studies(n: int) -> Studies:
         rng = np.random.default_rng(_SEED)
-        return Studies(n, kappa, *_limits(tabulated(n, rng) if few_patterns else listed(n, rng), distances))
+        return Studies(
+            n,
+            kappa,
+            *_limits(tabulated(n, rng) if is_tabulated(size, occasions) else listed(n, rng), distances),
+        )
 
-    few_patterns = size**occasions <= _MOST_PATTERNS
     # With 100 people, and 30 outside the commonest category, 1 / √n can take over.
-    return studies if few_patterns else lambda n: studies(min(n, max(100, round(30 / (1 - margin.max())))))
+    most = max(100, round(30 / (1 - margin.max())))
+    return studies if is_tabulated(size, occasions) else lambda n: studies(min(n, most))
+
+
+def is_tabulated(categories: int, occasions: int) -> bool:
+    """Whether a large study takes no longer to simulate than a small one."""
+    return bool(categories**occasions <= _MOST_PATTERNS)
 
 
 def _limits(ratings: Ratings, distances: Floats) -> tuple[Floats, Floats]:
@@ -101,7 +110,7 @@ def _limits(ratings: Ratings, distances: Floats) -> tuple[Floats, Floats]:
 
 
 def _dirichlet(kappa: float, margin: Floats) -> tuple[Floats, Floats]:
-    """Unordered answers are Dirichlet-multinomial. The drawn rates spread a little too far, and are drawn in."""
+    """Unordered answers are Dirichlet-multinomial. The rates are drawn too wide, and shrunk to fit."""
     rng, shape = np.random.default_rng(_SEED), margin * (1 / (0.97 * kappa + 0.03) - 1)
     # Those who first gave each answer are drawn apart, so that a rare answer keeps its share.
     rates = np.concatenate([rng.dirichlet(shape + first, _KINDS) for first in np.eye(len(margin))])

@@ -20,7 +20,9 @@ _MOST_GROUPS, _MOST_PLOTTED = 6, 12
 
 
 def _dimensions(row: Row) -> str:
-    return {0: "no common dimension", 1: "one dimension"}.get(row["dimensions"]) or counted(row["dimensions"], "dimension")
+    return {0: "no common dimension", 1: "one dimension"}.get(row["dimensions"]) or counted(
+        row["dimensions"], "dimension"
+    )
 
 
 class Structure:
@@ -73,9 +75,16 @@ class Structure:
             groups.setdefault(row["dimension"], []).append(row["item"])
         if shared := [own for key, own in groups.items() if key and len(own) > 1][:_MOST_GROUPS]:
             labelled = partial(items_listed, self.measure, limit=MOST_NUMBERS)
-            named = (labelled(own) if self.measure.item_labels else f"items {listing(own, MOST_NUMBERS)}" for own in shared)
+            named = (
+                labelled(own) if self.measure.item_labels else f"items {listing(own, MOST_NUMBERS)}"
+                for own in shared
+            )
             rest = len(self.loadings) - sum(map(len, shared))
-            yield f"{opening} {'; '.join(named)}" + f" ({counted(rest, 'item')} in none of these)" * bool(rest) + "."
+            yield (
+                f"{opening} {'; '.join(named)}"
+                + f" ({counted(rest, 'item')} in none of these)" * bool(rest)
+                + "."
+            )
 
     def results(self) -> Iterator[str]:
         """For a paper."""
