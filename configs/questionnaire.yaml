@@ -5,6 +5,7 @@ title: Energy and calm questionnaire (synthetic data)
 data:
   path: ../data_examples/questionnaire.csv
   id: id
+  dates: {T1: date_t1, T2: date_t2}
 
 measures:
   answers:
@@ -14,9 +15,9 @@ measures:
     columns: {T1: 'q{item}_t1', T2: 'q{item}_t2'}
 
 scores:
-  energy: {sum: answers, label: Energy, items: [1, 2, 3, 4, 5, 6], reverse: [3, 5]}
-  calm: {sum: answers, label: Calm, items: [7, 8, 9, 10, 11, 12], reverse: [8, 11]}
-  total: {sum: answers, label: Total, reverse: [3, 5, 8, 11]}
+  energy: {sum: answers, label: Energy, items: [1, 2, 3, 4, 5, 6], reverse: [3, 5], min_answered: 5, mic: 6}
+  calm: {sum: answers, label: Calm, items: [7, 8, 9, 10, 11, 12], reverse: [8, 11], min_answered: 5}
+  total: {sum: answers, label: Total, reverse: [3, 5, 8, 11], min_answered: 10}
 
 analyses:
   scores:

@@ -21,7 +21,7 @@ STABLE_TRAIT, STABLE_ITEM = np.array([0.95, 0.9]), 0.4
 
 
 def main() -> None:
-    rng = np.random.default_rng(1)
+    rng = np.random.default_rng(2)
 
     def two_traits() -> np.ndarray:
         return rng.multivariate_normal([0, 0], [[1, 0.5], [0.5, 1]], PEOPLE, method="cholesky")

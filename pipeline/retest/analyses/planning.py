@@ -108,7 +108,7 @@ class SampleSize:
     def sentence(self) -> str:
         assumed, said = self.assumed, words()
         if assumed.coefficient == "icc":
-            name, data, interval = "an ICC(A,1)", "normally distributed scores", "jackknife"
+            name, data, interval = "an ICC(A,1)", "normal scores with equal means", "jackknife"
         else:
             name = (
                 "a " + "pooled " * (assumed.occasions > 2) + "linear weighted " * assumed.weighted + "kappa"
