@@ -13,34 +13,16 @@ from retest.analyses.consistency.structure import Structure
 from retest.analyses.consistency.tables import ALPHA, EIGENVALUES, ITEMS, LOADINGS, OMEGA
 from retest.analyses.frame import Caution, PerMeasure, Placed
 from retest.analyses.headlines import estimate_text, estimated, finding_of, lowest_rows
-from retest.analyses.options import MeasuresOptions as MeasuresOptions
-from retest.analyses.options import Needs as Needs
 from retest.analyses.rows import FEW_PEOPLE, item_phrase, well_founded
-from retest.analyses.rows import as_rows as as_rows
-from retest.analyses.rows import first_reason as first_reason
-from retest.data.panel import Measure as Measure
-from retest.data.panel import Panel as Panel
-from retest.data.spec import Names as Names
-from retest.errors import Problem as Problem
-from retest.errors import near_name as near_name
-from retest.results.columns import ITEM as ITEM
-from retest.results.columns import MEASURE as MEASURE
 from retest.results.columns import NOTE
-from retest.results.columns import OCCASION as OCCASION
-from retest.results.columns import N as N
-from retest.results.columns import estimate as estimate
 from retest.results.figures import Figure, Intervals, Point
 from retest.results.formatting import PLAIN, Style, coefficient, count, counted, sentence_case
-from retest.results.formatting import listing as listing
 from retest.results.report import Concern, Conclusion, Finding, Method
-from retest.results.tables import Column as Column
-from retest.results.tables import Kind as Kind
 from retest.results.tables import Row, Table
 from retest.results.words import words
 from retest.stats.arrays import Z_95
 from retest.stats.cronbach import Consistency, cronbach_alpha
 from retest.stats.dimensions import Correlations
-from retest.stats.jackknife import Interval as Interval
 
 _WEAK_BELOW = 0.2
 
