@@ -229,7 +229,8 @@ def main():
     parser.add_argument("--rscript", default="Rscript")
     arguments, rates = parser.parse_args(), defaultdict(list)
     if arguments.families == ["speed"]:
-        return speed(arguments.rscript)
+        speed(arguments.rscript)
+        return
     for name, kind, rate in cells(arguments.runs, arguments.people, arguments.families):
         rates[name.split(", ")[0], kind].append(rate)
         if not BOUNDS[kind][0] <= rate <= BOUNDS[kind][1]:

@@ -75,13 +75,19 @@ class Columns:
         def mean(values: Floats) -> Floats:
             return np.asarray(np.bincount(levels, answers.weights * values) / self.loads)
 
-        own, rest = answers.values - self.shifts[levels], np.bincount(answers.subjects)[answers.subjects] - 1
-        others = (answers.by_subject(own)[answers.subjects] - own) / rest
-        own, others = (rounded(each - mean(each)[levels]) for each in (own, others))
+        rest = np.bincount(answers.subjects)[answers.subjects] - 1
+
+        def beside_others(shifts: Floats) -> tuple[Floats, Floats]:
+            own = answers.values - shifts[levels]
+            return own, (answers.by_subject(own)[answers.subjects] - own) / rest
+
+        own, others = (rounded(each - mean(each)[levels]) for each in beside_others(self.shifts))
         correlation = divide(mean(own * others), np.sqrt(mean(own**2) * mean(others**2)))
         unbiased, total = divide(self.loads, self.loads - 1), self.loads.sum()
         squares = (own - others) ** 2 * rest / (rest + 1) * np.nan_to_num(unbiased)[levels]
-        ranks = centred_ranks(rounded(squares), answers.weights)
+        # Ranked about shrunken shifts: one wild score moves a mean, and so would make all the rest seem far off.
+        sizes = np.abs(np.subtract(*beside_others(self.fit.top.effects[:-1]))) * np.sqrt(rest / (rest + 1))
+        ranks = centred_ranks(rounded(sizes), answers.weights)
         variance = np.average(ranks**2, weights=answers.weights) * (1 / self.loads - 1 / total)
         p_larger = special.ndtr(-divide(mean(ranks), np.sqrt(variance)))
         scatter = Estimate(
