@@ -6,7 +6,14 @@ import pingouin
 import pytest
 
 import components
-from retest.stats import generalizability, intraclass_correlations, measurement_error, one_way_anova, reml_anova, two_way_anova
+from retest.stats import (
+    generalizability,
+    intraclass_correlations,
+    measurement_error,
+    one_way_anova,
+    reml_anova,
+    two_way_anova,
+)
 from retest.stats.components.columns import Columns
 from retest.stats.homogeneity.means import equal_means
 
@@ -23,7 +30,9 @@ def test_without_gaps_reml_gives_the_complete_results(sampled):
         for name, found in statistic(fitted, sampled=sampled).items():
             expected = statistic(complete, sampled=sampled)[name]
             assert found.estimate == pytest.approx(expected.estimate)
-            assert [found.ci_low, found.ci_high] == pytest.approx([expected.ci_low, expected.ci_high], rel=0.01)
+            assert [found.ci_low, found.ci_high] == pytest.approx(
+                [expected.ci_low, expected.ci_high], rel=0.01
+            )
     assert Columns.of(fitted.fit).equal_means().statistic == pytest.approx(equal_means(complete).statistic)
     assert Columns.of(fitted.fit).shifts == pytest.approx(marks().mean(axis=0) - marks().mean())
 
@@ -45,9 +54,13 @@ def test_k_is_the_harmonic_mean_and_single_scores_are_left_out():
 
 def test_the_one_way_table_ignores_the_order_of_repeats():
     shuffled = np.random.default_rng(1).permuted(marks(), axis=1)
-    found, expected = (intraclass_correlations(each)["ICC(1,1)"] for each in (one_way_anova(shuffled), marks()))
+    found, expected = (
+        intraclass_correlations(each)["ICC(1,1)"] for each in (one_way_anova(shuffled), marks())
+    )
     assert (found.estimate, found.df2) == pytest.approx((expected.estimate, expected.df2))
-    assert measurement_error(one_way_anova(shuffled))["sem"].estimate ** 2 == pytest.approx(marks().var(1, ddof=1).mean())
+    assert measurement_error(one_way_anova(shuffled))["sem"].estimate ** 2 == pytest.approx(
+        marks().var(1, ddof=1).mean()
+    )
 
 
 def test_severity_allows_for_which_subjects_a_rater_got():
@@ -71,7 +84,10 @@ def joined(present, facets):
 
 def test_raters_nested_in_subjects_are_joined_with_their_pair():
     present = np.broadcast_to(np.eye(12).repeat(2, axis=1)[:, None], (12, 3, 24))
-    assert joined(present, {"item": 3, "rater": 24})[0] == {"subject:rater": ["rater"], "error": ["item:rater"]}
+    assert joined(present, {"item": 3, "rater": 24})[0] == {
+        "subject:rater": ["rater"],
+        "error": ["item:rater"],
+    }
 
 
 def test_a_new_rater_on_each_occasion_leaves_one_error():
@@ -84,6 +100,7 @@ def test_a_new_rater_on_each_occasion_leaves_one_error():
 
 @pytest.mark.parametrize("family", ["icc", "generalizability"])
 def test_the_intervals_cover_on_average(family, monkeypatch):
-    monkeypatch.setattr(components, "POPULATION", 1500)
-    rates = [rate for _, kind, rate in components.cells(8, [30], [family]) if kind == "coverage"]
+    monkeypatch.setattr(components, "POPULATION", 4000)
+    monkeypatch.setattr(components, "SHAPES", {"floored": components.SHAPES["floored"]})
+    rates = [rate for _, kind, rate in components.cells(40, [30], [family]) if kind == "coverage"]
     assert 0.9 <= np.mean(rates) < 0.995

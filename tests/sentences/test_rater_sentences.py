@@ -5,8 +5,8 @@ import re
 import numpy as np
 import pandas as pd
 import pytest
-from sentences.reading import Told, says, tell
 
+from sentences.reading import Told, intervals_surround, says, tell
 from support import analyse
 
 
@@ -33,7 +33,9 @@ def rated(folder, scores, analysis="icc", layout="rater: marker"):
 def everything(section):
     told = Told(section)
     methods = [each.text for each in section.paper.methods]
-    return " ".join([section.title, section.question, section.rationale, *told.everywhere, *told.notes.values(), *methods])
+    return " ".join(
+        [section.title, section.question, section.rationale, *told.everywhere, *told.notes.values(), *methods]
+    )
 
 
 def test_the_harsh_and_the_erratic_rater_are_named_and_no_other(tmp_path):
@@ -42,7 +44,7 @@ def test_the_harsh_and_the_erratic_rater_are_named_and_no_other(tmp_path):
     scores[:, 4] += 3 * np.random.default_rng(5).normal(size=80)
     section = rated(tmp_path, some(scores, 4))
     advice = Told(section).body.split("retrain")[1]
-    says(advice, "marker 2 (scores … below the average rater)", "marker 5 (strays from the others")
+    says(advice, "marker 2 (scores 2.56 below the average rater)", "marker 5 (strays from the others")
     assert sorted(re.findall(r"marker (\d)", advice)) == ["2", "5"]
     says(everything(section), "inter-rater reliability", "rater bias", "allows for other raters")
     assert not re.search("drift|practice|retest|people|person|occasion", everything(section))
@@ -68,7 +70,9 @@ def test_raters_with_one_essay_each_give_no_consistency(tmp_path):
     assert forms["ICC(C,1)"] is None
 
 
-@pytest.mark.parametrize("scores", [marks(raters=2) + [0, 2], np.vstack([marks(raters=3), some(marks(20, 3, 1), 2)])])
+@pytest.mark.parametrize(
+    "scores", [marks(raters=2) + np.array([0, 2]), np.vstack([marks(raters=3), some(marks(20, 3, 1), 2)])]
+)
 def test_repeats_have_the_one_way_forms_and_no_drift(tmp_path, scores):
     section = rated(tmp_path, scores, layout="unordered: true")
     assert [row["form"] for row in section.table("icc").rows] == ["ICC(1,1)", "ICC(1,k)"]
@@ -77,11 +81,12 @@ def test_repeats_have_the_one_way_forms_and_no_drift(tmp_path, scores):
 
 
 def test_drift_is_found_among_those_who_dropped_out(tmp_path):
-    scores = marks(200, 3) + [0, 1, 1]
+    scores = marks(200, 3) + np.array([0, 1, 1])
     scores[6:, 2] = np.nan
     told = tell(tmp_path, "icc", "continuous", dict(zip("abc", scores.T, strict=True)))
     assert told.findings[0].n == 200
-    says(told.accounts, "means of the occasions differed", "from T1 to T2 the mean changed by +")
+    says(told.accounts, "means of the occasions differed", "from T1 to T2 the mean changed by")
+    intervals_surround(told.accounts, round((scores[:, 1] - scores[:, 0]).mean(), 2))
 
 
 def battery(subject, item, occasion, people=300):
@@ -94,7 +99,9 @@ def battery(subject, item, occasion, people=300):
 
 def test_error_in_the_items_calls_for_more_items(tmp_path):
     told = tell(tmp_path, "generalizability", "continuous", battery(1, 2, 0))
-    says(told.accounts, "largest sources of error: person × item", "would reach 0.70 with … items and 1 occasion")
+    says(
+        told.accounts, "largest sources of error: person × item", "would reach 0.70 with…items and 1 occasion"
+    )
     assert 9 <= int(re.search(r"with (\d+) items", told.body)[1]) <= 15
     assert told.findings[0].verdict == "not_met"
 
@@ -117,5 +124,7 @@ def test_an_item_that_runs_against_the_rest_is_pointed_out(tmp_path):
 
 
 def test_nested_raters_are_said_to_be_joined(tmp_path):
-    section = rated(tmp_path, np.where(np.eye(30).repeat(2, axis=1), marks(30, 60), np.nan), "generalizability")
+    section = rated(
+        tmp_path, np.where(np.eye(30).repeat(2, axis=1), marks(30, 60), np.nan), "generalizability"
+    )
     says(Told(section).accounts, "cannot separate raters from residual error")

@@ -155,7 +155,7 @@ class GeneralizabilityStudy(PerMeasure[GeneralizabilityOptions]):
             yield f"The variance {was} estimated at zero for {listing(zero)}."
         yield from self._joined(decisions)
         yield from self._advice(decisions, style)
-        if (fixed := decisions.study.fixed) and not style.apa:
+        if (fixed := decisions.study.fixed) and self.lead["verdict"] and not style.apa:
             these = listing([f"{facet}s" for facet in fixed])
             yield f"The intervals are for these {these}, which are too few to speak for others."
 
@@ -213,9 +213,15 @@ class GeneralizabilityStudy(PerMeasure[GeneralizabilityOptions]):
             Concern.MISLEADING,
         )
         text = (
-            "No error was seen in {}, so there is no verdict. Check that one column is not a copy of another."
+            "No residual error was seen in {}, so there is no verdict. Check that one column is not a "
+            "copy of another."
         )
-        yield Caution(self.label * (self.lead["estimate"] == 1), "no_error", text, Concern.MISLEADING)
+        yield Caution(
+            self.label * (not self.decisions.study.fit.variances["error"]),
+            "no_error",
+            text,
+            Concern.MISLEADING,
+        )
 
     def methods(self) -> Iterator[Method]:
         yield method(
@@ -240,8 +246,8 @@ def _keyed_points(measure: Measure) -> Floats:
     turned = np.array([bool(measure.key and item in measure.key.reverse) for item in measure.items])
     if not (turned.any() and np.isfinite(points).any()):
         return points
-    scale = points if measure.level == "continuous" else measure.category_points
-    return np.where(turned[:, None], np.nanmin(scale) + np.nanmax(scale) - points, points)
+    low, high = measure.ends or (np.nanmin(points), np.nanmax(points))
+    return np.where(turned[:, None], low + high - points, points)
 
 
 def _looking_reversed(measure: Measure, points: Floats, panel: Panel) -> list[str]:

@@ -86,9 +86,5 @@ def coefficient_cells(found: Estimate | None) -> Row:
         return {"note": "The design cannot separate the components that it needs."}
     if math.isnan(found.estimate):
         return {"note": "The components that it needs are all zero."}
-    why = (
-        "No error was seen, so there is no interval."
-        if found.estimate == 1
-        else "Too few $people for an interval."
-    )
+    why = "No residual error was seen, so there is no interval."
     return found.cells() | {"note": why if math.isnan(found.ci_low) else None}

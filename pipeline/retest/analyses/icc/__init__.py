@@ -105,7 +105,8 @@ class Icc(PerMeasure[IccOptions]):
 
     @property
     def reliability(self) -> str:
-        return f"{'inter-rater ' if words().rated else 'intra-rater ' * bool(self.measure.within)}reliability"
+        one_rater = self.measure.across == "occasion" and bool(self.measure.within)
+        return f"{'inter-rater ' if words().rated else 'intra-rater ' * one_rater}reliability"
 
     def title(self) -> str:
         return f"{sentence_case(self.reliability)} of {self.labels(3)}"
@@ -315,7 +316,8 @@ class Icc(PerMeasure[IccOptions]):
 
 
 def _shift() -> str:
-    return "rater bias" if words().rated else f"a shift between {words().occasions}"
+    shifts = {"occasion": "a shift between occasions", "rater": "rater bias", "repeat": "any difference"}
+    return shifts[words().occasion]
 
 
 def _shifted() -> str:

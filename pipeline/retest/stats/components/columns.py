@@ -46,6 +46,10 @@ class Columns:
         covariances (Rao and Scott 1984). It is also scaled down where they vary more than the model says.
         """
         top, answers, df = self.fit.top, self.fit.top.layout.answers, len(self.shifts) - 1
+        values = rounded(answers.values)
+        moves = answers.weights @ (values != values[np.searchsorted(answers.subjects, answers.subjects)])
+        if not self.fit.variances["error"]:
+            return Test(n=self.fit.n, p_value=float(least_p(moves)))
         gram = top.gram[:-1, :-1]
         wald = self.shifts @ gram @ self.shifts - (gram.sum(0) @ self.shifts) ** 2 / gram.sum()
         scores = sparse.csr_array((top.residuals, (answers.subjects, top.layout.levels[1])))
@@ -59,8 +63,6 @@ class Columns:
         sphericity = divide(np.trace(effects) ** 2 - own, max((effects * effects.T).sum() - own, 0))
         df1 = float(np.clip(np.nan_to_num(sphericity, nan=df), 1, df))
         f, df2 = max(wald, 0) / top.error / max(df, np.trace(effects)), self.error_df * df1 / df
-        starts = np.searchsorted(answers.subjects, answers.subjects)
-        moves = answers.weights @ (rounded(answers.values) != rounded(answers.values)[starts])
         p_value = float(max(special.fdtrc(df1, df2, f), least_p(moves)))
         return Test(n=self.fit.n, statistic=f, df=df1, df2=df2, p_value=p_value)
 
@@ -85,7 +87,7 @@ class Columns:
         correlation = divide(mean(own * others), np.sqrt(mean(own**2) * mean(others**2)))
         unbiased, total = divide(self.loads, self.loads - 1), self.loads.sum()
         squares = (own - others) ** 2 * rest / (rest + 1) * np.nan_to_num(unbiased)[levels]
-        # Ranked about shrunken shifts: one wild score moves a mean, and so would make all the rest seem far off.
+        # About shrunken shifts, since one wild score moves a mean and makes all the rest seem far off.
         sizes = np.abs(np.subtract(*beside_others(self.fit.top.effects[:-1]))) * np.sqrt(rest / (rest + 1))
         ranks = centred_ranks(rounded(sizes), answers.weights)
         variance = np.average(ranks**2, weights=answers.weights) * (1 / self.loads - 1 / total)

@@ -19,6 +19,8 @@ from retest.stats.results import Estimate
 _LEAST_ERROR = 1e-7
 _MOST_STEPS = 300
 _SETTLED = 1e-6
+# A direction that the data say nothing of is taken to curve this much, beside 1 for a variance on its own.
+_FLATTEST = 1e-6
 
 
 @dataclass(frozen=True)
@@ -74,7 +76,8 @@ class Components:
         """That of the variances, on normal scores."""
         size = np.sqrt(np.diag(self.top.information))
         scale = np.nan_to_num(divide(1, np.outer(size, size)))
-        return np.asarray(np.linalg.pinv(self.top.information * scale, hermitian=True) * scale)
+        curvatures, axes = np.linalg.eigh(self.top.information * scale)
+        return np.asarray(axes / np.maximum(curvatures, _FLATTEST) @ axes.T * scale)
 
     @cached_property
     def jackknifed(self) -> Floats:
@@ -188,7 +191,7 @@ def _bounded_step(here: Likelihood, least: Floats) -> Floats:
     told = here.traces * here.variances.sum() > 1e-9 * here.error
     size = np.sqrt(np.diag(here.information)[told])
     curvatures, axes = np.linalg.eigh(here.information[np.ix_(told, told)] / np.outer(size, size))
-    roots = np.sqrt(np.maximum(curvatures, 1e-6))
+    roots = np.sqrt(np.maximum(curvatures, _FLATTEST))
     root = roots[:, None] * axes.T
     target = root @ (size * (here.variances - least)[told]) + (here.gradient[told] / size) @ axes / roots
     top = least.copy()

@@ -25,7 +25,7 @@ Sizes = Mapping[str, int]
 class Generalizability:
     """`joined` has each fitted term, with those that the design cannot tell from it.
 
-    The study has so many `levels` of each facet, and the median subject has its `own` number of them.
+    Without residual error there are no intervals. The study has so many `levels` of each facet, and the median subject has its `own` number of them.
     """
 
     fit: Components
@@ -42,6 +42,10 @@ class Generalizability:
 
     @cached_property
     def variances(self) -> dict[str, Estimate]:
+        if not self.fit.variances[ERROR]:
+            return {
+                term: Estimate(n=self.fit.n, estimate=value) for term, value in self.fit.variances.items()
+            }
         found, (squares, df) = self.fit.estimates(), self.fit.mean_squares
         for j, (term, value) in enumerate(self.fit.variances.items()):
             if not holds_subject(term) and set(facets_of(term)) <= set(self.fixed):
@@ -117,7 +121,7 @@ class Generalizability:
         """
         fit, own, first = self.fit, self._having(holds_subject), int(signal.argmax())
         top, bottom = signal @ fit.values, error @ fit.values
-        if bottom == 0 or fit.n < 3:
+        if not (bottom and fit.variances[ERROR]):
             return Estimate(n=fit.n, estimate=float(divide(top, top + bottom)), ci_low=np.nan, ci_high=np.nan)
         # As with the ICC, the log is of a mean square over the error, and so is finite when the signal is 0.
         k = bottom / max(signal[first] * (fit.mean_squares[0][first] - fit.values[first]), 1e-6 * bottom)
@@ -156,7 +160,7 @@ def generalizability(
     no order, so they have no effect that subjects share.
     """
     answers = Answers.of(scores, facets, counts)
-    if answers.counts @ (answers.by_subject(np.ones(len(answers.values))) > 1) < 2:
+    if answers.counts @ (answers.by_subject(np.ones(len(answers.values))) > 1) < 3:
         raise ConvergenceError("there are too few answers")
     levels = {name: size for name in facets if (size := int(answers.levels(name).max()) + 1) > 1}
     names = ["subject", *levels]
