@@ -47,12 +47,38 @@ def analyse(
         return _analysed(sources_of(data, study))
 
 
-def draft(data: Export | Sequence[Export]) -> dict[str, Any]:
-    """The study that `retest init` would draft, ready to edit and pass to `analyse`. Check its `guesses`."""
-    from retest.in_memory import drafted
+def draft(
+    data: Export | Sequence[Export],
+    *,
+    id: str | Sequence[str] = (),
+    occasion: str | None = None,
+    rater: str | None = None,
+    item: str | None = None,
+    pair: Sequence[str] | Sequence[Sequence[str]] = (),
+) -> dict[str, Any]:
+    """The study that `retest init` would draft, ready to edit and pass to `analyse`. Check its `guesses`.
 
+    The keywords name columns, as the options of `retest init` do. `pair` is one question's columns, or a list
+    of those. Raises RefusalError if nothing can be drafted, with the likeliest keywords if there are any.
+    """
+    from retest.in_memory import _exports
+    from retest.study.draft import draft_study
+    from retest.study.draft.entries import Choices, UndecidedError
+
+    if isinstance(pair, str):
+        raise TypeError("pair is one text; it must be a list of columns, or a list of such lists")
+    pairs = [pair] if pair and not isinstance(pair[0], list | tuple) else pair
+    ids = tuple(map(str, id if isinstance(id, list | tuple) else [id]))
+    choices = Choices(ids, occasion, rater, item, tuple(tuple(map(str, each)) for each in pairs))
     with _refusing_safely():
-        return drafted(data)
+        try:
+            return draft_study(_exports(data), Path(), choices).mapping
+        except UndecidedError as undecided:
+            advice = "If something is repeated, name it with pair, or with id and occasion, rater or item."
+            if undecided.likeliest:
+                given = (f"{key}={value!r}" for key, value in vars(undecided.likeliest).items() if value)
+                advice += f" The likeliest is retest.draft(data, {', '.join(given)})."
+            raise RefusalError(*undecided.problems, advice) from None
 
 
 def kappa(answers: Any, **options: Any) -> AnalysisResult:

@@ -13,8 +13,7 @@ from hypothesis import strategies as st
 
 from retest import draft as draft_of
 from retest.stages import analyse_study, read_study
-from retest.study.draft.entries import Entry
-from retest.study.draft.text import block
+from retest.study.draft.text import yaml_lines
 
 CASES = Path(__file__).parents[1] / "cases"
 PEOPLE = 80
@@ -145,7 +144,7 @@ def test_the_items_of_one_occasion_are_not_occasions(retest, names):
     pd.DataFrame(wide(["{}"], names.split())).to_csv("export.csv", index=False)
     said = retest("init", "export.csv").stderr
     assert "looks repeated" in said
-    assert "columns: {T1:" in said
+    assert "--pair A,B" in said
 
 
 def test_the_rows_of_a_labelled_matrix_are_not_occasions(retest):
@@ -204,7 +203,7 @@ def test_missing_codes_are_guessed_and_marked(draft, low, points, code):
     panel, said = draft(wide(["q{}_t1", "q{}_t2"], values=values))
     np.testing.assert_array_equal(only_measure(panel).answered, values != code)
     assert f"{code} means no answer." in said
-    assert f"# GUESS: {code} means no answer." in Path("study.yaml").read_text()
+    assert f"{code} means no answer." in Path("study.yaml").read_text()
 
 
 def test_an_item_with_no_high_answers_stays_in_its_scale(draft):
@@ -377,11 +376,10 @@ def test_awkward_names_survive(draft):
     np.testing.assert_array_equal(np.hstack([m.values for m in panel.measures.values()]), ratings(4))
 
 
-@given(st.text(min_size=1), st.lists(st.text(), min_size=1, max_size=4), st.booleans())
-def test_any_text_is_written_as_valid_yaml(text, texts, is_short):
-    values = {"label": text, "items": texts} | ({} if is_short else {"columns": {text: texts}})
-    lines = ["measures:", *block(text, Entry(values, {"label": text}), 1)]
-    assert yaml.load("\n".join(lines), yaml.CBaseLoader) == {"measures": {text: values}}
+@given(st.text(min_size=1), st.lists(st.text(), min_size=1, max_size=4))
+def test_any_text_is_written_as_valid_yaml(text, texts):
+    study = {"measures": {text: {"label": text, "items": texts, "columns": {text: texts}}}}
+    assert yaml.load("\n".join([*yaml_lines(study), ""]), yaml.CBaseLoader) == study
 
 
 @pytest.mark.parametrize(

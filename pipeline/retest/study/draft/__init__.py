@@ -1,97 +1,93 @@
-"""A study file drafted from an export."""
+"""A study drafted from an export."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
-from retest.data.account import Account
+from retest.data.cells import column_key
 from retest.data.file import DataFile
 from retest.data.panel import Measure
 from retest.data.spec import DataSpec
-from retest.data.variables import build_variable
 from retest.errors import RefusalError
 from retest.results.formatting import listing
-from retest.study.draft.analyses import analyses, optional_analyses, table_analyses, total
-from retest.study.draft.entries import Entry
-from retest.study.draft.measures import Drafted, draft_measures
+from retest.study.draft.analyses import analyses, optional_analyses, total
+from retest.study.draft.entries import Choices, UndecidedError
+from retest.study.draft.measures import draft_measures
 from retest.study.draft.names import free_name
-from retest.study.draft.outline import WHAT_TO_WRITE, Outline, study_mapping, study_text, summary
-from retest.study.draft.source import Source, checked_layout, read_source
+from retest.study.draft.outline import Draft
+from retest.study.draft.source import Source, readings
+from retest.study.draft.twins import Twins
 from retest.study.draft.variables import demographics
 
 
-@dataclass(frozen=True)
-class Draft:
-    """`summary` tells the user what was found and what was guessed."""
+def draft_study(paths: Sequence[Path | DataFile], folder: Path, choices: Choices | None = None) -> Draft:
+    """By the first reading of the rows in which something is repeated. `folder` is the study file's.
 
-    text: str
-    mapping: dict[str, Any]
-    summary: str
+    `paths` are one export, or one per occasion. Raises UndecidedError if more `choices` could help.
+    """
+    choices = choices or Choices()
+    if len(set(map(column_key, choices.names))) < len(choices.names) or any(len(p) < 2 for p in choices.pair):
+        raise RefusalError("Name each column once, and two or more in a pair.")
+    once, by_rows, by_columns = [], [], []
+    refusals: dict[int, RefusalError] = {
+        -1: UndecidedError(f"No column of {paths[0].name} looks like an id.")
+    }
+    for data, tables in readings(paths, folder, choices):
+        if isinstance(data, Choices):
+            by_rows.append(data)
+            continue
+        try:
+            source = Source(data, tables, choices)
+            if not source.has_several_rows:
+                by_columns.append(source.columns[None])
+            once.append(_draft(source, [path.name for path in paths]))
+            if once[-1].is_repeated:
+                return once[-1]
+        except RefusalError as refusal:
+            # The reading that tells most rows apart names the real fault.
+            refusals.setdefault(len(DataSpec(**data.values).keys), refusal)
+    pairs = [replace(choices, pair=found) for own in by_columns if (found := Twins(own).likeliest())]
+    likeliest = next((each for each in (*by_rows, *pairs) if each != choices), None)
+    if once:
+        return replace(once[0], likeliest=likeliest)
+    reason = refusals[max(refusals)]
+    raise (
+        UndecidedError(*reason.problems, likeliest=likeliest)
+        if isinstance(reason, UndecidedError)
+        else reason
+    )
 
 
-def draft_study(paths: Sequence[Path | DataFile], folder: Path) -> Draft:
-    """`paths` are one export, or one per occasion. `folder` is where the study file will be."""
-    source = read_source(paths, folder)
+def _draft(source: Source, files: Sequence[str]) -> Draft:
     drafted = draft_measures(source)
-    measures = [each.coded for each in drafted if isinstance(each.coded, Measure)]
-    asked = {c.name for each in drafted for repeat in each.battery.repeats for c in repeat.columns.values()}
-    variables = _variables(source, asked)
-    checked_layout(
-        source.data, source.tables, asked or {c.name for own in source.columns.values() for c in own}
-    )
-    scores = _scores(drafted)
-    chosen = analyses(measures, scores)
-    if not drafted and source.layout.weights is not None:
-        chosen = table_analyses(list(variables))
+    coded = {each.name: each.coded for each in drafted if isinstance(each.coded, Measure)}
+    left_out = [each for each in drafted if each.name not in coded]
+    asked = {column.name for each in drafted for column in each.battery.asked}
+    usable = {column.name for own in source.columns.values() for column in own}
+    source.checked_layout(asked or usable)
+    variables = demographics(source, asked)
+    scales = [e.name for e in drafted if e.name in coded and e.battery.is_scale(coded[e.name], source.header)]
+    totals = {name: total(coded[name], source.layout.counts) for name in scales}
+    scores = {free_name(f"{name}_total", coded): score for name, score in totals.items() if score}
+    is_table = source.layout.weights is not None and not drafted
+    chosen = analyses([*coded.values()], scores, list(variables) if is_table else [])
     header = dict.fromkeys(name for table in source.tables.values() for name in table.names if name)
+    if left_out and not chosen:
+        raise RefusalError(*(str(each.coded) for each in left_out), "No study was drafted.")
     if not chosen:
-        raise RefusalError(*_reasons_for_no_draft(paths, drafted, list(header)))
-    used = {*DataSpec(**source.data.values).keys, *asked, *variables}
-    outline = Outline(
-        name=paths[0].name,
-        people=int(source.layout.counts.sum()),
+        text = f"Nothing in {listing(files)} looks repeated. Its columns are {listing(list(header), 30)}."
+        unread = listing([name for name in header if name not in {*usable, *source.spec.keys}], 12)
+        raise UndecidedError(text + f" Passed over as empty, personal or free text: {unread}." * bool(unread))
+    measures = {each.name: each.entry for each in drafted if each.name in coded}
+    used = {*source.spec.keys, *asked, *variables}
+    return Draft(
+        file=files[0],
         data=source.data,
-        variables=variables,
-        measures=drafted,
-        scores=scores,
-        analyses=chosen,
-        optional=optional_analyses(measures, variables),
+        sections={"variables": variables, "measures": measures, "scores": scores, "analyses": chosen},
+        measures=list(coded.values()),
+        left_out=left_out,
+        optional=optional_analyses([*coded.values()], variables),
+        subjects=int(source.layout.counts.sum()),
         unused=[name for name in header if name not in used],
+        unsummed=[name for name, score in totals.items() if not score],
     )
-    return Draft(study_text(outline), study_mapping(outline), summary(outline))
-
-
-def _variables(source: Source, asked: set[str]) -> dict[str, Entry]:
-    columns = {c.spaced: c for own in source.columns.values() for c in own if c.name not in asked}
-    found = demographics(columns.values(), is_frequency_table=source.layout.weights is not None)
-    return {name: entry for name, entry in found.items() if _can_be_read(name, entry, source)}
-
-
-def _can_be_read(name: str, entry: Entry, source: Source) -> bool:
-    try:
-        build_variable(name, source.study_of("variables", name, entry), None, source.layout, Account())
-    except RefusalError:
-        return False
-    return True
-
-
-def _scores(drafted: Sequence[Drafted]) -> Mapping[str, Entry]:
-    scores: dict[str, Entry] = {}
-    for each in drafted:
-        if isinstance(each.coded, Measure) and each.is_whole and (score := total(each.coded)):
-            scores[free_name(f"{each.name}_total", {*scores, *(other.name for other in drafted)})] = score
-    return scores
-
-
-def _reasons_for_no_draft(
-    paths: Sequence[Path | DataFile], drafted: Sequence[Drafted], header: list[str]
-) -> Iterator[str]:
-    if refusals := [each.coded for each in drafted if isinstance(each.coded, RefusalError)]:
-        yield from map(str, refusals)
-        yield "No study was drafted. Correct the data, and draft it again."
-    else:
-        yield (
-            f"Nothing in {listing([path.name for path in paths])} looks repeated, so no study was drafted. "
-            f"Its columns are {listing(header, 30)}.\n\n{WHAT_TO_WRITE}"
-        )

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
+from zlib import crc32
 
 import numpy as np
 from numpy.typing import NDArray
@@ -71,10 +72,7 @@ class Answers:
         if _are_points(rest[rest >= 0]) and (self.numbers % 1 == 0).all():
             is_bipolar = -1 in self.numbers and rest.max() <= 1 - self.numbers[self.numbers > -7].min()
             low = self.numbers[self.numbers < (-6 if is_bipolar else 0)]
-            odd = {code for code in odd if code > 0} | {
-                *low.tolist(),
-                *_odd_high_points(self.numbers, self.times),
-            }
+            odd = {*(code for code in odd if code > 0), *low, *_odd_high_points(self.numbers, self.times)}
         return sorted(code for code in odd if cell_key(code) not in self.labels)
 
     @cached_property
@@ -125,9 +123,7 @@ class Answers:
         return bool(self.words.keys() & other.words.keys() or both.ordered_words)
 
 
-def read_answers(
-    raw: RawColumn, person: Index, counts: NDArray[np.int64] | None
-) -> tuple[Answers, NDArray[np.float64]]:
+def read_answers(raw: RawColumn, person: Index, counts: Index | None) -> tuple[Answers, NDArray[np.float64]]:
     """Also gives a number for each cell by which columns can be correlated: NaN if it is no answer."""
     question = Question(name=raw.name, key=("data",), level="nominal", columns=[raw], items=[None])
     (column,) = without_missing(question, Account()).columns
@@ -140,7 +136,7 @@ def read_answers(
     code_of = {cell_key(label): code for code, label in column.value_labels.items()}
     words: Counter[str] = Counter()
     spellings: dict[str, str] = {}
-    places = numbers.copy()
+    keys: dict[int, str] = {}
     for position in np.flatnonzero(np.isnan(numbers))[: 2 * MAX_CATEGORIES].tolist():
         text = cell_text(column.cells[position])
         key = code_of.get(cell_key(text), cell_key(text))
@@ -149,14 +145,16 @@ def read_answers(
         elif text and key not in non_answers:
             words[key] += int(tally[position])
             spellings.setdefault(key, text)
-            places[position] = IS_EVENT.get(key, sum(map(ord, key)) % 7)
+            keys[position] = key
     unanswered = np.isin(numbers, read_numbers(sorted(non_answers))[0])
     kept = ~np.isnan(numbers) & ~unanswered
     lone = lone_words(column, person) if counts is None and (words or labels) else frozenset()
-    found = Answers(
-        numbers[kept], tally[kept].astype(float), words, spellings, labels, frozenset(non_answers), lone
-    )
-    answers = Answers.pooled([found])
+    counted = numbers[kept], tally[kept].astype(float)
+    answers = Answers.pooled([Answers(*counted, words, spellings, labels, frozenset(non_answers), lone)])
+    ranks = {cell_key(word): rank for rank, word in enumerate(answers.ordered_words)} | IS_EVENT
+    places = numbers.copy()
+    # Words in no order are scattered along the line, each in the same spot in every column.
+    places[list(keys)] = [ranks.get(key, crc32(key.encode(errors="replace")) % 97) for key in keys.values()]
     return answers, np.where(unanswered | np.isin(numbers, answers.odd_codes), np.nan, places)
 
 

@@ -2,26 +2,32 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import takewhile
 from typing import Any
 
+import numpy as np
+
 from retest.data.cells import cell_key, column_key, folded
+from retest.data.layout.rows import Layout
+from retest.data.panel import Measure
 from retest.data.spec import ITEM
 from retest.study.draft import names
 from retest.study.draft.answers import Answers
-from retest.study.draft.entries import Repeat
+from retest.study.draft.columns import Column
+from retest.study.draft.entries import Place, Repeat
 
-_FEWEST_NAMED_ITEMS = 3
+FEWEST_ITEMS = 3
+_UNNAMED = "questionnaire"
 # Fewer questions whose names have nothing in common are each a measure of their own.
 _FEWEST_UNRELATED_ITEMS = 6
 
 
 @dataclass(frozen=True)
 class Battery:
-    """`is_whole` if the names tie the items together and none was set apart, so that a total makes sense."""
+    """`is_whole` if no item was set apart, so that a total may make sense."""
 
     stem: str
     repeats: Sequence[Repeat]
@@ -31,34 +37,57 @@ class Battery:
     def answers(self) -> Answers:
         return Answers.pooled(repeat.answers for repeat in self.repeats)
 
-    def columns(self, header: Sequence[str], all_items: int) -> dict[str, Any]:
-        """The measure's `columns`, and its `items` where a pattern alone would not find just these."""
-        by_occasion = {
-            occasion: [repeat.columns[occasion].name for repeat in self.repeats]
-            for occasion in self.repeats[0].columns
+    @property
+    def asked(self) -> list[Column]:
+        return [column for repeat in self.repeats for column in repeat.columns.values()]
+
+    @cached_property
+    def _entries(self) -> tuple[list[str], dict[Place, str | list[str]]]:
+        """The ids of the items, and for each place a pattern or else the columns."""
+        listed = {at: [repeat.columns[at].name for repeat in self.repeats] for at in self.repeats[0].columns}
+        if self.repeats[0].item or len(self.repeats) == 1:
+            return [r.item for r in self.repeats if r.item], {at: own[0] for at, own in listed.items()}
+        ids = _item_ids(next(iter(listed.values())))
+        return ids, {at: _pattern(own, ids) or own for at, own in listed.items()}
+
+    def columns(self, header: Sequence[str], layout: Layout) -> dict[str, Any]:
+        """The measure's `columns` or `raters`, and its `items` where a pattern would not find just these."""
+        items, entries = self._entries
+        # Where every file names the columns alike, they are written once.
+        is_once = len(layout.rows) == len(entries) and len(set(map(str, entries.values()))) == 1
+        by_rater: dict[str | None, Any] = {}
+        for (rater, when), entry in entries.items():
+            by_rater[rater] = by_rater.get(rater, {}) | {when: entry} if when and not is_once else entry
+        named = {"columns": by_rater[None]} if None in by_rater else {"raters": by_rater}
+        found = [layout.items or _found(entry, header) for entry in entries.values()]
+        are_found = all(len(own) == len(items) for own in found) and (
+            layout.items or "".join(items).isdigit()
+        )
+        return {"items": items} | named if items and not are_found else named
+
+    def is_scale(self, measure: Measure, header: Sequence[str]) -> bool:
+        """Not if the file has more numbered items than these, since a total without those would mislead."""
+        found = {
+            key
+            for entry in self._entries[1].values()
+            for key in _found(entry, header)
+            if not self.repeats[0].item
         }
-        first = next(iter(by_occasion.values()))
-        if self.repeats[0].item is not None or len(first) == 1:
-            items = [repeat.item for repeat in self.repeats] if 0 < len(first) < all_items else []
-            entries: dict[str | None, Any] = {occasion: each[0] for occasion, each in by_occasion.items()}
-        else:
-            items = [*_item_ids(first)]
-            entries = {
-                occasion: _pattern(each, _item_ids(first)) or each for occasion, each in by_occasion.items()
-            }
-            if all(_finds_only(entry, by_occasion[occasion], header) for occasion, entry in entries.items()):
-                items = []
-        columns = next(iter(entries.values())) if None in entries else entries
-        return {"items": items, "columns": columns} if items else {"columns": columns}
+        has_all = self.is_whole and found <= {column_key(column.name) for column in self.asked}
+        return has_all and measure.level != "nominal" and len(measure.items) >= FEWEST_ITEMS
 
 
 def batteries(repeats: Sequence[Repeat]) -> list[Battery]:
+    sizes = Counter(_family(repeat.stem) for repeat in repeats)
     families: dict[str, list[Repeat]] = defaultdict(list)
     for repeat in repeats:
-        families[_family(repeat.stem)].append(repeat)
+        family = _family(repeat.stem)
+        # Neither at.ease nor the q1 of q1:1 starts a family of its own.
+        is_real = sizes[family] >= (2 if repeat.stem[-1:].isdigit() else FEWEST_ITEMS)
+        families[family if is_real else _family(family)].append(repeat)
     found = [battery for stem, family in families.items() for battery in _split(stem, family)]
-    position = {id(repeat): place for place, repeat in enumerate(repeats)}
-    return sorted(found, key=lambda battery: position[id(battery.repeats[0])])
+    position = {repeat: place for place, repeat in enumerate(repeats)}
+    return sorted(found, key=lambda battery: position[battery.repeats[0]])
 
 
 def _family(stem: str) -> str:
@@ -66,77 +95,61 @@ def _family(stem: str) -> str:
     if names.CHOICE.search(stem):
         return stem
     if numbered := re.fullmatch(r"(.*?) ?\b\d+", stem):
-        return numbered[1] or "item"
+        return numbered[1] or _UNNAMED
     return stem.split()[0] if " " in stem else ""
 
 
-def _split(stem: str, family: Sequence[Repeat]) -> list[Battery]:
-    """The items of a measure share their occasions and their scale."""
-    scales = _scales(family)
+def _split(stem: str, family: Sequence[Repeat]) -> Iterator[Battery]:
+    """The items of a measure share their places and their scale."""
+    scales: list[Answers] = []
+    # From the widest down, since an item on which no answer went past 1 may still be scored 0 to 3.
+    for each in sorted(
+        (r.answers for r in family), key=lambda a: (-len(a.labels), -len(a.words) - len(a.values))
+    ):
+        scales += [] if any(_holds(scale, each) for scale in scales) else [each]
     parts: dict[Hashable, list[Repeat]] = defaultdict(list)
-    for repeat, scale in zip(family, scales, strict=True):
-        parts[
-            tuple((occasion, repeat.item and c.name) for occasion, c in repeat.columns.items()), scale
-        ].append(repeat)
-    found = []
+    for repeat in family:
+        scale = next(
+            at for at, each in enumerate(scales) if each is repeat.answers or _holds(each, repeat.answers)
+        )
+        parts[scale, *((at, repeat.item and c.name) for at, c in repeat.columns.items())].append(repeat)
     for part in parts.values():
-        is_numbered = all(re.search(r"\d$", repeat.stem) for repeat in part)
-        fewest = 2 if is_numbered else _FEWEST_NAMED_ITEMS if stem else _FEWEST_UNRELATED_ITEMS
-        battery = Battery(stem or "items", part, is_whole=bool(stem) and len(part) == len(family))
-        if len(part) >= fewest and (is_numbered or battery.answers.are_closed):
-            found.append(battery)
-        else:
-            found += [Battery(repeat.stem, [repeat]) for repeat in part]
-    return found
+        is_numbered = bool(stem) and all(repeat.stem[-1:].isdigit() for repeat in part)
+        fewest = 2 if is_numbered else FEWEST_ITEMS if stem else _FEWEST_UNRELATED_ITEMS
+        battery = Battery(stem or _UNNAMED, part, is_whole=not stem or len(part) == len(family))
+        are_items = len(part) >= fewest and (is_numbered or battery.answers.are_closed)
+        # Questions whose names share nothing are a scale only if most use the same answers.
+        tops = Counter(repeat.answers.values.max(initial=0) for repeat in part)
+        are_items &= bool(stem) or max(tops.values()) > 0.6 * len(part)
+        is_one = are_items and not any(column.separator for column in battery.asked)
+        yield from [battery] if is_one else (Battery(repeat.stem, [repeat]) for repeat in part)
 
 
-def _scales(family: Sequence[Repeat]) -> list[Hashable]:
-    """Equal for items on one scale. An item on which nobody went past 1 may still be scored 0 to 3."""
-    answers = [repeat.answers for repeat in family]
-    labelled = Counter(_labels(each) for each in answers if each.are_labelled)
-    ratings = [each for each in answers if each.are_numbers and each.are_closed and not each.are_events]
-    from_zero = sum(0 in each.values for each in ratings)
-    rare_high = from_zero >= sum(each.are_events for each in answers)
-    widest = sorted((each for each in answers if not each.are_numbers), key=lambda each: -len(each.words))
-
-    def scale(each: Answers) -> Hashable:
-        if each.are_labelled:
-            return _labels(each)
-        if not each.are_numbers:
-            return (
-                "events" if each.are_events else next(i for i, w in enumerate(widest) if _same_words(w, each))
-            )
-        if each.are_quantities:
-            return "quantities", len(str(int(abs(each.values).max(initial=0)) - 1))
-        codes = set(map(cell_key, each.values.tolist()))
-        borrowed = (labels for labels, _ in labelled.most_common() if codes <= dict(labels).keys())
-        is_event = each.are_events and 0 in each.values and not rare_high
-        return next(borrowed, "events" if is_event or (each.are_events and not ratings) else "points")
-
-    return list(map(scale, answers))
-
-
-def _labels(answers: Answers) -> frozenset[tuple[str, str]]:
-    return frozenset((code, folded(label)) for code, label in answers.labels.items())
-
-
-def _same_words(wider: Answers, other: Answers) -> bool:
-    shared = len(wider.words.keys() & other.words.keys())
-    return not wider.are_events and (
-        2 * shared > len(other.words) or bool(Answers.pooled([wider, other]).ordered_words)
-    )
+def _holds(scale: Answers, other: Answers) -> bool:
+    """Whether the other answers could have been given on this scale."""
+    if scale.are_labelled:
+        is_same = [*map(folded, scale.labels.values())] == [*map(folded, other.labels.values())]
+        return is_same or (
+            not other.labels and other.are_numbers and {*map(cell_key, other.values)} <= {*scale.labels}
+        )
+    if scale.are_events or not (scale.are_numbers and other.are_numbers):
+        is_shared = 2 * len(scale.words.keys() & other.words.keys()) > len(other.words)
+        are_words = not (scale.are_numbers or other.are_numbers or scale.are_events or other.are_events)
+        is_wording = are_words and (is_shared or bool(Answers.pooled([scale, other]).ordered_words))
+        return is_wording or (scale.are_events and other.are_events)
+    tops = sorted(float(np.abs(each.values).max(initial=1)) for each in (scale, other))
+    if scale.are_quantities or other.are_quantities:
+        return tops[1] < (5 if scale.are_quantities == other.are_quantities else 1.5) * tops[0]
+    return not (other.are_events and 0 in other.values and 0 not in scale.values)
 
 
 def _item_ids(columns: Sequence[str]) -> list[str]:
     """What is left of the names without the whole words that all of them start and end with."""
     parts = [re.findall(r"\d+|[^\W\d_]+|.", name) for name in columns]
-    start, end = _shared_start(parts), _shared_start([each[::-1] for each in parts])
+    sides = (zip(*(each[::step] for each in parts), strict=False) for step in (1, -1))
+    start, end = (len([*takewhile(lambda same: len({*map(folded, same)}) == 1, side)]) for side in sides)
     ids = ["".join(each[start : len(each) - end]) for each in parts]
     return ids if all(each and each == each.strip() for each in ids) else list(columns)
-
-
-def _shared_start(parts: Sequence[Sequence[str]]) -> int:
-    return len(list(takewhile(lambda same: len(set(map(folded, same))) == 1, zip(*parts, strict=False))))
 
 
 def _pattern(columns: Sequence[str], ids: Sequence[str]) -> str | None:
@@ -148,8 +161,9 @@ def _pattern(columns: Sequence[str], ids: Sequence[str]) -> str | None:
     return None
 
 
-def _finds_only(entry: str | list[str], columns: Sequence[str], header: Sequence[str]) -> bool:
+def _found(entry: str | list[str], header: Sequence[str]) -> set[str]:
+    """The columns that a pattern finds when no items are listed."""
     if isinstance(entry, list):
-        return False
+        return set()
     pattern = re.compile("[0-9]+".join(map(re.escape, column_key(entry).split(ITEM))))
-    return {key for key in header if pattern.fullmatch(key)} == set(map(column_key, columns))
+    return set(filter(pattern.fullmatch, header))

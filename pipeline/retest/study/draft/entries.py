@@ -1,12 +1,44 @@
-"""What a draft is made of."""
+"""What goes into a draft, and what it is made of."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
+from typing import Any, Literal
 
+from retest.errors import Problem, RefusalError
 from retest.study.draft.answers import Answers
 from retest.study.draft.columns import Column
+
+# The rater and the occasion of a column. Either is None if the rows tell it, or nothing does.
+Place = tuple[str | None, str | None]
+ONCE: Place = (None, None)
+
+
+@dataclass(frozen=True)
+class Choices:
+    """The columns that the user names. Each `pair` holds one question's columns, in order of time."""
+
+    id: Sequence[str] = ()
+    occasion: str | None = None
+    rater: str | None = None
+    item: str | None = None
+    pair: Sequence[Sequence[str]] = ()
+
+    @property
+    def facets(self) -> dict[str, str]:
+        return {key: name for key, name in vars(self).items() if name and isinstance(name, str)}
+
+    @property
+    def names(self) -> list[str]:
+        return [*self.id, *self.facets.values(), *(name for pair in self.pair for name in pair)]
+
+
+class UndecidedError(RefusalError):
+    """No study was drafted, but one may be with more choices. `likeliest` are the best that were found."""
+
+    def __init__(self, *problems: Problem | str, likeliest: Choices | None = None) -> None:
+        super().__init__(*problems)
+        self.likeliest = likeliest
 
 
 @dataclass(frozen=True)
@@ -20,15 +52,16 @@ class Entry:
         return Entry({**self.values, **other.values}, {**self.guesses, **other.guesses})
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Repeat:
-    """One question, with its column on each occasion; under None if the rows tell it, or nothing does.
+    """One question. `stem` is its spaced name without the place, and `item` its value in the item column.
 
-    `stem` is its spaced name without the occasion. `item` is its value in the item column, if there is one.
+    `basis` is what ties the columns together: the user's word, names such as pre and post, or the answers.
     """
 
     stem: str
-    columns: Mapping[str | None, Column]
+    columns: Mapping[Place, Column]
+    basis: Literal["stated", "names", "answers"] = "names"
     item: str | None = None
 
     @cached_property

@@ -7,7 +7,8 @@ from itertools import count
 from retest.data.cells import cell_text
 
 _WORD = re.compile(r"[0-9]+|[^\s0-9!-/:-@\[-`{-~–—’]+")
-_CAMEL_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
+# WoSE is one abbreviation.
+_CAMEL_HUMP = re.compile(r"(?<=[a-z])(?<!\b[A-Z][a-z])(?=[A-Z])|(?<=[a-z])(?=[A-Z][a-z])")
 _PERSON = (
     "subject|subj|sub|participant|patient|pat|pt|person|respondent|resp|case|record|study|student|child|"
     "client|user|worker|proband|prolific"
@@ -24,23 +25,20 @@ IDS = tuple(
         ),
     )
 )
-OCCASION = re.compile(
-    r"(?:study |assessment )?(?:visit|time|time ?point|wave|occasion|session|event|round|period|phase|"
-    r"assessment|administration|measurement|test|trial|week|day|month|year|rater|judge|observer|reader|"
-    r"coder|examiner|tp|t)(?: ?(?:name|id|no|nr|num|number))?|redcap event name|redcap repeat instance|"
-    r"index 1"
-)
-ITEM = re.compile(
-    r"(?:item|question|variable|activity|task|stimulus|q)(?: ?(?:name|id|no|nr|num|number|code))?"
+_STAFF = "interviewer|therapist|clinician|doctor|nurse"
+RATER = f"rater|judge|observer|reader|coder|examiner|assessor|reviewer|marker|{_STAFF}"
+_NUMBER = "(?: ?(?:name|id|no|nr|num|number|code))?"
+_ROLE = re.compile(
+    r"(?:(?P<occasion>(?:study |assessment )?(?:visit|time|time ?point|wave|occasion|session|event|round|"
+    r"period|phase|assessment|administration|measurement|test|trial|week|day|month|year|tp|t)s?|"
+    rf"redcap event|redcap repeat instance|index 1)|(?P<rater>{RATER})|"
+    rf"(?P<item>item|question|variable|activity|task|stimulus|q)){_NUMBER}"
 )
 COUNT = re.compile(r"n|counts?|freq|frequency|cases|people|weight|wt")
 # A number after one of these words counts questions or choices, not occasions.
 COUNTS_ITEMS = re.compile(
     r"q|qn|qu|qid|question|items?|it|i|v|var|col|column|top|rank|choice|option|scale|subscale|factor|domain|"
     r"block|section|part|med|medication|drug|child|문항"
-)
-MEASURED = re.compile(
-    r"\b(?:score|total|rating|reading|measure|measurement|test|weight|height|grip|[sd]?bp)\b"
 )
 # Numbers that name something.
 CHOICE = re.compile(
@@ -49,8 +47,8 @@ CHOICE = re.compile(
 PRIVATE = re.compile(
     r"\b(?:(?:first|last|sur|full|nick|user|vor|nach)?name|initials|e?mail|(?:tele)?phone|mobile|tel|"
     r"address|street|zip|zipcode|postcode|postal|ip|dob|birth|birthday|birthdate|date|datum|timestamp|"
-    r"latitude|longitude|mrn|ssn|id|comments?|notes?|remarks?|text|specify|interviewer|therapist|"
-    r"clinician|doctor|nurse|city|town|이름|성명)\b"
+    r"latitude|longitude|mrn|ssn|id|comments?|notes?|remarks?|text|specify|city|town|이름|성명)\b|"
+    rf"\b(?:{_STAFF})\b(?! \w\d? \D)"
 )
 QUALTRICS_FIELD = re.compile(
     r"status|progress|finished|duration in seconds|response set|distribution channel|"
@@ -73,6 +71,17 @@ DEMOGRAPHIC = re.compile(rf"(?:(?:{_FILLER}) )*(?:{_TRAIT})(?: ?(?:{_TRAIT}|{_FI
 def spaced(name: str) -> str:
     """'q 1 pre' for Q1_pre, q1.pre and q1Pre."""
     return " ".join(_WORD.findall(_CAMEL_HUMP.sub(" ", cell_text(name)).casefold()))
+
+
+def role(name: str) -> str | None:
+    """The key under `data` for a column of this name: occasion, rater or item."""
+    return match.lastgroup if (match := _ROLE.fullmatch(spaced(name))) else None
+
+
+def unit(name: str) -> str | None:
+    """'essay' for an id named Essay or essay_no, and None if the name is a word for anyone."""
+    match = re.fullmatch(rf"([a-z]{{3,}}?){_NUMBER}", spaced(name))
+    return match[1] if match and not any(pattern.fullmatch(match[1]) for pattern in IDS) else None
 
 
 def without(name: str, match: re.Match[str]) -> str:

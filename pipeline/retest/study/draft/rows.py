@@ -1,147 +1,149 @@
-"""The columns that tell the person, the occasion, the item or the count of a row."""
+"""The ways in which the rows of one table can be read, as the keys of `data`."""
 
-import re
-from collections.abc import Iterator, Sequence
-from itertools import product
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
 
 import numpy as np
 
-from retest.data.cells import cell_key, cell_text, is_blank
+from retest.data.cells import cell_key, is_blank
 from retest.data.layout.axes import occasion_axis
-from retest.data.layout.columns import REDCAP_INSTRUMENT
+from retest.data.layout.columns import REDCAP_INSTRUMENT, find_column
 from retest.data.numbers import is_number
 from retest.data.raw import RawColumn, RawTable
 from retest.errors import RefusalError
 from retest.results.formatting import listing
 from retest.study.draft import names
 from retest.study.draft.columns import named_once
-from retest.study.draft.entries import Entry
-from retest.study.draft.occasions import in_time_order, tells_occasion
+from retest.study.draft.entries import Choices, Entry
+from retest.study.draft.evidence import is_counter
+from retest.study.draft.keys import BY_DESIGN, Key, are_alike, fill, find_key, named_role, repeated_share
+from retest.study.draft.occasions import in_time_order
 
-_MOST_OCCASIONS = 60
 _MOST_TABLE_COLUMNS = 12
-_WHOLE = re.compile(r"\d+(?:[.,]0+)?|[1-9]\d{0,2}(?:[ .,']\d{3})+")
+_MOST_IDS_TRIED = 6
 
 
-def find_rows(table: RawTable) -> Entry:
-    """The keys of `data` for one table."""
-    columns = named_once(table)
-    if table.weight:
-        guess = f"Each row stands for as many people as {table.weight} says, since WEIGHT BY was on."
-        return Entry({"count": table.weight}, {"count": guess})
-    ids = id_columns(table)
-    for person in ids or columns[:1]:
-        if keys := _several_rows(table, person, [c for c in columns if c is not person], is_named=bool(ids)):
-            return keys
-    if not ids:
+def row_readings(table: RawTable, choices: Choices) -> Iterator[Entry | Choices]:
+    """The likeliest first. One that has too little support comes as the choices that would state it."""
+    stated = {role: find_column(table, name, ("data", role)) for role, name in choices.facets.items()}
+    ids = [find_column(table, name, ("data", "id")) for name in choices.id]
+    ids = ids or [column for column in id_columns(table) if column not in stated.values()][:1]
+    every = [column for column in named_once(table) if len(column.cells) > 1 and not is_counter(column)]
+    # In a very wide file, what places a row stands near either end or has a telling name.
+    columns = [c for at, c in enumerate(every) if not 40 < at < len(every) - 10 or names.role(c.name)]
+    may_be_table = not ids or (table.weight and len(every) <= _MOST_TABLE_COLUMNS)
+    counted = _frequency_table(table) if may_be_table and not (choices.id or stated) else None
+    if table.weight and not counted:
+        guess = f"{table.weight} is a survey weight, since WEIGHT BY was on. If it counts rows, write count."
+        weighted = Entry({"weight": table.weight}, {"weight": guess})
+        for each in row_readings(replace(table, weight=None), choices):
+            yield each | weighted if isinstance(each, Entry) else each
+    # A column named weight may also be in kilograms.
+    elif counted and (table.weight or not counted.values["count"].lower().startswith("w")):
+        yield counted
+    elif ids:
+        yield from _with_id(table, ids, stated, columns, choices)
+    else:
         _refuse_cross_table(table)
-        return _frequency_table(columns)
-    if (filled := ids[0].filled()).all():
-        return Entry({"id": ids[0].name})
-    rows = listing([str(row) for row in table.rows[~filled].tolist()])
-    guess = f"Each row is a person, even where {ids[0].name} is empty: row {rows}."
-    return Entry(guesses={"path": guess}) | _frequency_table(columns)
+        key, is_named, is_supported = _unnamed_key(stated, columns)
+        found = [_entry(key, choices) if is_supported else _choices(key, choices)] if key else []
+        plain = [] if stated else [counted or Entry()]
+        yield from [*found, *plain] if is_named else [*plain, *found]
 
 
-def id_columns(table: RawTable) -> list[RawColumn]:
-    """The likeliest first. 'patient' may also be a yes or a no, and a name may be two people's."""
-    found = []
-    for sureness, pattern in enumerate(names.IDS):
-        for column in named_once(table):
-            fewest = (1, 3, len(table.rows))[sureness]
-            if (
-                len(column.cells) >= fewest
-                and pattern.fullmatch(names.spaced(column.name))
-                and column.filled().any()
-            ):
-                found.append(column)
-    return [c for c in found if names.IDS[0].fullmatch(names.spaced(c.name)) or not _is_grouping(c)]
+def id_columns(table: RawTable) -> Iterator[RawColumn]:
+    """The likeliest first. 'patient' may also be a yes or a no, and 'child' a height."""
+    rows = len(table.rows)
+    for pattern, fewest in zip(names.IDS, (1, max(3, min(10, rows / 10)), rows), strict=True):
+        named = (column for column in named_once(table) if pattern.fullmatch(names.spaced(column.name)))
+        filled = (column for column in named if len(column.cells) >= fewest and column.filled().any())
+        yield from (c for c in filled if pattern is names.IDS[0] or not (c.readings[0] % 1 > 0).any())
 
 
-def _is_grouping(column: RawColumn) -> bool:
-    return len(column.cells) < min(10, len(column.index) / 10)
+def _with_id(
+    table: RawTable,
+    ids: list[RawColumn],
+    stated: Mapping[str, RawColumn],
+    columns: list[RawColumn],
+    choices: Choices,
+) -> Iterator[Entry | Choices]:
+    share = repeated_share(ids)
+    if not (share or choices.names) and not (filled := ids[0].filled()).all():
+        rows = listing([str(row) for row in table.rows[~filled].tolist()])
+        yield Entry(guesses={"path": f"Each row counts, even where {ids[0].name} is empty: row {rows}."})
+    elif share and REDCAP_INSTRUMENT in table.by_key:  # Each instrument has rows of its own.
+        visits = [{"occasion": column} for column in columns if named_role(column) == "occasion"]
+        yield _entry(Key(ids, stated or next(iter(visits), {})), choices)
+    else:
+        key = find_key(ids, stated, columns)
+        if 0 < share < 2 * BY_DESIGN and not stated:  # The further rows may be abandoned starts.
+            yield _entry(Key(ids, {}), choices)
+        yield _entry(key, choices)
+        if len(key.ids) > len(ids) and not key.facets:
+            yield _choices(Key(key.ids[1:], {"occasion": key.ids[0]}), choices)
 
 
-def _several_rows(
-    table: RawTable, person: RawColumn, others: Sequence[RawColumn], *, is_named: bool
-) -> Entry | None:
-    # One or two ids entered twice are a fault in the data, which reading it will name.
-    if _repeated_share([person]) == 0:
-        return None
-    occasions = sorted((c for c in others if _could_be_occasion(c)), key=lambda c: not _is_named_occasion(c))
-    items = [c for c in others if names.ITEM.fullmatch(names.spaced(c.name))]
-    named = [c for c in occasions if _is_named_occasion(c)]
-    if REDCAP_INSTRUMENT in table.by_key and named:
-        return _keys(person, named[0], None)
-    if not is_named and (
-        _is_grouping(person) or any(names.COUNT.fullmatch(c.name.lower()) for c in others[-1:])
-    ):
-        return None
-    layouts: list[tuple[RawColumn | None, RawColumn | None]] = [
-        *product(named, [None]),
-        *product([None], items),
-    ]
-    layouts += product(occasions, items)
-    if is_named and _repeated_share([person]) > 0.2:
-        layouts += product((c for c in occasions if _is_balanced(c, person)), [None])
-    shares = [_repeated_share([person, *filter(None, layout)]) for layout in layouts]
-    if shares and min(shares) < _repeated_share([person]) / 5:
-        return _keys(person, *layouts[shares.index(min(shares))])
-    return None
+def _unnamed_key(stated: Mapping[str, RawColumn], columns: list[RawColumn]) -> tuple[Key | None, bool, bool]:
+    """The id that makes the fullest grid with others; whether names suggest it; and whether it holds."""
+    ids = [c for c in columns if 4 < len(c.cells) < 0.8 * len(c.index) and c not in stated.values()]
+    # Amounts have many values too, but unlike subjects not about as many rows of each.
+    uneven = {c: np.bincount(c.index).max() * len(c.cells) / len(c.index) for c in ids if not named_role(c)}
+    tried = sorted(uneven, key=lambda column: (uneven[column] > 2, -len(column.cells)))[:_MOST_IDS_TRIED]
+    keys = [find_key([column], stated, columns) for column in tried]
+    fills = {n: fill(k.ids, [*k.facets.values()]) for n, k in enumerate(keys) if k.facets and k.left < 0.01}
+    if not fills:
+        return next((key for key in keys if uneven[key.ids[-1]] == 1), None), False, False
+    best = max(fills, key=lambda n: (len(keys[n].ids) == 1, round(fills[n], 1)))
+    key, (across, *more) = keys[best], keys[best].facets.values()
+    is_named = any(map(named_role, (across, *more)))
+    answers = [column for column in columns if column not in (*key.ids, across, *more)]
+    # A factorial experiment makes a grid too, of several factors, none of which is a subject.
+    is_alike = (is_named or not more) and are_alike([*key.ids, *more], across, answers, 0.3)
+    holds = is_alike or (is_named and fills[best] > 0.7)
+    return key, is_named, bool(stated) or (holds and len(key.ids) == 1)
 
 
-def _keys(person: RawColumn, occasion: RawColumn | None, item: RawColumn | None) -> Entry:
-    told = {key: column.name for key, column in (("occasion", occasion), ("item", item)) if column}
-    each = listing([f"{key} ({name})" for key, name in told.items()])
-    guess = f"A person ({person.name}) has a row for each {each}."
-    keys = Entry({"id": person.name, **told}, {"id": guess})
+def _choices(key: Key, stated: Choices) -> Choices:
+    facets = {role: column.name for role, column in key.facets.items()}
+    return Choices(tuple(column.name for column in key.ids), pair=stated.pair, **facets)
+
+
+def _entry(key: Key, stated: Choices) -> Entry:
+    found = _choices(key, stated)
+    ids, each = list(found.id), listing([f"{role} ({name})" for role, name in found.facets.items()])
+    values: dict[str, object] = {"id": ids if len(ids) > 1 else ids[0], **found.facets}
+    has = [f"a row for each {each}"] if each else []
+    if is_unordered := key.left > BY_DESIGN and key.facets.keys() <= {"item"}:
+        values["unordered"] = True
+        has.append("rows that are repeats in no order")
+    if found.rater and (unit := names.unit(ids[-1])):
+        values["unit"] = unit
+    guess = f"Each subject, told apart by {listing(ids)}, has {listing(has) or 'one row'}."
+    is_guess = is_unordered or (len(found.names) > len(stated.names) and len(ids) + len(has) > 1)
+    keys, occasion = Entry(values, {"id": guess} if is_guess else {}), key.facets.get("occasion")
     if occasion is None or all(is_number(cell) or is_blank(cell) for cell in occasion.cells):
         return keys
     order = in_time_order(occasion_axis(occasion, None).names)
     return keys | Entry({"occasions": order}, {"occasions": f"The order in time is {listing(order, 12)}."})
 
 
-def _could_be_occasion(column: RawColumn) -> bool:
-    return 1 < len(column.cells) <= _MOST_OCCASIONS and not names.ITEM.fullmatch(names.spaced(column.name))
-
-
-def _is_named_occasion(column: RawColumn) -> bool:
-    if names.OCCASION.fullmatch(names.spaced(column.name)):
-        return True
-    values = column.value_labels.values() or [cell_text(cell) for cell in column.cells if not is_blank(cell)]
-    return all(map(tells_occasion, values))
-
-
-def _is_balanced(column: RawColumn, person: RawColumn) -> bool:
-    """An occasion has about as many values as a person has rows. A score also tells rows apart, by chance."""
-    return len(column.cells) <= np.bincount(person.index).max() and bool(column.filled().all())
-
-
-def _repeated_share(columns: Sequence[RawColumn]) -> float:
-    """The share of rows that repeat an earlier one, among those whose first cell is not blank."""
-    key = np.zeros(len(columns[0].index), np.int64)
-    for column in columns:
-        key = np.unique(key * len(column.cells) + column.index, return_inverse=True)[1]
-    blanks = [position for position, cell in enumerate(columns[0].cells) if cell == ""]
-    key = key[~np.isin(columns[0].index, blanks)]
-    return 1 - np.count_nonzero(np.bincount(key)) / len(key) if len(key) else 0
-
-
-def _frequency_table(columns: Sequence[RawColumn]) -> Entry:
-    """Each combination of a few categories stands once, beside a whole number."""
-    for count in _count_columns(columns) if 2 < len(columns) <= _MOST_TABLE_COLUMNS else ():
-        others = [column for column in columns if column is not count]
-        if (
-            all(len(column.cells) < 0.75 * len(column.index) for column in others)
-            and _repeated_share(others) == 0
-        ):
-            guess = f"Each row stands for as many people as {count.name} says."
-            return Entry({"count": count.name}, {"count": guess})
-    return Entry()
+def _frequency_table(table: RawTable) -> Entry | None:
+    """Each combination of a few categories stands once, beside a whole number. SPSS may declare which."""
+    columns = named_once(table)
+    is_small = 2 < len(columns) <= _MOST_TABLE_COLUMNS
+    named = [column for column in columns if is_small and names.COUNT.fullmatch(names.spaced(column.name))]
+    for count in [column for column in columns if column.name == table.weight] or named:
+        others = [column for column in columns if column is not count and not is_counter(column)]
+        few = [column for column in others if len(column.cells) < 0.75 * len(column.index)]
+        # One bad count must not turn the rows of a table into subjects. Reading it will name the cell.
+        are_whole = (count.readings[0] % 1 == 0).mean() > (0.99 if table.weight else 0.4)
+        if few and are_whole and (table.weight or few == others) and not repeated_share(few):
+            return Entry({"count": count.name}, {"count": f"Each row counts as often as {count.name} says."})
+    return None
 
 
 def _refuse_cross_table(table: RawTable) -> None:
-    """A square of counts would pass for a few people. Its row labels may have no heading."""
+    """A square of counts would pass for a few subjects. Its row labels may have no heading."""
     if not 1 < len(table.rows) <= _MOST_TABLE_COLUMNS:
         return
     first, *others = table.columns
@@ -152,12 +154,3 @@ def _refuse_cross_table(table: RawTable) -> None:
             f"{table.file} looks like a cross table. Give each of its cells a row, in three columns named "
             "before, after and n, and draft it again."
         )
-
-
-def _count_columns(columns: Sequence[RawColumn]) -> Iterator[RawColumn]:
-    """One bad count must not turn the rows of a table into people. Reading it will name the cell."""
-    for column in columns:
-        if names.COUNT.fullmatch(names.spaced(column.name)):
-            whole = sum(bool(_WHOLE.fullmatch(cell_text(cell))) for cell in column.cells)
-            if 2 * whole > len(column.cells):
-                yield column

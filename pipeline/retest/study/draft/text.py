@@ -1,20 +1,35 @@
-"""Entries as YAML, with each guess in a comment above its key."""
+"""A draft as the text of a study file."""
 
 import sys
-import textwrap
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 import yaml
 
-from retest.study.draft.entries import Entry
+from retest.study.draft.outline import Draft
 
-_WIDTH = 100
-_INDENT = "  "
+_REMARKS = {
+    "title": "Drafted by retest init. It runs as it stands.",
+    "guesses": "Check each guess, and delete its line to confirm it. Until then the report warns of it.",
+    "data": "Where the data is, and what a row holds.",
+    "variables": "These can be groups or predictors.",
+    "measures": "What was asked. A level is binary, nominal, ordinal or continuous.",
+    "scores": "An unanswered item leaves no score, unless you add min_answered.",
+    "analyses": "Add 'by: VARIABLE' to repeat an analysis in each group.",
+}
 
 
 class _Dumper(yaml.SafeDumper):
     """A study file is read as text, so 9 and yes need no quotes. An editor would take null for nothing."""
+
+    def represent_data(self, value: Any) -> yaml.Node:
+        if isinstance(value, list):
+            return self.represent_sequence("tag:yaml.org,2002:seq", value, flow_style=True)
+        if isinstance(value, Mapping):
+            return self.represent_mapping("tag:yaml.org,2002:map", value.items(), flow_style=False)
+        text = str(value).lower() if isinstance(value, bool) else value
+        # Only double quotes keep a line break on one line.
+        return self.represent_scalar("tag:yaml.org,2002:str", text, None if text.isprintable() else '"')
 
 
 _Dumper.yaml_implicit_resolvers = {
@@ -23,80 +38,22 @@ _Dumper.yaml_implicit_resolvers = {
 }
 
 
-def _represent_text(dumper: _Dumper, text: str) -> yaml.ScalarNode:
-    """Only double quotes keep a line break on one line."""
-    return dumper.represent_scalar("tag:yaml.org,2002:str", text, None if text.isprintable() else '"')
+def study_text(draft: Draft) -> str:
+    lines, left_out = [], {each.name: each.entry.values for each in draft.left_out}
+    commented = {
+        "measures": ("Left out. Remove the #, and retest check names any cell at fault.", left_out),
+        "analyses": ("To ask who says yes more often, remove the # from these lines:", draft.optional),
+    }
+    for key, value in draft.mapping.items():
+        if key == "guesses" and value:
+            lines += ["", f"# {_REMARKS[key]}", "guesses:"]
+            lines += [f"  - {yaml_lines([guess], sys.maxsize)[0][1:-1]}" for guess in value]
+        elif value:
+            lines += ["", f"# {_REMARKS[key]}", *yaml_lines({key: value})]
+        if key in commented and (own := commented[key])[1]:
+            lines += [f"  # {line}" for line in (own[0], *yaml_lines(own[1]))]
+    return "\n".join([*lines[1:], ""])
 
 
-_Dumper.add_representer(str, _represent_text)
-
-
-def block(name: str, entry: Entry, depth: int = 0) -> Iterator[str]:
-    """A short entry takes one line."""
-    line = f"{_INDENT * depth}{flow(name)}: {flow(dict(entry.values))}"
-    if depth and len(line) <= _WIDTH and not {"columns", "type"} & entry.values.keys():
-        for guess in entry.guesses.values():
-            yield from comment(f"GUESS: {guess}", depth)
-        yield line
-        return
-    yield f"{_INDENT * depth}{flow(name)}:"
-    for key, value in entry.values.items():
-        if key in entry.guesses:
-            yield from comment(f"GUESS: {entry.guesses[key]}", depth + 1)
-        yield from _key_lines(key, value, depth + 1)
-
-
-def section(name: str, entries: Mapping[str, Entry], remark: str) -> Iterator[str]:
-    if entries:
-        yield from ("", *comment(remark), f"{name}:")
-    for key, entry in entries.items():
-        yield from block(key, entry, 1)
-
-
-def comment(text: str, depth: int = 0) -> list[str]:
-    start = f"{_INDENT * depth}# "
-    readable = "".join(char if char.isprintable() else " " for char in text)
-    return textwrap.wrap(
-        readable, _WIDTH, initial_indent=start, subsequent_indent=start, break_on_hyphens=False
-    )
-
-
-def switched_off(lines: Iterable[str]) -> list[str]:
-    """The lines of an entry under a section, as comments."""
-    return [f"{_INDENT}# {line.removeprefix(_INDENT)}" for line in lines]
-
-
-def flow(value: Any) -> str:
-    """One line, quoted wherever YAML needs it."""
-    text = yaml.dump(
-        [value],
-        Dumper=_Dumper,
-        default_flow_style=True,
-        allow_unicode=True,
-        sort_keys=False,
-        width=sys.maxsize,
-    )
-    return text.strip()[1:-1]
-
-
-def _key_lines(key: str, value: Any, depth: int) -> Iterator[str]:
-    start = f"{_INDENT * depth}{flow(key)}:"
-    if isinstance(value, dict):
-        yield start
-        for inner, each in value.items():
-            yield from _key_lines(inner, each, depth + 1)
-    elif isinstance(value, list):
-        yield from _wrapped(f"{start} [", [flow(each) for each in value], _INDENT * (depth + 1))
-    else:
-        yield f"{start} {flow(value)}"
-
-
-def _wrapped(line: str, items: list[str], indent: str) -> Iterator[str]:
-    line += items[0]
-    for item in items[1:]:
-        if len(line) + len(item) + 3 > _WIDTH:
-            yield f"{line},"
-            line = indent + item
-        else:
-            line += f", {item}"
-    yield f"{line}]"
+def yaml_lines(value: Any, width: int = 100) -> list[str]:
+    return yaml.dump(value, Dumper=_Dumper, allow_unicode=True, sort_keys=False, width=width).splitlines()

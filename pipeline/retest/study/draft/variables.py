@@ -1,26 +1,33 @@
 """The columns that describe people. Their categories go into reports, so only well-known kinds are taken."""
 
-from collections.abc import Collection
+from collections.abc import Container
+from contextlib import suppress
 
+from retest.data.account import Account
+from retest.data.variables import build_variable
+from retest.errors import RefusalError
 from retest.study.draft import names
 from retest.study.draft.columns import Column
 from retest.study.draft.entries import Entry
 from retest.study.draft.scales import missing_codes
+from retest.study.draft.source import Source
 
 _MOST_CATEGORIES = 12
 _MOST_TABLE_COLUMNS = 5
 
 
-def demographics(columns: Collection[Column], *, is_frequency_table: bool) -> dict[str, Entry]:
-    """A small frequency table holds nothing but categories, so all of its columns count."""
-    is_frequency_table &= len(columns) <= _MOST_TABLE_COLUMNS
-    found = {}
-    for column in columns:
-        is_known = any(
-            names.DEMOGRAPHIC.fullmatch(names.spaced(text)) for text in (column.name, column.label)
-        )
-        if (is_known or is_frequency_table) and (level := _level(column, is_frequency_table)):
-            found[column.name] = level | missing_codes(column.answers, [column.raw])
+def demographics(source: Source, asked: Container[str]) -> dict[str, Entry]:
+    """Those that can be read. A small frequency table holds nothing but categories, so all of them count."""
+    columns = {c.spaced: c for own in source.columns.values() for c in own if c.name not in asked}
+    is_table, found = source.layout.weights is not None and len(columns) <= _MOST_TABLE_COLUMNS, {}
+    for column in columns.values():
+        is_known = column.is_demographic or names.DEMOGRAPHIC.fullmatch(names.spaced(column.label))
+        if (is_known or is_table) and (level := _level(column, is_table)):
+            entry = level | missing_codes(column.answers, [column.raw])
+            with suppress(RefusalError):
+                study = source.study_of(data=source.data.values, variables={column.name: entry.values})
+                build_variable(column.name, study, None, source.layout, Account())
+                found[column.name] = entry
     return found
 
 
