@@ -13,7 +13,8 @@ from itertools import product
 import numpy as np
 from scipy import stats
 
-from retest.stats.agreement.many_occasions import rater_agreement
+from retest.stats.agreement.many_occasions import agreement, rater_agreement
+from retest.stats.agreement.ratings import Ratings
 from retest.stats.agreement.pooled import pooled_kappa
 from retest.stats.agreement.two_occasions import cohens_kappa, gwet_ac
 
@@ -104,6 +105,61 @@ def rater_cells(rng, samples, people):
             yield name, truth, [limits(getattr(each, field)) for each in found]
 
 
+def judged(rng, shape, margin, care, hard=0, lean=0):
+    """A rater sees the true category with probability `care`, or half that if the subject is `hard`.
+
+    Otherwise they guess, or with probability `lean` give the last category.
+    """
+    size = len(margin)
+    true = rng.choice(size, (*shape[:2], 1), p=margin)
+    guess = np.where(rng.random(shape) < lean, size - 1, rng.choice(size, shape, p=margin))
+    return np.where(rng.random(shape) < care / (1 + hard), true, guess).astype(np.int8)
+
+
+def keep_some(rng, answers, kept):
+    """Each subject keeps so many of its ratings, chosen at random."""
+    return np.where(rng.random(answers.shape).argsort(axis=2) < kept, answers, -1)
+
+
+def compared(label, population, answers, size, *, sampled_raters=False):
+    """The truth is each coefficient's value in a large `population` without gaps."""
+    whole, sample = (Ratings.from_answers(each, size, np.ones(len(each), int)) for each in (population, answers))
+    for name, key in (("Fleiss's kappa", "fleiss"), ("Conger's kappa", "conger"), ("AC1", "ac1")):
+        truth = agreement(whole, key, None, "wald").estimate[0]
+        found = [
+            agreement(sample, key, None, "small_sample", sampled_raters=sampled_raters),
+            agreement(sample, key, None, "wald"),
+        ]
+        yield f"{name}, {label}", truth, list(map(limits, found))
+
+
+def gap_cells(rng, samples, people):
+    """Six raters. Three subjects in ten are hard. Either any subject or the hard ones keep 2 or 3 ratings."""
+    for margin, care in product((even(2), lopsided(2, 0.85), tapering(5)), (0.7, 0.85, 0.97)):
+        population = judged(rng, (400_000, 1, 6), margin, care, rng.random((400_000, 1, 1)) < 0.3)
+        for n, label in product(people, ("gaps", "hard cases unrated")):
+            hard, unlucky = rng.random((2, n, samples, 1)) < [[[[0.3]]], [[[0.7]]]]
+            kept = np.where(unlucky if label == "gaps" else hard, rng.integers(2, 4, hard.shape), 6)
+            answers = keep_some(rng, judged(rng, (n, samples, 6), margin, care, hard), kept)
+            yield from compared(label, population, answers, len(margin))
+
+
+def sampled_cells(rng, samples, people):
+    """Raters who differ in care and in bias, or are alike. Each subject has all of them, or 2 or 3."""
+    samples //= 2
+    for margin, care, spread in product((lopsided(2, 0.7), tapering(4)), (0.7, 0.9), (1e4, 40, 12)):
+
+        def rated(shape, raters, margin=margin, care=care, spread=spread):
+            own = rng.beta(spread * care, spread * (1 - care), raters)
+            return judged(rng, shape, margin, own, lean=rng.beta(spread / 4, spread * 3 / 4, raters))
+
+        population = rated((10**6, 1, 2), (10**6, 1, 2))
+        label = "raters alike" if spread > 100 else "raters at random"
+        for (raters, kept), n in product(((5, 5), (5, 2), (8, 3), (30, 3)), people):
+            answers = keep_some(rng, rated((n, samples, raters), (samples, raters)), kept)
+            yield from compared(label, population, answers, len(margin), sampled_raters=True)
+
+
 def weighted(suffix):
     return {
         f"{name}, {weights}{suffix}": partial(function, weights=weights)
@@ -120,6 +176,8 @@ FAMILIES = {
     ),
     "pooled": battery_cells,
     "raters": rater_cells,
+    "gaps": gap_cells,
+    "sampled": sampled_cells,
 }
 
 

@@ -10,12 +10,14 @@ from retest.stats.arrays import Integers
 _BLOCK_CELLS = 2**20
 
 
-def crosstab(codes: Sequence[Integers], sizes: Sequence[int], counts: Integers | None = None) -> Integers:
+def crosstab(
+    codes: Sequence[Integers], sizes: Sequence[int], counts: Integers | None = None, *, gaps: bool = False
+) -> Integers:
     """One table per item, over the people who gave all the answers.
 
     Each array of `codes` is people × items, or broadcasts to it, and makes one axis of the table, with
     `sizes` categories whether they are used or not. Row r stands for `counts[r]` people.
-    The result is items × sizes[0] × sizes[1] × ...
+    The result is items × sizes[0] × sizes[1] × ... With `gaps`, each axis begins with a place for no answer.
     """
     people, items = np.broadcast_shapes(*(axis.shape for axis in codes))
     # No answer is counted as a category of its own and cut off afterwards, which needs no mask.
@@ -30,4 +32,4 @@ def crosstab(codes: Sequence[Integers], sizes: Sequence[int], counts: Integers |
             cell = cell * (size + 1) + 1 + axis[block]
         weights = np.repeat(counts[block], items) if weighted and counts is not None else None
         totals += np.bincount(cell.ravel(), weights, totals.size).astype(np.int64)
-    return totals.reshape(shape)[(slice(None), *[slice(1, None)] * len(sizes))]
+    return totals.reshape(shape)[(slice(None), *[slice(0 if gaps else 1, None)] * len(sizes))]

@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 from scipy import special
 
 from retest.stats.agreement.interval import Contributions, Interval, PseudoPeople, confidence_limits
+from retest.stats.agreement.rater_sample import RaterShares
 from retest.stats.agreement.ratings import Ratings, proportions
 from retest.stats.arrays import Floats, divide
 from retest.stats.frequencies import checked_scores
@@ -33,6 +34,15 @@ class Coefficient(Estimate):
     def tested(self, null_se: Floats) -> Self:
         z = divide(self.estimate, null_se)
         return replace(self, statistic=z, p_value=2 * special.ndtr(-np.abs(z)))
+
+    def for_any_raters(self, shares: RaterShares) -> Self:
+        """With the limits drawn out, on the scale of log(1 − estimate), for the choice of raters."""
+        left = 1 - self.estimate
+        reach = np.nan_to_num(divide(shares.half_width(left), left))
+        with np.errstate(divide="ignore", invalid="ignore"):
+            down, up = (np.hypot(np.log((1 - end) / left), reach) for end in (self.ci_low, self.ci_high))
+        low = np.minimum(np.maximum(1 - left * np.exp(np.where(reach > 0, down, 0)), -1), self.ci_low)
+        return replace(self, ci_low=low, ci_high=np.where(reach > 0, 1 - left * np.exp(-up), self.ci_high))
 
     def as_proportion(self) -> Self:
         """For a share of people, which is not corrected for chance and cannot be negative."""
@@ -60,32 +70,45 @@ def mean_distances(shares: Floats, distances: Floats) -> Floats:
     return shares @ distances if distances.ndim == 2 else np.einsum("ij,ijk->ik", shares, distances)
 
 
-def kappa_chance(shares: Floats, partner_shares: Floats, distances: Floats) -> Floats:
+def kappa_chance(shares: Floats, distances: Floats) -> Floats:
     """What each answer contributes, to first order, to the mean distance between independent answers."""
-    far = mean_distances(partner_shares, distances)
+    far = mean_distances(shares, distances)
     contributions: Floats = 2 * far - (shares * far).sum(axis=-1, keepdims=True)
     return contributions
 
 
 def cohen_chance(ratings: Ratings, distances: Floats) -> Floats:
-    """Each occasion answers at its own rates (Cohen 1960; Conger 1980)."""
-    own = proportions(ratings.margins)
-    others = proportions(ratings.margins.sum(axis=0) - ratings.margins)
-    return kappa_chance(np.nan_to_num(own), others, distances)
+    """Answers of two different occasions, each at its own rates (Cohen 1960; Conger 1980)."""
+    own = divide(ratings.margins, ratings.margins.sum(axis=(0, 2))[:, None])
+    others = own.sum(axis=0) - own
+    far, rest = others @ distances, others.sum(axis=2, keepdims=True)
+    different = (own * rest).sum(axis=(0, 2))[:, None]
+    chance = divide((own * far).sum(axis=(0, 2))[:, None], different)
+    contributions: Floats = chance + 2 * divide(far - chance * rest, different)
+    return contributions
+
+
+def fleiss_chance(ratings: Ratings, distances: Floats) -> Floats:
+    """All occasions answer at the same rates (Fleiss 1971)."""
+    return kappa_chance(ratings.shares, distances)
 
 
 def gwet_chance(ratings: Ratings, distances: Floats) -> Floats:
     """Gwet's (2008) chance agreement, which falls as one category comes to dominate."""
-    size, shares = ratings.categories, ratings.shares
-    scale = divide((1 - distances).sum(), size * (size - 1))
-    return 1 - scale * kappa_chance(shares, shares, distance_matrix(size))
+    return 1 - gwet_scale(distances) * fleiss_chance(ratings, distance_matrix(ratings.categories))
 
 
-def pseudo_people(totals: Floats, distances: Floats, chance: Floats, comparisons: Floats) -> PseudoPeople:
+def gwet_scale(distances: Floats) -> Floats:
+    return divide((1 - distances).sum(), len(distances) * (len(distances) - 1))
+
+
+def pseudo_people(ratings: Ratings, distances: Floats, chance: Floats, comparisons: Floats) -> PseudoPeople:
     """Pseudo-people who choose among the categories in use, or among all if fewer than two are.
 
-    `totals` and `chance` are items × categories. A person's d is a mean over so many `comparisons`.
+    `chance` broadcasts to the margins. A person's d is a mean over so many `comparisons`.
     """
+    totals = ratings.margins.sum(axis=0) * np.nan_to_num(ratings.answers_per_person)[:, None]
+    chance = np.broadcast_to(chance, ratings.margins.shape).mean(axis=0)
     used = (totals > 0) | (np.count_nonzero(totals, axis=1, keepdims=True) < 2)
     even = proportions(used.astype(float))
     mean, square = ((even * mean_distances(even, distances**power)).sum(axis=1) for power in (1, 2))
@@ -100,17 +123,15 @@ def pseudo_people(totals: Floats, distances: Floats, chance: Floats, comparisons
     )
 
 
-def coefficient_of(ratings: Ratings, distances: Floats, chance: Floats, interval: Interval) -> Coefficient:
+def coefficient_of(
+    ratings: Ratings, distances: Floats, chance: Floats, interval: Interval, *, sampled_raters: bool = False
+) -> Coefficient:
     """`chance` is what an answer contributes to the chance disagreement, and broadcasts to the margins."""
-    chance = np.broadcast_to(chance, ratings.margins.shape)
     people = Contributions(ratings.counts, ratings.disagreement(distances), ratings.mean_of(chance))
-    answers = ratings.answers_per_person
-    pseudo = pseudo_people(
-        ratings.margins.sum(axis=0), distances, chance.mean(axis=0), answers * (answers - 1) / 2
-    )
-    n = people.total(1)
-    observed, expected = (divide(people.total(each), n) for each in (people.observed, people.chance))
-    return summarise(observed, expected, people.standard_error(), people, pseudo, interval)
+    pseudo = pseudo_people(ratings, distances, chance, ratings.comparisons)
+    observed, expected = ratings.average(people.observed), ratings.average(people.chance)
+    found = summarise(observed, expected, people.standard_error(), people, pseudo, interval)
+    return found.for_any_raters(RaterShares.of(ratings, distances, chance)) if sampled_raters else found
 
 
 def summarise(

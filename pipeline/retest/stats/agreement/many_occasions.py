@@ -1,17 +1,18 @@
 """Agreement among any number of occasions or raters."""
 
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from retest.stats.agreement import coefficient
 from retest.stats.agreement.coefficient import (
     Coefficient,
+    Weights,
     coefficient_of,
-    cohen_chance,
     distance_matrix,
-    gwet_chance,
-    kappa_chance,
+    fleiss_chance,
     mean_distances,
 )
 from retest.stats.agreement.interval import Interval
@@ -19,12 +20,31 @@ from retest.stats.agreement.ratings import Ratings, coded_answers
 from retest.stats.arrays import Floats, divide
 from retest.stats.frequencies import row_counts
 
+Chance = Literal["none", "even", "cohen", "fleiss", "gwet", "krippendorff"]
+
+# Each coefficient's model of chance and weights. Krippendorff's own weights come from the ranks.
+DEFINITIONS: dict[str, tuple[Chance, Weights]] = {
+    "observed": ("none", "none"),
+    "pabak": ("even", "none"),
+    "kappa": ("cohen", "none"),
+    "conger": ("cohen", "none"),
+    "linear": ("cohen", "linear"),
+    "quadratic": ("cohen", "quadratic"),
+    "fleiss": ("fleiss", "none"),
+    "fleiss_linear": ("fleiss", "linear"),
+    "fleiss_quadratic": ("fleiss", "quadratic"),
+    "ac1": ("gwet", "none"),
+    "ac2": ("gwet", "linear"),
+    "ac2_quadratic": ("gwet", "quadratic"),
+    "krippendorff_nominal": ("krippendorff", "none"),
+    "krippendorff_ordinal": ("krippendorff", "quadratic"),
+}
+
 
 @dataclass(frozen=True)
 class RaterAgreement:
-    """Observed agreement, `kappa`, `linear` and the alphas use everyone with two answers.
+    """All use everyone with two or more answers. `kappa`, pooled over the pairs, is Conger's.
 
-    The others use complete cases. `kappa` is pooled over the pairs, so on complete cases it is Conger's.
     `linear`, `ac2` (linear too) and `krippendorff_ordinal` are None unless the categories have scores.
     """
 
@@ -54,59 +74,69 @@ def rater_agreement(
     """
     codes = coded_answers(answers, categories)
     ratings = Ratings.from_answers(codes, categories, row_counts(counts, len(codes)))
-    complete, pairable = ratings.with_answers(ratings.occasions), ratings.with_answers(2)
-    nominal = distance_matrix(categories)
-    found = {
-        "observed": coefficient_of(pairable, nominal, np.ones(1), interval).as_proportion(),
-        "kappa": coefficient_of(pairable, nominal, cohen_chance(pairable, nominal), interval),
-        "fleiss": _fleiss(complete, nominal, interval),
-        "conger": coefficient_of(complete, nominal, cohen_chance(complete, nominal), interval),
-        "ac1": coefficient_of(complete, nominal, gwet_chance(complete, nominal), interval),
-        "krippendorff_nominal": coefficient_of(pairable, nominal, _alpha_chance(pairable, nominal), interval),
-    }
-    if scores is not None:
-        linear = distance_matrix(categories, "linear", scores)
-        found["linear"] = coefficient_of(pairable, linear, cohen_chance(pairable, linear), interval)
-        found["ac2"] = coefficient_of(complete, linear, gwet_chance(complete, linear), interval)
-        found["krippendorff_ordinal"] = _ordinal_alpha(pairable, interval)
+    names = ["observed", "kappa", "fleiss", "conger", "ac1", "krippendorff_nominal"]
+    names += ["linear", "ac2", "krippendorff_ordinal"] * (scores is not None)
     shape = np.shape(answers)[1:-1]
-    return RaterAgreement(**{name: coefficient.reshaped(shape) for name, coefficient in found.items()})
+    return RaterAgreement(
+        **{name: agreement(ratings, name, scores, interval).reshaped(shape) for name in names}
+    )
 
 
-def _fleiss(ratings: Ratings, distances: Floats, interval: Interval) -> Coefficient:
-    """The null variance is that of Fleiss, Nee and Landis (1979)."""
+def agreement(
+    ratings: Ratings, name: str, scores: ArrayLike | None, interval: Interval, *, sampled_raters: bool = False
+) -> Coefficient:
+    """One of the `DEFINITIONS`. With gaps each person counts once, as in Gwet (2014), except in alpha."""
+    model, weights = DEFINITIONS[name]
+    ratings = ratings.weighing_answers() if model == "krippendorff" else ratings
+    if name == "krippendorff_ordinal":
+        ranks = ratings.shares.cumsum(axis=1) - ratings.shares / 2
+        distances = (ranks[:, :, None] - ranks[:, None, :]) ** 2
+        chance = chance_of(ratings, model, distances) + _rank_influence(ratings, ranks, distances)
+    else:
+        distances = distance_matrix(ratings.categories, weights, scores)
+        chance = chance_of(ratings, model, distances)
+    found = coefficient_of(ratings, distances, chance, interval, sampled_raters=sampled_raters)
+    if name == "fleiss":
+        return found.tested(_fleiss_null_se(ratings))
+    return found.as_proportion() if model == "none" else found
+
+
+def chance_of(ratings: Ratings, model: Chance, distances: Floats) -> Floats:
+    """What an answer contributes to the chance disagreement."""
+    match model:
+        case "none":
+            return np.ones(1)
+        case "even":
+            return np.array([distances.mean()])
+        case "cohen":
+            return coefficient.cohen_chance(ratings, distances)
+        case "fleiss":
+            return fleiss_chance(ratings, distances)
+        case "gwet":
+            return coefficient.gwet_chance(ratings, distances)
+        case "krippendorff":
+            # He draws two of the answers without replacement.
+            answers = (ratings.counts * ratings.answers).sum(axis=1, keepdims=True)
+            return fleiss_chance(ratings, distances) * divide(answers, answers - 1)
+
+
+def _fleiss_null_se(ratings: Ratings) -> Floats:
+    """That of Fleiss, Nee and Landis (1979)."""
     shares = ratings.shares
-    kappa = coefficient_of(ratings, distances, kappa_chance(shares, shares, distances), interval)
     spread = shares * (1 - shares)
     chance, skew = spread.sum(axis=1), (spread * (1 - 2 * shares)).sum(axis=1)
-    comparisons = kappa.n * ratings.occasions * (ratings.occasions - 1) / 2
-    return kappa.tested(np.sqrt(divide(chance**2 - skew, comparisons * chance**2)))
-
-
-def _alpha_chance(ratings: Ratings, distances: Floats) -> Floats:
-    """Krippendorff draws two of the answers without replacement."""
-    answers = ratings.margins.sum(axis=(0, 2))[:, None]
-    return kappa_chance(ratings.shares, ratings.shares, distances) * divide(answers, answers - 1)
-
-
-def _ordinal_alpha(ratings: Ratings, interval: Interval) -> Coefficient:
-    """The distance is the squared difference between mid-ranks."""
-    ranks = ratings.shares.cumsum(axis=1) - ratings.shares / 2
-    distances = (ranks[:, :, None] - ranks[:, None, :]) ** 2
-    chance = _alpha_chance(ratings, distances) + _rank_influence(ratings, ranks, distances)
-    return coefficient_of(ratings, distances, chance, interval)
+    return np.sqrt(divide(chance**2 - skew, ratings.counts.sum(axis=1) * ratings.comparisons * chance**2))
 
 
 def _rank_influence(ratings: Ratings, ranks: Floats, distances: Floats) -> Floats:
     """What an answer does to alpha by moving the ranks, in units of chance disagreement. Its mean is 0."""
     shares = ratings.shares
-    rank_sums = ratings.mean_of(ranks) * ratings.answers_per_person[:, None]
+    own, answers = ratings.looked_up(ranks), ratings.each_answer(ratings.answers)
     # For each category, the sum over its answers of their rank minus the mean rank of the person's others.
-    own = ratings.weighted(ratings.answers / np.maximum(ratings.answers - 1, 1)).margins.sum(axis=0)
-    others = ratings.weighted(rank_sums / np.maximum(ratings.answers - 1, 1)).margins.sum(axis=0)
-    observed = (ratings.counts * ratings.disagreement(distances)).sum(axis=1) * ratings.answers_per_person
+    above = ratings.margins_of((answers * own - ratings.each_answer(ratings.summed(own))) / (answers - 1))
+    observed = ratings.margins_of(ratings.apart(distances)).sum(axis=(0, 2))
     chance = (shares * mean_distances(shares, distances)).sum(axis=1)
-    observed_pull = (own * ranks - others) * np.nan_to_num(divide(chance, observed))[:, None]
+    observed_pull = above.sum(axis=0) * np.nan_to_num(divide(chance, observed))[:, None]
     by_rank = 4 * (shares * (ranks - 0.5) - observed_pull)
     # An answer raises the rank of every higher category, and that of its own by half as much.
     by_answer = by_rank / 2 - by_rank.cumsum(axis=1)

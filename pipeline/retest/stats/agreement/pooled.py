@@ -1,27 +1,26 @@
-"""One kappa for a battery of items."""
+"""One coefficient for a battery of items."""
 
 from dataclasses import dataclass
-from itertools import combinations
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from retest.stats.agreement import coefficient
-from retest.stats.agreement.coefficient import Coefficient, Weights, cohen_chance, distance_matrix
+from retest.stats.agreement.coefficient import Coefficient, Weights, distance_matrix
 from retest.stats.agreement.interval import Contributions, Interval, PseudoPeople
-from retest.stats.agreement.ratings import Ratings, coded_answers
-from retest.stats.arrays import Floats, Integers, divide
-from retest.stats.crosstab import crosstab
+from retest.stats.agreement.many_occasions import Chance, chance_of
+from retest.stats.agreement.rater_sample import RaterShares
+from retest.stats.agreement.ratings import Ratings, coded_answers, item_blocks
+from retest.stats.arrays import Floats, divide
 from retest.stats.frequencies import row_counts
-
-_BLOCK_CELLS = 2**18
 
 
 @dataclass(frozen=True, kw_only=True)
 class PooledKappa(Coefficient):
-    """`without_each` has the estimate without one person of each row."""
+    """`without_each` has the estimate without one person of each row. So many `items` were pooled."""
 
     without_each: Floats
+    items: int
 
 
 def pooled_kappa(
@@ -32,12 +31,14 @@ def pooled_kappa(
     scores: ArrayLike | None = None,
     counts: ArrayLike | None = None,
     interval: Interval = "small_sample",
+    chance: Chance = "cohen",
+    sampled_raters: bool = False,
 ) -> PooledKappa:
     """Kappa from mean observed and mean chance agreement over the items (de Vries et al. 2008).
 
     `answers` is people × items × occasions, with categories numbered from 0 and −1 for no answer. Row r
-    stands for `counts[r]` people. The means run over every item and pair of occasions that two or more
-    people answered.
+    stands for `counts[r]` people. The means run over every item that two or more people answered
+    at least twice. Another model of `chance` pools that coefficient.
 
     One person's answers are not independent, so the standard error and the interval come from the
     jackknife over people. It also removes the bias of chance agreement, which more items do not shrink.
@@ -45,67 +46,68 @@ def pooled_kappa(
     codes = coded_answers(answers, categories)
     frequencies = row_counts(counts, len(codes))
     distances = distance_matrix(categories, weights, scores)
-    stacks, drops = [], np.zeros((3, len(codes)))
-    for first, second in combinations(np.moveaxis(codes, 2, 0), 2):
-        stack = crosstab((first, second), (categories, categories), frequencies).astype(float)
-        drops += _sum_over_items(_drops(stack, distances), first, second)
-        stacks.append(stack[stack.sum(axis=(1, 2)) >= 2])
-    tables = np.concatenate(stacks)
-    observed, chance = (_mean(each) for each in _disagreements(tables, distances)[:2])
+    build = Ratings.from_rows if sampled_raters else Ratings.from_answers
+    by_item, drops, raters = [], np.zeros((3, len(codes))), []
+    for block in item_blocks(codes, categories, by_row=sampled_raters):
+        ratings = build(codes[:, block], categories, frequencies)
+        by_answer = chance_of(ratings, chance, distances)
+        own, falls = _items_and_drops(ratings, chance, distances, by_answer)
+        by_item.append(own)
+        drops += ratings.by_row(falls, codes[:, block])
+        if sampled_raters:
+            raters.append(RaterShares.of(ratings, distances, by_answer))
+    usable = np.concatenate(by_item)
+    observed, expected, pairs, once, often, slope, agreeing = divide(usable.sum(axis=0), len(usable))[:, None]
 
     present = np.where(drops[2:] > 0, frequencies, 0.0)
     n = present.sum(axis=1)
     # Tukey's pseudo-values of the two mean disagreements.
-    shifts = (n - 1) * divide(drops, len(tables))
-    people = Contributions(present, observed + shifts[:1], chance + shifts[1:2])
+    shifts = (n - 1) * divide(drops, len(usable))
+    people = Contributions(present, observed + shifts[:1], expected + shifts[1:2])
     se = people.standard_error() * np.sqrt(divide(n, n - 1))
-    found = coefficient.summarise(
-        observed, chance, se, people, _pseudo_people(tables, distances, n), interval
+    # Those of the average item, for people who are compared as often as the real ones.
+    pseudo = PseudoPeople(often + (once - often) * divide(n, pairs * len(usable)), slope, agreeing)
+    found = coefficient.summarise(observed, expected, se, people, pseudo, interval)
+    found = found.for_any_raters(RaterShares.pooled(raters, frequencies)) if raters else found
+    found = found.as_proportion() if chance == "none" else found
+    left = np.array([observed, expected]) - divide(drops[:2], len(usable))
+    without_each = np.where(
+        present[0], 1 - divide(left[0], left[1].round(coefficient.EXACT_DECIMALS)), np.nan
     )
-    left = np.array([observed, chance]) - divide(drops[:2], len(tables))
-    without_each = 1 - divide(left[0], left[1].round(coefficient.EXACT_DECIMALS))
-    return PooledKappa(**found.reshaped(()).cells(), without_each=np.where(present[0], without_each, np.nan))
+    return PooledKappa(**found.reshaped(()).cells(), without_each=without_each, items=len(usable))
 
 
-def _mean(values: Floats) -> Floats:
-    return divide(values.sum(), values.size).reshape(1)
+def _items_and_drops(
+    ratings: Ratings, model: Chance, distances: Floats, by_answer: Floats
+) -> tuple[Floats, Floats]:
+    """A row of sums for each usable item, and for each pattern what one person of it takes away.
+
+    That is how far observed and chance disagreement fall without them, and 1 if they count.
+    """
+    n, d = ratings.counts.sum(axis=1), ratings.disagreement(distances)
+    observed, chance = ratings.average(d), ratings.average(ratings.mean_of(by_answer))
+    once, often = (coefficient.pseudo_people(ratings, distances, by_answer, np.array(k)) for k in (1, np.inf))
+    pseudo = once.disagreeing, often.disagreeing, once.slope, once.agreeing
+    items = np.transpose([observed, chance, n * ratings.comparisons, *pseudo])
+    fall = chance[:, None] - _chance_without(ratings, model, distances, chance)
+    drops = [divide(d - observed[:, None], n[:, None] - 1), fall, np.ones(d.shape)]
+    return items[n >= 2], np.where((ratings.counts > 0) & (n >= 2)[:, None], drops, 0)
 
 
-def _pseudo_people(tables: Floats, distances: Floats, n: Floats) -> PseudoPeople:
-    """Those of the average table, for people who are in as many tables as the real ones."""
-    ratings = Ratings.from_tables(tables)
-    chance = cohen_chance(ratings, distances).mean(axis=0)
-    each = coefficient.pseudo_people(ratings.margins.sum(axis=0), distances, chance, divide(tables.sum(), n))
-    return PseudoPeople(_mean(each.disagreeing), _mean(each.slope), _mean(each.agreeing))
+def _chance_without(ratings: Ratings, model: Chance, distances: Floats, chance: Floats) -> Floats:
+    """Each item's chance disagreement without one person of each pattern."""
+    if model in ("none", "even"):
+        return np.broadcast_to(chance[:, None], ratings.counts.shape)
+    if model == "gwet":
+        nominal = distance_matrix(ratings.categories)
+        return 1 - coefficient.gwet_scale(distances) * _chance_without(ratings, "fleiss", nominal, chance)
+    partners = ratings.margins.sum(axis=0) - ratings.margins * (model == "cohen")
+    different = 1 - 1 / ratings.answers
 
+    def total(far: Floats, within: Floats) -> Floats:
+        """Over all pairs of answers that are left. The person's own pairs would be taken away twice."""
+        everyone = (ratings.margins * far).sum(axis=(0, 2))[:, None]
+        return np.asarray(everyone - 2 * ratings.mean_of(far) + within)
 
-def _disagreements(stack: Floats, distances: Floats) -> tuple[Floats, Floats, Floats]:
-    """Each table's observed and chance disagreement, and each cell's mean distance from the two margins."""
-    n = stack.sum(axis=(1, 2), keepdims=True)
-    first, second = divide(stack.sum(axis=2, keepdims=True), n), divide(stack.sum(axis=1, keepdims=True), n)
-    observed = divide((stack * distances).sum(axis=(1, 2), keepdims=True), n)
-    from_second, from_first = distances @ second.swapaxes(1, 2), first.swapaxes(1, 2) @ distances
-    return observed, (first * from_second).sum(axis=1, keepdims=True), from_first + from_second
-
-
-def _drops(stack: Floats, distances: Floats) -> Floats:
-    """How far observed and chance disagreement fall when one person leaves a cell, and 1 if it counts."""
-    n = stack.sum(axis=(1, 2), keepdims=True)
-    observed, chance, far = _disagreements(stack, distances)
-    chance_without = divide(n**2 * chance - n * far + distances, (n - 1) ** 2)
-    drops = [divide(distances - observed, n - 1), chance - chance_without, np.ones(stack.shape)]
-    return np.where(n >= 2, drops, 0)
-
-
-def _sum_over_items(by_cell: Floats, first: Integers, second: Integers) -> Floats:
-    """For each quantity and person, the sum of the values of their cells."""
-    quantities, items, size, _ = by_cell.shape
-    padded = np.pad(by_cell, ((0, 0), (0, 0), (1, 0), (1, 0))).reshape(quantities, -1)
-    width = np.intp(size + 1)
-    origins = np.arange(items) * width**2 + width + 1
-    sums = np.empty((quantities, len(first)))
-    step = max(1, _BLOCK_CELLS // items)
-    for start in range(0, len(first), step):
-        block = slice(start, start + step)
-        sums[:, block] = padded.take(origins + first[block] * width + second[block], axis=1).sum(axis=2)
-    return sums
+    pairs = total(partners.sum(axis=2, keepdims=True), different if model == "cohen" else np.ones(1))
+    return divide(total(partners @ distances, different * ratings.disagreement(distances)), pairs)

@@ -1,5 +1,6 @@
 """Answers as patterns with frequencies, so that a table and a list of people are one kind of thing."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
@@ -7,99 +8,182 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from retest.stats.arrays import Flags, Floats, Integers, divide
+from retest.stats.arrays import Floats, Integers, divide
 from retest.stats.crosstab import crosstab
 from retest.stats.frequencies import square_tables
+
+_BLOCK_CELLS = 2**20
 
 
 @dataclass(frozen=True)
 class Ratings:
-    """`counts` is items × patterns, and `patterns` is occasions × items × patterns.
+    """`counts` is items × patterns. The other arrays list the answers, so a gap costs nothing.
 
-    A pattern holds each occasion's category, or −1 for no answer. Its item axis has length 1 when all
-    items share their patterns.
+    An answer has its `pattern`, a position in the flattened `counts`, its `occasion` and its `category`.
+    Only patterns of two or more answers count. All people weigh the same, or else `by_answer` all answers.
     """
 
-    patterns: Integers
     counts: Floats
+    pattern: Integers
+    occasion: Integers
+    category: Integers
+    occasions: int
     categories: int
+    by_answer: bool = False
+
+    @classmethod
+    def from_patterns(cls, patterns: Integers, counts: Floats, categories: int) -> Self:
+        """`patterns` broadcasts to items × patterns × occasions, with −1 for no answer."""
+        answered = patterns >= 0
+        counts = counts * (answered.sum(axis=-1) >= 2)
+        shape = (*counts.shape, patterns.shape[-1])
+        given = np.logical_and(answered, counts[..., None] > 0, order="C")
+        pattern, occasion = np.divmod(np.flatnonzero(given), shape[-1])
+        category = np.broadcast_to(patterns, shape)[given].astype(np.intp)
+        return cls(counts, pattern, occasion, category, shape[-1], categories)
 
     @classmethod
     def from_tables(cls, tables: Floats) -> Self:
         """The cells of an items × categories × categories stack."""
         items, size, _ = tables.shape
-        return cls(np.indices((size, size)).reshape(2, 1, size**2), tables.reshape(items, size**2), size)
+        return cls.from_patterns(_all_patterns(size, 2), tables.reshape(items, size**2), size)
+
+    @classmethod
+    def from_rows(cls, answers: Integers, categories: int, counts: Integers) -> Self:
+        """People × items × occasions, with a pattern for each row."""
+        return cls.from_patterns(answers.swapaxes(0, 1), counts.astype(float), categories)
 
     @classmethod
     def from_answers(cls, answers: Integers, categories: int, counts: Integers) -> Self:
-        """People × items × occasions, tabulated when there are fewer possible patterns than people."""
+        """The same, but tabulated when there are fewer possible patterns than rows."""
         rows, items, occasions = answers.shape
-        if (categories + 1) ** occasions > rows:
-            people = np.broadcast_to(counts.astype(float), (items, rows))
-            return cls(np.ascontiguousarray(answers.T), people, categories)
-        shape = (categories + 1,) * occasions
-        tables = crosstab([codes.T.astype(np.int32) + 1 for codes in answers.T], shape, counts)
-        patterns = np.indices(shape).reshape(occasions, 1, -1) - 1
-        return cls(patterns, tables.reshape(items, -1).astype(float), categories)
+        if (categories + 1) ** occasions >= rows:
+            return cls.from_rows(answers, categories, counts)
+        tables = crosstab(list(np.moveaxis(answers, 2, 0)), (categories,) * occasions, counts, gaps=True)
+        patterns = _all_patterns(categories + 1, occasions) - 1
+        return cls.from_patterns(patterns, tables.reshape(items, -1).astype(float), categories)
 
-    @property
-    def occasions(self) -> int:
-        return len(self.patterns)
+    def by_row(self, values: Floats, answers: Integers) -> Floats:
+        """For each row of the `answers` that these came from, its patterns' values summed over the items."""
+        rows, items, _ = answers.shape
+        if self.counts.shape[1] == rows:
+            return np.asarray(values.sum(axis=-2))
+        flat, sums = values.reshape(len(values), -1), np.empty((len(values), rows))
+        step = max(1, _BLOCK_CELLS // 4 // items)
+        for start in range(0, rows, step):
+            cell = np.arange(items)
+            for codes in np.moveaxis(answers[start : start + step], 2, 0):
+                cell = cell * (self.categories + 1) + 1 + codes
+            sums[:, start : start + step] = flat.take(cell, axis=1).sum(axis=2)
+        return sums
 
     @cached_property
-    def answers(self) -> Integers:
-        """How many answers each pattern holds."""
-        answers: Integers = (self.patterns >= 0).sum(axis=0)
-        return answers
+    def item(self) -> Integers:
+        return self.pattern // max(self.counts.shape[1], 1)
+
+    @cached_property
+    def answers(self) -> Floats:
+        """How many answers each pattern holds. One that does not count passes for a pair."""
+        return np.maximum(self.summed(np.ones(len(self.pattern))), 2)
+
+    @cached_property
+    def answers_per_person(self) -> Floats:
+        return self.average(self.answers)
+
+    @cached_property
+    def comparisons(self) -> Floats:
+        """The harmonic mean of the people's numbers of pairs of answers."""
+        return divide(1, self.average(2 / (self.answers * (self.answers - 1))))
+
+    @cached_property
+    def weights(self) -> Floats:
+        """What one answer of each pattern counts for. A person's answers add up to 1, on average."""
+        each = self.answers_per_person[:, None] if self.by_answer else self.answers
+        return np.broadcast_to(np.nan_to_num(1 / each), self.counts.shape)
 
     @cached_property
     def margins(self) -> Floats:
-        """Occasions × items × categories: how many people gave each answer."""
-        weights, size = self.counts.ravel(), len(self.counts) * (self.categories + 1)
-        totals = [np.bincount((self._origins + codes).ravel(), weights, size) for codes in self.patterns]
-        return np.array(totals, dtype=float).reshape(self.occasions, -1, self.categories + 1)[..., 1:]
-
-    @property
-    def _origins(self) -> Integers:
-        """Where each item's category 0 stands in a flat array that keeps a place for no answer before it."""
-        return (self.categories + 1) * np.arange(len(self.counts))[:, None] + 1
+        """Occasions × items × categories: the weight of the answers of each kind."""
+        return self.margins_of(self.each_answer(self.weights))
 
     @property
     def shares(self) -> Floats:
         """Items × categories: each category's share of all answers."""
         return proportions(self.margins.sum(axis=0))
 
-    @property
-    def answers_per_person(self) -> Floats:
-        return divide(self.margins.sum(axis=(0, 2)), self.counts.sum(axis=1))
+    def weighing_answers(self) -> Self:
+        return replace(self, by_answer=True)
 
-    def weighted(self, weights: Floats | Flags) -> Self:
-        return replace(self, counts=self.counts * weights)
+    def average(self, values: Floats) -> Floats:
+        """Each item's mean over its people, from a value for each pattern."""
+        return divide((self.counts * values).sum(axis=1), self.counts.sum(axis=1))
 
-    def with_answers(self, least: int) -> Self:
-        """Only the people who gave at least this many answers."""
-        return self.weighted(self.answers >= least)
+    def summed(self, values: Floats) -> Floats:
+        """Each pattern's sum, from a value for each answer."""
+        return np.bincount(self.pattern, values, self.counts.size).astype(float).reshape(self.counts.shape)
 
-    def disagreement(self, distances: Floats) -> Floats:
-        """Each pattern's mean distance between two answers, weighted by its number of answers.
+    def each_answer(self, values: Floats) -> Floats:
+        """From a value for each pattern."""
+        return values.take(self.pattern)
+
+    def looked_up(self, values: Floats) -> Floats:
+        """Each answer's entry in `values`, which broadcasts to `margins`."""
+        return np.broadcast_to(values, self.margins.shape).take(self._cell)
+
+    def margins_of(self, values: Floats) -> Floats:
+        """The sums over all people of a value for each answer."""
+        shape = (self.occasions, len(self.counts), self.categories)
+        totals = np.bincount(self._cell, values * self.each_answer(self.counts), int(np.prod(shape)))
+        return totals.astype(float).reshape(shape)
+
+    def apart(self, distances: Floats) -> Floats:
+        """Each answer's mean distance from the others of its pattern.
 
         `distances` is categories × categories, or one such matrix for each item.
         """
-        padded = np.pad(distances if distances.ndim == 3 else distances[None], ((0, 0), (1, 0), (1, 0)))
-        width = np.intp(self.categories + 1)
-        origins = np.arange(len(padded))[:, None] * width**2 + width + 1
-        total = np.zeros(np.broadcast_shapes(origins.shape, self.answers.shape))
-        for position, first in enumerate(self.patterns):
-            rows = origins + first * width
-            for second in self.patterns[:position]:
-                total += padded.take(rows + second)
-        return divide(2 * total / np.maximum(self.answers - 1, 1), self.answers_per_person[:, None])
+        pattern, category, alike, position = self._tallies
+        distances = np.broadcast_to(distances, (len(self.counts), *distances.shape[-2:]))
+        total, at = np.zeros(len(pattern)), np.arange(len(pattern))
+        for lag in range(1, self.categories):
+            at = at[at + lag < len(pattern)]
+            at = at[pattern[at] == pattern[at + lag]]
+            if not at.size:
+                break
+            distance = distances[pattern[at] // self.counts.shape[1], category[at], category[at + lag]]
+            total[at] += distance * alike[at + lag]
+            total[at + lag] += distance * alike[at]
+        return total[position] / (self.each_answer(self.answers) - 1)
+
+    def disagreement(self, distances: Floats) -> Floats:
+        """Each pattern's mean distance between two answers, times its weight."""
+        return self.summed(self.apart(distances)) * self.weights
 
     def mean_of(self, values: Floats) -> Floats:
         """Each pattern's mean of its answers' values, weighted likewise. `values` broadcasts to `margins`."""
-        padded = np.pad(np.broadcast_to(values, self.margins.shape), ((0, 0), (0, 0), (1, 0)))
-        total = sum(own.take(self._origins + codes) for own, codes in zip(padded, self.patterns, strict=True))
-        return divide(total, self.answers_per_person[:, None])
+        return self.summed(self.looked_up(values)) * self.weights
+
+    @cached_property
+    def _cell(self) -> Integers:
+        return (self.occasion * len(self.counts) + self.item) * self.categories + self.category
+
+    @cached_property
+    def _tallies(self) -> tuple[Integers, ...]:
+        """The distinct answers of each pattern, how often each is given, and which each answer is."""
+        keys = self.pattern * self.categories + self.category
+        distinct, position, alike = np.unique(keys, return_inverse=True, return_counts=True)
+        return *np.divmod(distinct, max(self.categories, 1)), alike, position
+
+
+def item_blocks(answers: Integers, categories: int, *, by_row: bool = False) -> Iterator[slice]:
+    """As many items at a time as keep their `Ratings` small."""
+    rows, items, occasions = answers.shape
+    patterns = rows if by_row else min(rows, (categories + 1) ** occasions)
+    step = max(1, _BLOCK_CELLS // max(patterns * occasions, 1))
+    return (slice(start, start + step) for start in range(0, items, step))
+
+
+def _all_patterns(size: int, occasions: int) -> Integers:
+    return np.indices((size,) * occasions).reshape(occasions, size**occasions).T
 
 
 def proportions(counts: Floats) -> Floats:

@@ -106,7 +106,7 @@ def margin_indices(tables: ArrayLike) -> MarginIndices:
 def _against_fixed_chance(stack: Floats, chance_disagreement: float, interval: Interval) -> Coefficient:
     same = np.trace(stack, axis1=1, axis2=2)
     counts = np.stack([same, stack.sum(axis=(1, 2)) - same], axis=1)
-    same_or_not = Ratings(np.array([[[0, 0]], [[0, 1]]]), counts, 2)
+    same_or_not = Ratings.from_patterns(np.array([[0, 0], [0, 1]]), counts, 2)
     return coefficient_of(
         same_or_not, coefficient.distance_matrix(2), np.array(chance_disagreement), interval
     )

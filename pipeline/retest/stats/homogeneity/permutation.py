@@ -15,7 +15,7 @@ from retest.stats.simulation import reaches, simulated_p
 
 MOST_DRAWS = 100_000
 _MOST_ENUMERATED = 10_000
-_LEAST_P = float(np.finfo(float).tiny)
+LEAST_P = float(np.finfo(float).tiny)
 
 
 def permutation_test(table: ArrayLike) -> Test:
@@ -43,7 +43,7 @@ def permutation_test(table: ArrayLike) -> Test:
 def _tail_bound(statistic: float, df: int) -> float:
     """Chernoff's bound for chi-square. It holds for Q because random signs are sub-Gaussian."""
     ratio = max(statistic / df, 1)
-    return max(math.exp(df / 2 * (math.log(ratio) + 1 - ratio)), _LEAST_P)
+    return max(math.exp(df / 2 * (math.log(ratio) + 1 - ratio)), LEAST_P)
 
 
 class _Swaps:
@@ -70,7 +70,7 @@ class _Swaps:
         log_chance = gammaln(people + 1) - gammaln(up + 1) - gammaln(people - up + 1) - people * math.log(2)
         chance = np.exp(log_chance.sum(0))
         tail = chance[reaches(self.statistic(up), observed)].sum() / chance.sum()
-        return max(float(tail), _LEAST_P)
+        return max(float(tail), LEAST_P)
 
     def _statistic(self, moves_up: Callable[[int], Integers], outcomes: int) -> Floats:
         differences = np.zeros((self.scaling.shape[1], outcomes))
