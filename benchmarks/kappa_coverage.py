@@ -14,8 +14,8 @@ import numpy as np
 from scipy import stats
 
 from retest.stats.agreement.many_occasions import agreement, rater_agreement
-from retest.stats.agreement.ratings import Ratings
 from retest.stats.agreement.pooled import pooled_kappa
+from retest.stats.agreement.ratings import Ratings
 from retest.stats.agreement.two_occasions import cohens_kappa, gwet_ac
 
 KAPPAS = (0.3, 0.5, 0.7, 0.85, 0.95)
@@ -123,7 +123,9 @@ def keep_some(rng, answers, kept):
 
 def compared(label, population, answers, size, *, sampled_raters=False):
     """The truth is each coefficient's value in a large `population` without gaps."""
-    whole, sample = (Ratings.from_answers(each, size, np.ones(len(each), int)) for each in (population, answers))
+    whole, sample = (
+        Ratings.from_answers(each, size, np.ones(len(each), int)) for each in (population, answers)
+    )
     for name, key in (("Fleiss's kappa", "fleiss"), ("Conger's kappa", "conger"), ("AC1", "ac1")):
         truth = agreement(whole, key, None, "wald").estimate[0]
         found = [

@@ -11,14 +11,13 @@ from retest.results.figures import Intervals, Point
 from retest.results.formatting import Formatter, Style, listing, points, signed
 from retest.results.report import DRIFT, NO_DRIFT, WHOLE, Conclusion, Method
 from retest.results.tables import Column, Kind, Row
-from retest.results.words import words
+from retest.results.words import worded, words
 from retest.stats.arrays import ALPHA
 from retest.stats.homogeneity.changes import Changes
 from retest.stats.homogeneity.mcnemar import McNemarVariant, mcnemar
 from retest.stats.multiplicity import Adjustment
 
 NOBODY_CHANGED = "Nobody changed."
-FEW_CHANGED = "Too few $people changed for the chi-square approximation."
 
 VARIANTS = {
     "exact": "exact",
@@ -30,7 +29,13 @@ P_SOURCE = Column(
     METHOD.name,
     "p from",
     labels=VARIANTS
-    | {"chi_square": "chi-square", "simulated": "simulation", "bound": "upper bound", "t": "t test"},
+    | {
+        "chi_square": "chi-square",
+        "simulated": "simulation",
+        "fitted": "curve fitted to simulation",
+        "bound": "upper bound",
+        "t": "t test",
+    },
 )
 ADVICE = (
     "Look for a cause, such as practice, a real change or a difference in wording, before treating the "
@@ -71,6 +76,16 @@ def from_to(first: str, second: str) -> str:
     return f"for {second} against {first}" if words().rated else f"from {first} to {second}"
 
 
+def unchanged() -> str:
+    """The note on a test that has nothing to go on."""
+    return "The raters never differed." if words().rated else "$Nobody changed."
+
+
+def few_changed() -> str:
+    who = "The raters differed on too few $people" if words().rated else "Too few $people changed"
+    return worded(f"{who} for the chi-square approximation.")
+
+
 def changed() -> str:
     return "differed" if words().rated else "changed"
 
@@ -79,8 +94,8 @@ def mcnemar_cells(changes: Changes, variant: McNemarVariant) -> Cells:
     test = mcnemar(changes, variant=variant)
     note = first_reason(
         (changes.n == 0, NOBODY),
-        (changes.changers == 0, NOBODY_CHANGED),
-        (changes.sparse & (variant in ("asymptotic", "corrected")), FEW_CHANGED),
+        (changes.changers == 0, unchanged()),
+        (changes.sparse & (variant in ("asymptotic", "corrected")), few_changed()),
     )
     return vars(changes) | test.cells() | {"method": variant, "note": note}
 

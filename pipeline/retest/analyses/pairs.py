@@ -1,6 +1,6 @@
 """The square tables of a measure, for every item and each pair of occasions or raters worth showing."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import combinations
 from math import comb
@@ -99,6 +99,12 @@ def pairs(measure: Measure, counts: Integers, which: WhichPairs = "chosen") -> I
     for i, j in chosen_pairs(measure, counts, which):
         answers = measure.values[:, :, i], measure.values[:, :, j]
         yield Pair(measure, names[i], names[j], crosstab(answers, (size, size), counts), (i, j))
+
+
+def well_shared(rows: Sequence[Row]) -> list[Row]:
+    """Without the pairs that so few have, beside fuller ones, that they would be extreme by chance."""
+    least = min(_LEAST_SHARED, max((row["n"] for row in rows), default=0) / 2)
+    return [row for row in rows if row["n"] >= least]
 
 
 def heat_map(among: Iterable[Pair], row: Row) -> HeatMap:

@@ -6,9 +6,12 @@ import numpy as np
 
 from retest.analyses.kappa.tables import COEFFICIENT
 from retest.analyses.pairs import Pair
+from retest.analyses.rows import Cells
+from retest.data.panel import Measure
 from retest.results.columns import CRITERION, ITEM, MEASURE, NOTE, VERDICT, N, limits
 from retest.results.tables import Column, Kind, Row, Table
-from retest.stats.arrays import divide
+from retest.stats.arrays import Floats, Integers, divide
+from retest.stats.crosstab import crosstab
 
 # No column is named `estimate`, since these are followed from run to run in the tables that they come from.
 ITEMS = Table(
@@ -35,15 +38,33 @@ ITEMS = Table(
 _LEVELS = {"binary": ("endorsed", "change"), "ordinal": ("mean", "mean_change")}
 
 
+FOR_RATERS = {
+    ITEMS.caption: "A share endorsed or a mean is over all the ratings.",
+    "Same answer": "Same rating",
+    "Drifted": "Rater bias",
+}
+
+
+def levels(measure: Measure, pairs: Sequence[Pair], counts: Integers) -> Cells:
+    """Each item's share or mean at first, and its change by the last occasion. Raters have only the mean."""
+    if measure.level not in _LEVELS:
+        return {}
+    if measure.across == "occasion":
+        tables = max(pairs, key=lambda pair: (-pair.positions[0], pair.positions[1])).tables
+        start, end = (_mean(measure, tables.sum(axis)) for axis in (2, 1))
+        return dict(zip(_LEVELS[measure.level], (start, end - start), strict=True))
+    size = len(measure.categories)
+    margins = np.sum([crosstab([each], [size], counts) for each in np.moveaxis(measure.values, 2, 0)], axis=0)
+    return {_LEVELS[measure.level][0]: _mean(measure, margins)}
+
+
+def _mean(measure: Measure, margins: Integers) -> Floats:
+    return divide(margins @ measure.category_points, margins.sum(1))
+
+
 def item_rows(
-    first_to_last: Pair, leading: Sequence[Row], observed: Sequence[Row], ac1: Sequence[Row]
+    moves: Cells, leading: Sequence[Row], observed: Sequence[Row], ac1: Sequence[Row]
 ) -> Iterator[Row]:
-    measure, tables, moves = first_to_last.measure, first_to_last.tables, {}
-    if measure.level in _LEVELS:
-        start, end = (
-            divide(tables.sum(axis) @ measure.category_points, tables.sum((1, 2))) for axis in (2, 1)
-        )
-        moves = dict(zip(_LEVELS[measure.level], np.array([start, end - start]), strict=True))
     for at, row in enumerate(leading):
         yield {
             **row,

@@ -1,15 +1,17 @@
 """The tables of `kappa`. All of a measure's items and pairs of occasions are computed as one stack."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from retest.analyses.frame import Placed
+from retest.analyses.kappa.options import defined_as
 from retest.analyses.pairs import Pair
 from retest.analyses.rows import NOBODY, Cells, as_rows, first_reason
-from retest.analyses.verdicts import LANDIS_KOCH
+from retest.analyses.verdicts import BANDS
 from retest.data.panel import Measure
 from retest.results import columns
 from retest.results.columns import (
@@ -26,11 +28,13 @@ from retest.results.columns import (
     estimate,
 )
 from retest.results.tables import Column, Kind, Row, Table
+from retest.results.words import words
 from retest.stats.agreement import two_occasions
 from retest.stats.agreement.coefficient import Coefficient
 from retest.stats.agreement.interval import Interval
-from retest.stats.agreement.many_occasions import rater_agreement
+from retest.stats.agreement.many_occasions import DEFINITIONS, agreement
 from retest.stats.agreement.pooled import PooledKappa, pooled_kappa
+from retest.stats.agreement.ratings import Ratings, item_blocks
 from retest.stats.arrays import Flags, Integers
 
 COEFFICIENT = Column(
@@ -47,21 +51,24 @@ COEFFICIENT = Column(
         "pabak": "PABAK",
         "specific": "specific agreement",
         "fleiss": "Fleiss's kappa",
+        "fleiss_linear": "Fleiss's linear weighted kappa",
+        "fleiss_quadratic": "Fleiss's quadratic weighted kappa",
         "conger": "Conger's kappa",
         "krippendorff": "Krippendorff's alpha",
         "krippendorff_nominal": "Krippendorff's alpha, order ignored",
     },
 )
+_JUDGED = BANDS["landis_koch"].columns
 _ESTIMATE = (N, *estimate(kind=Kind.COEFFICIENT), SE)
 _CHANCE = Column("chance", "By chance", Kind.PERCENT)
 _OBSERVED = Column("observed", "Observed", Kind.PERCENT)
-_TESTED = (*_ESTIMATE, _OBSERVED, _CHANCE, columns.STATISTIC.titled("z"), P_VALUE, *LANDIS_KOCH.columns, NOTE)
-_POOLED = (Column("items", "Items", Kind.COUNT), *_ESTIMATE, _OBSERVED, _CHANCE, *LANDIS_KOCH.columns, NOTE)
+_TESTED = (*_ESTIMATE, _OBSERVED, _CHANCE, columns.STATISTIC.titled("z"), P_VALUE, *_JUDGED, NOTE)
+_POOLED = (Column("items", "Items", Kind.COUNT), *_ESTIMATE, _OBSERVED, _CHANCE, *_JUDGED, NOTE)
 _CELL = (*PAIR, Column("first_category", "First answer"), Column("second_category", "Second answer"))
 
 AGREEMENT = Table(
     "agreement",
-    "Agreement between two occasions",
+    "Agreement between two $occasions",
     (*PAIR, COEFFICIENT),
     _TESTED,
     "SE is the large-sample standard error. z tests agreement against chance, not against the criterion. "
@@ -69,11 +76,10 @@ AGREEMENT = Table(
 )
 OVERALL = Table(
     "overall",
-    "Agreement over all occasions",
+    "Agreement over all $occasions",
     (MEASURE, ITEM, COEFFICIENT),
     _TESTED,
-    "Kappa is pooled over the pairs of occasions. It, observed agreement and Krippendorff's alpha use "
-    "everyone with two answers. The others use the people with every answer.",
+    "Each coefficient uses $everyone with two or more answers.",
 )
 POOLED = Table(
     "pooled",
@@ -84,10 +90,10 @@ POOLED = Table(
 )
 BATTERY = Table(
     "battery",
-    "Pooled kappa over all occasions",
+    "Pooled kappa over all $occasions",
     (MEASURE, COEFFICIENT),
     _POOLED,
-    "Pooled over every item and pair of occasions. With weights, a near miss counts as part agreement.",
+    "Pooled over every item and pair of $occasions. With weights, a near miss counts as part agreement.",
 )
 CATEGORIES = Table(
     "categories",
@@ -95,7 +101,7 @@ CATEGORIES = Table(
     (*PAIR, CATEGORY, COEFFICIENT),
     (*_ESTIMATE, NOTE),
     "Each category that was used, against all the others. Specific agreement is the share of such answers "
-    "that the other occasion repeated.",
+    "that the other $occasion repeated.",
 )
 INDICES = Table(
     "indices",
@@ -118,29 +124,44 @@ CROSSTAB = Table(
 STORED = (AGREEMENT, OVERALL, POOLED, BATTERY, CATEGORIES, INDICES, SWITCHES, CROSSTAB)
 
 
-ONE_PERSON = "Only one person answered on the occasions compared."
-ONE_ANSWER = "Everyone gave the same answer, so there is no chance disagreement to improve on."
+FOR_RATERS = {
+    INDICES.caption: "The indices are for two categories. Prevalence is the share that both raters put in "
+    "the second category minus the share that both put in the first; bias is the second rater's share of the "
+    "second category minus the first rater's.",
+    SWITCHES.title: "The commonest disagreements",
+    "First answer": "First rater's rating",
+    "Second answer": "Second rater's rating",
+}
+
 _UNTESTABLE = "With these margins kappa can only be 0, so it has no test."
-_NOTHING_TO_POOL = "No item has two people who answered on both occasions."
-_NO_INTERVAL = "Too few people for an interval."
+_NOTHING_TO_POOL = "No item has two $people with answers $on two $occasions."
+_NO_INTERVAL = "Too few $people for an interval."
 
 _NUMBERS = ("n", "estimate", "se", "ci_low", "ci_high", "observed", "chance", "statistic", "p_value")
 _SWITCHES_KEPT = 5
-_BLOCK_ANSWERS = 2**23
 
 
-def pair_coefficient(measure: Measure) -> str:
-    """The coefficient that leads for two occasions. Ordered answers get credit for a near miss."""
-    return "linear" if measure.level == "ordinal" else "kappa"
+@dataclass(frozen=True)
+class Settings:
+    """The `leading` coefficient is found wherever it can be. `sampled_raters` stand for other raters."""
+
+    leading: str
+    interval: Interval
+    sampled_raters: bool
 
 
-def measure_rows(own_pairs: Sequence[Pair], counts: Integers, interval: Interval) -> Iterator[Placed]:
-    measure, stack = own_pairs[0].measure, np.stack([pair.tables for pair in own_pairs])
-    keys = _pair_keys(measure, own_pairs)
-    yield AGREEMENT, _agreement(measure, stack, keys, interval)
-    yield OVERALL, _overall(measure, counts, interval)
+def measure_rows(
+    measure: Measure, own_pairs: Sequence[Pair], counts: Integers, settings: Settings
+) -> Iterator[Placed]:
+    if len(measure.occasions) > 2 or not own_pairs:
+        yield OVERALL, _overall(measure, counts, settings)
+    yield BATTERY, _battery(measure, counts, settings)
+    if not own_pairs:
+        return
+    stack, keys = np.stack([pair.tables for pair in own_pairs]), _pair_keys(measure, own_pairs)
+    interval = settings.interval
+    yield AGREEMENT, _agreement(measure, stack, keys, settings)
     yield POOLED, _pooled(measure, own_pairs, counts, interval)
-    yield BATTERY, _battery(measure, stack, counts, interval)
     yield CATEGORIES, _categories(measure, stack, keys, interval)
     yield INDICES, _indices(stack, keys)
     yield SWITCHES, _cells(measure, stack, keys, _commonest_switches(stack))
@@ -179,10 +200,17 @@ def _coefficient_rows(
 
 
 def _reasons(n: ArrayLike, absent: Flags) -> list[tuple[ArrayLike, str]]:
-    return [(np.equal(n, 0), NOBODY), (np.equal(n, 1), ONE_PERSON), (absent, ONE_ANSWER)]
+    one, same = "answered on the $occasions compared", "gave the same answer"
+    one, same = ("was rated by the raters compared", "got the same rating") if words().rated else (one, same)
+    return [
+        (np.equal(n, 0), NOBODY),
+        (np.equal(n, 1), f"Only one $person {one}."),
+        (absent, f"$Everyone {same}, so there is no chance disagreement to improve on."),
+    ]
 
 
-def _agreement(measure: Measure, stack: Integers, keys: Cells, interval: Interval) -> list[Row]:
+def _agreement(measure: Measure, stack: Integers, keys: Cells, settings: Settings) -> list[Row]:
+    interval = settings.interval
     found = {
         "observed": two_occasions.observed_agreement(stack, interval=interval),
         "kappa": two_occasions.cohens_kappa(stack, interval=interval),
@@ -198,6 +226,10 @@ def _agreement(measure: Measure, stack: Integers, keys: Cells, interval: Interva
             "ac2": ac2(weights="linear"),
             "ac2_quadratic": ac2(weights="quadratic"),
         }
+    if settings.leading not in found:
+        ratings = Ratings.from_tables(stack.reshape(-1, *stack.shape[2:]).astype(float))
+        chosen = agreement(ratings, defined_as(settings.leading, measure), measure.scores, interval)
+        found[settings.leading] = chosen.reshaped(stack.shape[:2])
     return _coefficient_rows(keys, found, tested=("kappa", "linear", "quadratic"))
 
 
@@ -234,22 +266,24 @@ def _cells(measure: Measure, stack: Integers, keys: Cells, positions: tuple[Inte
     return as_rows(**own_keys, first_category=names[first], second_category=names[second], n=stack[positions])
 
 
-def _overall(measure: Measure, counts: Integers, interval: Interval) -> Iterator[Row]:
-    if len(measure.occasions) < 3:
-        return
-    scores = measure.scores if measure.level == "ordinal" else None
-    step = max(1, _BLOCK_ANSWERS // max(measure.values[:, 0].size, 1))
-    for start in range(0, len(measure.items), step):
-        block = slice(start, start + step)
-        result = rater_agreement(
-            measure.values[:, block],
-            categories=len(measure.categories),
-            scores=scores,
-            counts=counts,
-            interval=interval,
+def _overall(measure: Measure, counts: Integers, settings: Settings) -> Iterator[Row]:
+    ordinal, size = measure.level == "ordinal", len(measure.categories)
+    names = ["observed", "kappa", "fleiss", "conger", "ac1"]
+    names += [*["krippendorff_nominal", "linear", "ac2"] * ordinal, "krippendorff", settings.leading]
+    definitions = {name: DEFINITIONS[defined_as(name, measure)] for name in names}
+    for block in item_blocks(measure.values, size):
+        ratings = Ratings.from_answers(measure.values[:, block], size, counts)
+        find = partial(
+            agreement,
+            scores=measure.scores,
+            interval=settings.interval,
+            sampled_raters=settings.sampled_raters,
         )
-        found = {name: each for name, each in vars(result).items() if each is not None}
-        found["krippendorff"] = found.pop(f"krippendorff_{'nominal' if scores is None else 'ordinal'}")
+        found = {
+            name: find(ratings, defined_as(name, measure))
+            for name, (model, _) in definitions.items()
+            if model != "cohen" or measure.across != "repeat"
+        }
         keys = {"measure": measure.name, "item": np.array(measure.items[block], object)}
         yield from _coefficient_rows(keys, found)
 
@@ -263,30 +297,27 @@ def _pooled(
         i, j = pair.positions
         answers = measure.values[:, :, i : j + 1 : j - i]  # a view of the two occasions, not a copy
         pooled = pooled_kappa(answers, categories=len(measure.categories), counts=counts, interval=interval)
-        keys = pair.keys(None) | {"items": _items_pooled(pair.tables[None])}
+        keys = pair.keys(None) | {"items": pooled.items}
         yield from _coefficient_rows(keys, {"kappa": pooled})
 
 
-def _battery(measure: Measure, stack: Integers, counts: Integers, interval: Interval) -> list[Row]:
+def _battery(measure: Measure, counts: Integers, settings: Settings) -> list[Row]:
     """The headline of a battery for which no row of `pooled` will do."""
-    ordinal = measure.level == "ordinal"
-    if len(measure.items) < 2 or not (ordinal or len(measure.occasions) > 2):
+    if len(measure.items) < 2 or (settings.leading == "kappa" and len(measure.occasions) == 2):
         return []
-    pooled = pooled_over_all(measure, counts, interval)
-    keys = {"measure": measure.name, "items": _items_pooled(stack)}
-    return _coefficient_rows(keys, {pair_coefficient(measure): pooled})
+    pooled = pooled_over_all(measure, counts, settings)
+    return _coefficient_rows({"measure": measure.name, "items": pooled.items}, {settings.leading: pooled})
 
 
-def pooled_over_all(measure: Measure, counts: Integers, interval: Interval) -> PooledKappa:
+def pooled_over_all(measure: Measure, counts: Integers, settings: Settings) -> PooledKappa:
+    chance, weights = DEFINITIONS[settings.leading]
     return pooled_kappa(
         measure.values,
         categories=len(measure.categories),
-        weights="linear" if measure.level == "ordinal" else "none",
+        weights=weights,
         scores=measure.scores,
         counts=counts,
-        interval=interval,
+        interval=settings.interval,
+        chance=chance,
+        sampled_raters=settings.sampled_raters,
     )
-
-
-def _items_pooled(stack: Integers) -> int:
-    return int((stack.sum(axis=(2, 3)) >= 2).any(axis=0).sum())

@@ -1,109 +1,127 @@
-"""`marginal_homogeneity`: whether the answers as a whole drifted between occasions.
+"""`marginal_homogeneity`: whether the answers as a whole drifted between occasions, or differ by rater."""
 
-A test that finds nothing always comes with the change that is still allowed.
-"""
-
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Self
 
 from retest.analyses import drift
 from retest.analyses.bibliography import method
-from retest.analyses.drift import McNemarOptions, adjusted_p, allowed_change, change_phrase, significant
-from retest.analyses.frame import Caution, PerMeasure, Placed
-from retest.analyses.headlines import finding_of, finding_on
+from retest.analyses.categorical import Categorical, PairOptions
+from retest.analyses.drift import McNemarOptions, adjusted_p as adjusted_p, significant
+from retest.analyses.frame import Caution, Placed
 from retest.analyses.marginal_homogeneity import tables
+from retest.analyses.marginal_homogeneity.account import Account, still_allowed
 from retest.analyses.marginal_homogeneity.figures import change_by_item, margins
+from retest.analyses.marginal_homogeneity.methods import overall_methods, pair_methods
 from retest.analyses.marginal_homogeneity.tables import BATTERY, CATEGORIES, OVERALL, PAIRS
 from retest.analyses.options import CATEGORICAL, Needs
-from retest.analyses.rows import item_phrase, row_name, span
+from retest.analyses.pairs import MOST_FULLY_PAIRED, well_shared
+from retest.analyses.rater_profile import NAMING_LEVEL, RATERS
 from retest.analyses.sample.first_answers import SELECTIVE, returned_selectively
+from retest.data.panel import Measure
 from retest.results.figures import Figure
-from retest.results.formatting import PLAIN, Style, count, counted, listing, number, sentence_case
+from retest.results.formatting import PLAIN as PLAIN, Style, count as count, counted as counted, listing, number as number, sentence_case as sentence_case
 from retest.results.report import Concern, Conclusion, Finding, Method
 from retest.results.tables import Row, Table
-from retest.results.words import worded
+from retest.results.words import words
 
-_NOBODY = "nobody answered on two occasions, so drift cannot be assessed."
-_TEST_NAMES = {
-    "mcnemar": "McNemar's test",
-    "stuart_maxwell": "Stuart-Maxwell test",
-    "permutation": "permutation test",
-    "cochran_q": "Cochran's Q",
-    "madansky": "Madansky's test",
-}
 _MOST_ITEMS_LISTED = 10
 
 
-class HomogeneityOptions(McNemarOptions):
-    needs = Needs(
+class _NeedsOrder(Needs):
+    def unmet(self, measure: Measure) -> str:
+        unordered = (
+            f"The repeats of {measure.label} are in no order, so they have no first and second whose shares "
+            "could differ. Use kappa for their agreement."
+        )
+        return super().unmet(measure) or unordered * (measure.across == "repeat")
+
+
+class HomogeneityOptions(McNemarOptions, PairOptions):
+    needs = _NeedsOrder(
         CATEGORICAL,
         "These tests compare the shares of categories. For a shift in a score, see the bias in icc.",
     )
 
 
-class Homogeneity(PerMeasure[HomogeneityOptions]):
-    """`tests` are the leading tests of the items: over all occasions if most people have them, else by pair.
-
-    `whole` are those of a battery's items together. Only these two kinds can say that the answers drifted.
-    `changes` has the change in each share, and `scores` that in each mean score of an ordinal scale.
-    """
-
+class Homogeneity(Categorical[HomogeneityOptions]):
     heading = "Drift in {}"
     question = "Did the answers as a whole shift from one occasion to another?"
-    tables = tables.STORED
+    for_raters = tables.FOR_RATERS
+    tables = (*tables.STORED, RATERS)
 
     def rows(self) -> Iterator[Placed]:
-        return tables.measure_rows(self.pairs, self.panel.sample.counts, self.options.mcnemar)
+        measure, counts = self.measure, self.panel.sample.counts
+        yield from tables.measure_rows(measure, self.pairs, counts, self.options.mcnemar)
+        if self.raters:
+            yield RATERS, self.raters.rows
+            if self.is_battery and measure.level != "nominal" and len(measure.occasions) > MOST_FULLY_PAIRED:
+                yield BATTERY, tables.all_raters_row(measure, self.raters.marks, counts)
 
     def judge(self) -> None:
         def tested(table: Table, **cells: object) -> list[Row]:
             return [row for row in self[table].where(**cells).rows if row["p_value"] is not None]
 
-        self.by_pair, self.scores = tested(PAIRS, leads=True), tested(PAIRS, test="mean_score")
-        overall, self.whole = tested(OVERALL, leads=True), tested(BATTERY)
-        self.tests = overall if overall and drift.speaks_for(overall, self.by_pair) else self.by_pair
-        self.changes = self.by_pair if self.measure.level == "binary" else tested(CATEGORIES)
-        drift.share_level(self.whole, self.measure, self.options.adjust)
-        self.drifted, self.shifted = significant(self.tests), significant(self.whole)
-        self.moved = bool(self.drifted or self.shifted)
-        self.permuted = any(row["test"] == "permutation" for row in (*self.tests, *self.by_pair))
+        by_pair, scores, whole = tested(PAIRS, leads=True), tested(PAIRS, test="mean_score"), tested(BATTERY)
+        tests = tested(OVERALL, leads=True) or by_pair
+        drift.share_level(whole, self.measure, self.options.adjust)
+        drifted, shifted = significant(tests), significant(whole)
+        if self.many_occasions:
+            # The overall test spreads its power thin, so sharper ones count too, at a stricter level.
+            for row in significant([*by_pair, *tested(OVERALL, test="mean_score")]):
+                if row["p_adjusted"] < NAMING_LEVEL and all(row["item"] != each["item"] for each in drifted):
+                    drifted.append(row)
+        if self.raters and self.raters.biased and not (found := shifted if self.is_battery else drifted):
+            rater = min(self.raters.biased, key=lambda row: row["bias_p"])
+            p_values = dict.fromkeys(("p_value", "p_adjusted"), rater["bias_p"])
+            found.append(
+                {"measure": self.measure.name, "item": None, "test": "rater", "n": rater["n"], **p_values}
+            )
+        changes = by_pair if self.measure.level == "binary" else tested(CATEGORIES)
+        self.account = Account(
+            self.measure, self.raters, tests, whole, drifted, shifted, by_pair, changes, scores
+        )
+        self.permuted = any(row["test"] == "permutation" for row in (*tests, *by_pair))
 
     def analysed(self) -> Sequence[Row]:
-        return self[OVERALL].rows + self[PAIRS].rows
+        return self[OVERALL].rows or self[PAIRS].rows
+
+    def title(self) -> str:
+        return f"Rater bias in {self.labels(3)}" if words().rated else super().title()
+
+    def asked(self) -> str:
+        return (
+            "Do some raters lean towards other ratings than the rest do?" if words().rated else self.question
+        )
 
     def priority(self) -> float:
-        return not self.moved
+        return not self.account.moved
 
     def rationale(self) -> Iterator[str]:
-        yield (
-            "Agreement can be high while the whole group leans one way. These tests compare the share of "
-            "each answer between occasions, and allow for the same people answering each time."
-        )
+        if words().rated:
+            yield (
+                "Agreement can be high while one rater leans one way. These tests compare how often each "
+                f"rater gives each rating, and allow for which {words().people} they rated."
+            )
+        else:
+            yield (
+                "Agreement can be high while the whole group leans one way. These tests compare the share of "
+                f"each answer between occasions, and allow for the same {words().people} answering each time."
+            )
         if self.permuted:
-            yield "Where few people changed, a permutation test takes the place of chi-square."
+            few = "the raters differed on few" if words().rated else "few"
+            yield (
+                f"Where {few} {words().people}{' changed' * (not words().rated)}, a permutation test takes "
+                "the place of chi-square."
+            )
 
     def finding(self) -> Finding:
-        if not self.tests:
-            return Finding(self.label, _NOBODY, n=0)
-        if self.is_battery:
-            return self._battery_finding()
-        test = min(self.tests, key=lambda row: row["p_value"])
-        text = (
-            f"{'drift' if self.moved else 'no clear drift'}{self._between(test)} "
-            f"({adjusted_p(test, self.tests, PLAIN)})"
-        )
-        if self.moved:
-            text += f". {self._evidence(PLAIN, test['n'])}"
-        else:
-            text += f"; {allowed_change(self.changes)}."
-        if self.measure.level == "binary" and not self.many_occasions:
-            return finding_of(self.label, text, "change in share", test)
-        return Finding(self.label, text, test["n"])
+        return self.account.finding()
 
     def conclusion(self) -> Conclusion:
-        signed = self.drifted if self.measure.level == "binary" else significant(self.scores)
-        signed = self.shifted if self.is_battery else signed
+        told = self.account
+        signed = told.drifted if self.measure.level == "binary" else significant(told.scores)
+        signed = told.shifted if self.is_battery else signed
         way = (
             ""
             if self.many_occasions or not signed
@@ -111,149 +129,49 @@ class Homogeneity(PerMeasure[HomogeneityOptions]):
             if signed[0]["estimate"] > 0
             else "downwards"
         )
-        return drift.drift_conclusion(self.measure, bool(self.tests), [*self.drifted, *self.shifted], way)
-
-    def _battery_finding(self) -> Finding:
-        items = len({row["item"] for row in self.tests})
-        drifted = len({row["item"] for row in self.drifted})
-        if self.shifted:
-            row = self.shifted[0]
-            alone = f"{count(drifted)} of {counted(items, 'item')}" if drifted else "no item"
-            text = (
-                f"drift in the items together: {self._whole_change(row, PLAIN)}. Alone, {alone} drifted "
-                "clearly."
-            )
-            return Finding(self.label, text, row["n"])
-        if self.drifted:
-            n = self._telling()["n"]
-            return Finding(
-                self.label,
-                f"drift in {count(drifted)} of {counted(items, 'item')}. {self._evidence(PLAIN, n)}",
-                n,
-            )
-        text = f"no clear drift in {counted(items, 'item')}{', alone or together' * bool(self.whole)}"
-        return finding_on(
-            self.label,
-            f"{text}; {allowed_change(self.changes)}.",
-            self.tests,
-        )
-
-    def _between(self, row: Row) -> str:
-        return f" from {row['first']} to {row['second']}" if self.many_occasions and "first" in row else ""
-
-    def _whole_change(self, row: Row, style: Style) -> str:
-        if self.measure.level == "binary":
-            change = f"share answering “{self.measure.categories[-1]}” {change_phrase(row, style)}"
-        else:
-            change = f"score {change_phrase(row, style, '', number)}"
-        return f"from {row['first']} to {row['second']} the average item's {change}"
-
-    def _telling(self) -> Row:
-        """The largest change where there was drift: of a mean score if one is clear, and else of a share."""
-        places = [
-            {key: row[key] for key in ("item", "first", "second") if key in row}.items()
-            for row in self.drifted
-        ]
-        scores, shares = (
-            [row for row in rows if not places or any(place <= row.items() for place in places)]
-            for rows in (significant(self.scores), self.changes)
-        )
-        return max(scores or shares, key=lambda row: abs(row["estimate"]))
-
-    def _evidence(self, style: Style, n: int | None) -> str:
-        """It names its own people, unless they are the `n` that the reader has just been told."""
-        row = self._telling()
-        if row.get("test") == "mean_score":
-            change = f"the mean score {change_phrase(row, style, '', number)}"
-        else:
-            change = (
-                f"the share answering “{row.get('category', self.measure.categories[-1])}” "
-                f"{change_phrase(row, style)}"
-            )
-        opening = f"On {item_phrase(self.measure, row['item'])} from" if self.is_battery else "From"
-        among = f" among {counted(row['n'])}" * (row["n"] != n)
-        return f"{opening} {row['first']} to {row['second']}{among}, {change}."
+        return drift.drift_conclusion(self.measure, bool(told.tests), [*told.drifted, *told.shifted], way)
 
     def paragraphs(self, measures: Sequence[Self]) -> Iterator[str]:
         """Several measures without drift share one paragraph."""
-        quiet = [each for each in measures if each.tests and not each.moved]
+        quiet = [each for each in measures if each.account.tests and not each.account.moved]
         yield from super().paragraphs([each for each in measures if len(quiet) < 2 or each not in quiet])
         if len(quiet) > 1:
             labels = listing([each.label for each in quiet], conjunction="or")
-            yield (
-                f"There was no clear drift in {labels}. "
-                f"{_still_allowed(row for each in quiet for row in each.changes)}"
-            )
+            allowed = still_allowed([row for each in quiet for row in each.account.changes])
+            yield f"There was no clear {words().drift} in {labels}. {allowed}"
 
     def sentences(self, style: Style) -> Iterator[str]:
-        if not self.tests:
-            yield f"{sentence_case(self.label)}: {_NOBODY}"
-            return
-        yield sentence_case(self._lead_sentence(style))
-        sizes = {row["n"] for row in self.tests}
-        n = sizes.pop() if len(sizes) == 1 else None
-        if self.drifted and self.tests is not self.by_pair and (differing := significant(self.by_pair)):
-            names = list(dict.fromkeys(f"{row['first']} against {row['second']}" for row in differing))
-            yield f"Pair by pair, they differed for {listing(names, 5)}."
-        if self.drifted or len(self.changes) == 1:
-            yield self._evidence(style, n)
-        elif not self.shifted:
-            yield _still_allowed(self.changes)
-        if not self.moved and not self.is_battery and significant(self.scores):
-            yield f"The mean score alone hints at a shift. {self._evidence(style, n)}"
-        for row in sorted(self.whole, key=lambda row: row["p_value"])[:1]:
-            yield (
-                f"Together, the items {'drifted' if self.shifted else 'did not clearly drift'}: "
-                f"{self._whole_change(row, style)}, {adjusted_p(row, self.whole, style)}, n = "
-                f"{count(row['n'])}."
-            )
-        if self.moved and returned_selectively(self.measure, self.panel, [*self.drifted, *self.shifted]):
+        told = self.account
+        yield from told.sentences(style)
+        if (
+            told.moved
+            and not words().rated
+            and returned_selectively(self.measure, self.panel, [*told.drifted, *told.shifted])
+        ):
             yield SELECTIVE
 
-    def _lead_sentence(self, style: Style) -> str:
-        tests, drifted = self.tests, self.drifted
-        clearest = min(tests, key=lambda row: row["p_value"])
-        if not self.is_battery:
-            verdict = "the answers drifted" if drifted else "there was no clear drift"
-            test = _test_phrase(clearest, style) + f"; {adjusted_p(clearest, tests, style)}" * (
-                len(tests) > 1
-            )
-            return f"{self.label} ({counted(clearest['n'])}): {verdict}{self._between(clearest)} ({test})."
-        opening = f"{self.label} ({span(row['n'] for row in tests)}):"
-        items = counted(len({row["item"] for row in tests}), "item")
-        if not drifted:
-            return (
-                f"{opening} none of {items} drifted clearly on its own (smallest "
-                f"{adjusted_p(clearest, tests, style)})."
-            )
-        names = listing([row_name(self.measure, row) for row in drifted], 5)
-        most = f"{'largest ' if len(drifted) > 1 else ''}{adjusted_p(drifted[-1], tests, style)}"
-        return (
-            f"{opening} {count(len({row['item'] for row in drifted}))} of {items} drifted: {names} ({most})."
-        )
-
     def figures(self) -> Iterator[Figure]:
-        if self.is_battery and self.tests:
-            yield change_by_item(self.measure, self.scores or self.changes)
-        if self.tests and (self.drifted or not self.is_battery):
-            test = min(self.tests, key=lambda row: row["p_value"])
-            yield from margins(
-                self.measure, test, self[tables.MARGINS if "first" in test else tables.OVERALL_MARGINS]
-            )
+        told = self.account
+        yield from self.raters.figures(agreement=False) if self.raters else ()
+        if self.is_battery and told.changes:
+            yield change_by_item(self.measure, told.scores or told.changes)
+        if told.tests and (told.drifted or not self.is_battery):
+            test = told.clearest
+            overall = self[tables.OVERALL_MARGINS].where(item=test["item"])
+            complete = {row["occasion"] for row in overall.rows if row["n"] == test["n"]}
+            if "first" not in test and len(complete) == len(self.measure.occasions):
+                yield from margins(self.measure, test, overall)
+            # With gaps, only the margins of a pair are those of the same people.
+            elif own := well_shared([row for row in told.by_pair if row["item"] == test["item"]]):
+                yield from margins(
+                    self.measure, min(own, key=lambda row: row["p_value"]), self[tables.MARGINS]
+                )
 
     def main_tables(self) -> Iterator[Table]:
-        rows: list[Row] = []
-        for each in self.peers:
-            # A mean score is no share, so it stands in the sentences and not in this column.
-            whole = sorted(each.whole, key=lambda row: row["p_value"])[:1]
-            blank = {} if each.measure.level == "binary" else dict.fromkeys(("estimate", "ci_low", "ci_high"))
-            clearest = sorted(each.tests, key=lambda row: row["p_value"])
-            shown: list[Row] = [row | blank | {"test": "battery"} for row in whole]
-            shown += clearest[: min(max(len(each.drifted), 1), _MOST_ITEMS_LISTED)]
-            rows += [row if each.many_occasions else row | {"first": None, "second": None} for row in shown]
+        rows = [row for each in self.peers for row in each._leading_rows()]
         remarks = []
         if any(each.is_battery for each in self.peers):
-            remarks.append("Of a set of items, those with the clearest evidence of drift are listed.")
+            remarks.append("Of a set of items, those with the clearest evidence of $drift are listed.")
         if any(
             row.get("ci_low") and row["ci_low"] * row["ci_high"] > 0 and not significant([row])
             for row in rows
@@ -261,76 +179,69 @@ class Homogeneity(PerMeasure[HomogeneityOptions]):
             remarks.append(
                 "Intervals are unadjusted and less cautious than the tests, so one may just exclude 0."
             )
-        yield replace(tables.MAIN, caption=" ".join(remarks)).fill(rows)
+        yield self.suited(replace(tables.MAIN, caption=" ".join(remarks))).fill(rows)
+        yield from self.rater_table(agreement=False)
+
+    def _leading_rows(self) -> list[Row]:
+        told = self.account
+        # A mean score is no share, so it stands in the sentences and not in this column.
+        blank = {} if self.measure.level == "binary" else dict.fromkeys(("estimate", "ci_low", "ci_high"))
+        whole = told.shifted[:1] or sorted(told.whole, key=lambda row: row["p_value"])[:1]
+        shown: list[Row] = [{"test": "battery"} | row | blank for row in whole]
+        if self.is_battery:
+            shown += (
+                told.drifted[:_MOST_ITEMS_LISTED] or sorted(told.tests, key=lambda row: row["p_value"])[:1]
+            )
+        else:
+            pairs = significant(told.by_pair)[:_MOST_ITEMS_LISTED] * told.moved
+            shown += {id(row): row for row in (*told.tests, *told.drifted, *pairs)}.values()
+        return [row if self.many_occasions else row | {"first": None, "second": None} for row in shown]
 
     def cautions(self) -> Iterator[Caution]:
-        whole = f"{self.label} (all items together)" * bool(self.shifted)
-        for where in (whole, self.named(self.drifted)):
-            yield Caution(where, "drift", f"Answers drifted in {{}}. {drift.ADVICE}", Concern.DRIFT)
+        told, say = self.account, words()
+        whole = f"{self.label} (all items together)" * bool(told.shifted)
+        opening = "The raters differ systematically on" if say.rated else "Answers drifted in"
+        for where in (whole, self.named({"item": row["item"]} for row in told.drifted)):
+            yield Caution(where, "drift", f"{opening} {{}}. {drift.advice()}", Concern.DRIFT)
+        yield from self.pair_cautions()
+        few = "the raters differed too seldom in" if say.rated else f"too few {say.people} moved in or out of"
         yield Caution(
             self.label * self.permuted,
             "sparse",
-            "For {}, too few people moved in or out of some categories for chi-square. "
+            f"For {{}}, {few} some categories for chi-square. "
             "Report the permutation test; the others are listed for comparison with other programs.",
         )
+        few = "the raters differed too seldom" if say.rated else f"too few {say.people} changed"
         yield Caution(
-            self.label * any(row["note"] == worded(drift.FEW_CHANGED) for row in self.by_pair),
+            self.label * any(row["note"] == drift.few_changed() for row in told.by_pair),
             "approximate",
-            "For {}, too few people changed for the chosen form of McNemar's test. "
-            "Set 'mcnemar: exact' in the study file.",
+            f"For {{}}, {few} for the chosen form of McNemar's test. Set 'mcnemar: exact' in the study file.",
             Concern.THIN_DATA,
         )
 
     def methods(self) -> Iterator[Method]:
-        opening = "Change in each proportion between two occasions was tested"
-        yield drift.mcnemar_method(opening, self.options.mcnemar)
-        if self.scores:
-            yield method(
-                "The direction of change on an ordinal scale was tested by a paired t test of its scores."
+        told, say = self.account, words()
+        if self.pairs:
+            opening = (
+                f"{'The difference' if say.rated else 'Change'} in each proportion between two "
+                f"{say.occasions}"
             )
-        if self.whole:
-            yield method(
-                "The items of a set were also tested together, by a paired t test of each person's mean "
-                "change"
-                + (
-                    "."
-                    if self.options.adjust == "none"
-                    else ", whose p-value was doubled to allow for the tests of single items."
-                )
+            yield drift.mcnemar_method(f"{opening} was tested", self.options.mcnemar)
+            adjusted = self.options.adjust != "none"
+            yield from pair_methods(
+                self.measure, scores=bool(told.scores), whole=bool(told.whole), adjusted=adjusted
             )
-        if self.measure.level != "binary":
-            yield method(
-                "Marginal homogeneity over all categories was tested with the Stuart-Maxwell statistic "
-                "(Maxwell, 1970; Stuart, 1955).",
-                "maxwell1970",
-                "stuart1955",
-            )
-        if self.tests is not self.by_pair and self.measure.level == "binary":
-            yield method(
-                "Binary answers were compared over all occasions with Cochran's (1950) Q.", "cochran1950"
-            )
-        elif self.tests is not self.by_pair:
-            text = (
-                "Answers in several categories were compared over all occasions with Madansky's (1963) test."
-            )
-            yield method(text, "madansky1963")
+        if self.many_occasions:
+            yield from overall_methods(self.measure)
         if self.permuted:
             yield method(
-                "In sparse tables, p-values came from permuting each person's answers across occasions."
+                f"In sparse tables, p-values came from permuting each {say.person}'s answers across "
+                f"{say.occasions}."
             )
-        if len(self.changes) > 1:
+        if self.raters:
+            yield self.raters.method()
+        if max(len(told.changes), len(told.tests)) > 1:
             yield drift.adjustment_method(self.options.adjust)
-
-
-def _still_allowed(changes: Iterable[Row]) -> str:
-    return f"By the 95% intervals, {allowed_change(changes)}."
-
-
-def _test_phrase(row: Row, style: Style) -> str:
-    name = _TEST_NAMES[row["test"]]
-    if row["method"] in ("chi_square", "asymptotic") and row["df"]:
-        return f"{name}, {style.test('χ²', row['statistic'], row['p_value'], row['df'])}"
-    return f"{name}, {style.p(row['p_value'])}"
 
 
 TITLE, OPTIONS, run = "Drift between occasions", HomogeneityOptions, Homogeneity.run

@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 
-from retest.analyses.drift import change_axis
+from retest.analyses.drift import change_axis, from_to
 from retest.analyses.headlines import point
 from retest.data.panel import Measure
 from retest.results.figures import Figure, Intervals, Margins
 from retest.results.formatting import counted, sentence_case
 from retest.results.tables import Row, Table
+from retest.results.words import words
 
 
 def change_by_item(measure: Measure, changes: Sequence[Row]) -> Figure:
@@ -15,21 +16,26 @@ def change_by_item(measure: Measure, changes: Sequence[Row]) -> Figure:
         """Pairs of occasions may hold very different numbers of people."""
         return float(abs(row["estimate"]) * row["n"] ** 0.5)
 
+    change = "difference" if words().rated else "change"
     largest: dict[str, Row] = {}
     for row in changes:
         largest[row["item"]] = max(largest.get(row["item"], row), row, key=weight)
     quantity = {
-        "binary": f"the change in the share answering “{measure.categories[-1]}”",
-        "ordinal": "the change in the mean score",
-        "nominal": "the largest change in the share of a category",
+        "binary": f"the {change} in the share answering “{measure.categories[-1]}”",
+        "ordinal": f"the {change} in the mean score",
+        "nominal": f"the largest {change} in the share of a category",
     }[measure.level]
-    when = "from {} to {}".format(*measure.occasions)
-    when = "between the two occasions that differ most clearly" if len(measure.occasions) > 2 else when
+    when = from_to(*measure.occasions[:2])
+    when = (
+        f"between the two {words().occasions} that differ most clearly"
+        if len(measure.occasions) > 2
+        else when
+    )
     points = [point(measure.numbered(item), row) for item, row in largest.items()]
     return Figure(
-        f"Change by item: {measure.label}",
+        f"{change.title()} by item: {measure.label}",
         f"For each item, {quantity} {when}, with its 95% interval, which is not adjusted.",
-        Intervals(points, "Change in the mean score", 0, "no change")
+        Intervals(points, f"{change.title()} in the mean score", 0, f"no {change}")
         if measure.level == "ordinal"
         else change_axis(points),
     )
@@ -46,14 +52,18 @@ def margins(measure: Measure, test: Row, table: Table) -> Iterator[Figure]:
         }
     categories = list(dict.fromkeys(row["category"] for row in table.rows))
     name, people = sentence_case(measure.item_name(test["item"])), counted(test["n"])
+    say = words()
+    gave, answer = ("got", "rating") if say.rated else ("gave", "answer")
     yield Figure(
-        f"{name}: answers on each occasion",
-        f"The share of {people} who gave each answer. Without drift, the bars of an answer are equally long.",
+        f"{name}: {answer}s {say.on} each {say.occasion}",
+        f"The share of {people} {say.who} {gave} each {answer}. Without {say.drift}, the bars of "
+        f"{'a rating' if say.rated else 'an answer'} are equally long.",
         Margins(categories, shares),
     )
     if measure.level == "ordinal":
         yield Figure(
             f"{name}: cumulative shares",
-            f"The answers of {people}, stacked along the scale. Without drift, the boundaries line up.",
+            f"The {answer}s of {people}, stacked along the scale. Without {say.drift}, the boundaries line "
+            "up.",
             Margins(categories, shares, cumulative=True),
         )

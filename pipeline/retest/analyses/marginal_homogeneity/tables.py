@@ -1,14 +1,16 @@
 """The tables of `marginal_homogeneity`, and their rows from a measure's stacks of square tables."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import chain, combinations
+from functools import partial
+from itertools import chain
 
 import numpy as np
 
 from retest.analyses import drift
-from retest.analyses.drift import CHANGE, LEADS, MCNEMAR_COLUMNS, NOBODY_CHANGED, mcnemar_cells
+from retest.analyses.drift import CHANGE, LEADS, MCNEMAR_COLUMNS, mcnemar_cells, unchanged
 from retest.analyses.frame import Placed
 from retest.analyses.pairs import Pair
+from retest.analyses.privacy import FEWEST_DESCRIBED
 from retest.analyses.rows import NOBODY, Cells, as_rows, first_reason
 from retest.data.panel import Measure
 from retest.results.columns import (
@@ -27,6 +29,7 @@ from retest.results.columns import (
     estimate,
 )
 from retest.results.tables import Column, Kind, Row, Table
+from retest.stats.agreement.raters import Marks
 from retest.stats.arrays import Flags, Floats, Integers, divide
 from retest.stats.homogeneity.changes import Changes, category_changes, direction_changes, threshold_changes
 from retest.stats.homogeneity.mcnemar import McNemarVariant, bootstrap_change
@@ -51,6 +54,7 @@ TEST = Column(
         "battery": "All items together",
         "cochran_q": "Cochran's Q",
         "madansky": "Madansky",
+        "rater": "One rater against the others",
     },
 )
 _VERDICT = (Column("statistic", "χ², or t", Kind.STATISTIC), DF, P_VALUE, P_ADJUSTED, drift.P_SOURCE)
@@ -58,7 +62,7 @@ _SPARSE = Column("sparse", "Sparse", Kind.FLAG)
 
 PAIRS = Table(
     "pairs",
-    "Tests for each pair of occasions",
+    "Tests for each pair of $occasions",
     (*PAIR, TEST),
     (
         N,
@@ -78,15 +82,15 @@ BATTERY = Table(
     "All the items together",
     (MEASURE, FIRST, SECOND),
     (N, *estimate("Mean change per item"), *_VERDICT[:-1], NOTE),
-    "A paired t test of each person's mean change, over the items that they answered both times. The "
+    "A paired t test of each $person's mean change, over the items that they answered both times. The "
     "adjusted p allows for the tests of single items too.",
 )
 OVERALL = Table(
     "overall",
-    "Tests over all occasions",
+    "Tests over all $occasions",
     (MEASURE, ITEM, TEST),
     (N, *_VERDICT, LEADS, _SPARSE, NOTE),
-    "On the people who answered on every occasion.",
+    "On $everyone with two or more answers.",
 )
 CATEGORIES = Table(
     "categories",
@@ -115,7 +119,7 @@ BOOTSTRAP = Table(
         P_ADJUSTED,
         NOTE,
     ),
-    "The SD is that over all possible resamples of the people.",
+    "The SD is that over all possible resamples of the $people.",
 )
 MARGINS = Table(
     "margins",
@@ -123,48 +127,75 @@ MARGINS = Table(
     (*PAIR, CATEGORY),
     (
         N,
-        Column("count_first", "People, first", Kind.COUNT),
-        Column("count_second", "People, second", Kind.COUNT),
+        Column("count_first", "$People, first", Kind.COUNT),
+        Column("count_second", "$People, second", Kind.COUNT),
         Column("share_first", "Share, first", Kind.PERCENT),
         Column("share_second", "Share, second", Kind.PERCENT),
         Column("cumulative_first", "Cumulative, first", Kind.PERCENT),
         Column("cumulative_second", "Cumulative, second", Kind.PERCENT),
     ),
-    "On the people who answered both times. Categories that none of them used are left out.",
+    "On the $people with both answers. Categories that none of them used are left out.",
     counts_answers=True,
 )
 OVERALL_MARGINS = Table(
     "overall_margins",
-    "Margins on all occasions",
+    "Margins $on all $occasions",
     (MEASURE, ITEM, OCCASION, CATEGORY),
     (
         N,
-        Column("count", "People", Kind.COUNT),
+        Column("count", "$People", Kind.COUNT),
         Column("share", "Share", Kind.PERCENT),
         Column("cumulative", "Cumulative", Kind.PERCENT),
     ),
-    "On the people who answered on every occasion. Categories that none of them used are left out.",
+    "On $everyone with two or more answers, so with gaps the $people differ between $occasions. Categories "
+    "that none of them used are left out.",
     counts_answers=True,
 )
-MAIN = Table("leading", "Tests of drift", PAIR, (TEST, N, *CHANGE, P_ADJUSTED))
+MAIN = Table("leading", "Tests of $drift", PAIR, (TEST, N, *CHANGE, P_ADJUSTED))
 STORED = (BATTERY, OVERALL, PAIRS, CATEGORIES, THRESHOLDS, BOOTSTRAP, MARGINS, OVERALL_MARGINS)
 
+FOR_RATERS = {
+    PAIRS.caption: "A difference is the second rater minus the first: in a share, in the mean score, or in "
+    "the share rated higher less the share rated lower. The report rests on the test that leads.",
+    BATTERY.caption: "A paired t test of each $person's mean difference, over the items that both raters "
+    "rated. A row without raters tests them all, by chi-square or permutation. The adjusted p allows for the "
+    "tests of single items too.",
+    CATEGORIES.caption: "McNemar's test of the difference in the category's share, with Tango's interval.",
+    THRESHOLDS.caption: "McNemar's test of the difference in the share at or below the category. A negative "
+    "one means that the second rater rates higher.",
+    BOOTSTRAP.title: "Bootstrap of each category's difference",
+    "Moved up": "Second higher",
+    "Moved down": "Second lower",
+    "Moved in": "Second alone",
+    "Moved out": "First alone",
+    "Change": "Difference",
+    "Change, percentage points": "Difference, percentage points",
+    "Mean change per item": "Mean difference per item",
+}
 
-_NO_VARIANCE = "Everyone changed in the same way, so the variance of the change is 0."
-_FEW_TO_RESAMPLE = "Too few people changed for a bootstrap test or interval."
+_NO_VARIANCE = "The difference is the same for $everyone, so its variance is 0."
+_FEW_TO_RESAMPLE = "The answers differ for too few $people for a bootstrap test or interval."
+_TOO_MANY = "There are too many $occasions for chi-square."
 
 
-def measure_rows(pairs: Sequence[Pair], counts: Integers, variant: McNemarVariant) -> Iterator[Placed]:
-    measure = pairs[0].measure
+def measure_rows(
+    measure: Measure, pairs: Sequence[Pair], counts: Integers, variant: McNemarVariant
+) -> Iterator[Placed]:
     if len(measure.occasions) > 2:
-        overall = madansky(measure.values, categories=len(measure.categories), counts=counts)
-        yield OVERALL, _overall_rows(measure, overall)
-        yield OVERALL_MARGINS, _overall_margin_rows(measure, overall.margins)
+        test = partial(madansky, measure.values, categories=len(measure.categories), counts=counts)
+        overall = test()
+        yield (
+            OVERALL,
+            _overall_rows(
+                measure, overall, test(scores=measure.category_points) if measure.level == "ordinal" else None
+            ),
+        )
+        yield OVERALL_MARGINS, _overall_margin_rows(measure, overall)
     # One test leads for the whole measure, so that its p-values are adjusted as one family.
     sparse = any(category_changes(pair.tables).sparse.any() for pair in pairs)
     leading = "mcnemar" if measure.level == "binary" else "permutation" if sparse else "stuart_maxwell"
     if len(measure.items) > 1 and measure.level != "nominal":
-        yield BATTERY, _battery_rows(measure, counts)
+        yield BATTERY, _battery_rows(measure, pairs, counts)
     for pair in pairs:
         used = _used(pair)
         yield PAIRS, _pair_rows(pair, variant, leading)
@@ -213,38 +244,55 @@ def _mean_score_cells(pair: Pair) -> Cells:
     return _mean_cells((points - points[:, None]).ravel(), pair.tables.reshape(len(pair.tables), -1))
 
 
-def _battery_rows(measure: Measure, counts: Integers) -> Iterator[Row]:
-    for (i, first), (j, second) in combinations(enumerate(measure.occasions), 2):
+def all_raters_row(measure: Measure, marks: Marks, counts: Integers) -> list[Row]:
+    """A battery as a whole, where the raters are too many for all their pairs: a test of mean scores."""
+    scores, codes = np.unique(marks.above[:, 0].round(12), return_inverse=True)
+    means = np.full((len(counts), 1, marks.raters), -1, np.min_scalar_type(-len(scores) - 1))
+    means[marks.row, 0, marks.rater] = codes
+    test = madansky(means, categories=len(scores), counts=counts, scores=scores) if len(scores) else None
+    return as_rows(**_trusted_cells(test), measure=measure.name) if test else []
+
+
+def _battery_rows(measure: Measure, pairs: Sequence[Pair], counts: Integers) -> Iterator[Row]:
+    for pair in pairs:
+        i, j = pair.positions
         changes = measure.person_means(j, less=i)
         # By distinct change, so that the order of the rows cannot touch the last digit.
         seen = ~np.isnan(changes) & (counts > 0)
         distinct, position = np.unique(changes[seen], return_inverse=True)
         cells = _mean_cells(distinct, np.bincount(position, counts[seen]).astype(np.int64))
-        yield from as_rows(**cells, measure=measure.name, first=first, second=second)
+        yield from as_rows(**cells, measure=measure.name, first=pair.first, second=pair.second)
 
 
 def _mean_cells(changes: Floats, counts: Integers) -> Cells:
     test = mean_change(changes, counts)
     note = first_reason(
         (test.n == 0, NOBODY),
-        (np.isnan(test.se) & (test.estimate == 0), NOBODY_CHANGED),
+        (np.isnan(test.se) & (test.estimate == 0), unchanged()),
         (np.isnan(test.se), _NO_VARIANCE),
     )
     return test.cells() | {"method": "t", "note": note}
 
 
-def _overall_rows(measure: Measure, overall: OverallTest) -> Iterator[Row]:
-    name = overall_test(measure)
-    cells, sparse = _chi_square_cells(overall), overall.sparse
-    tests: dict[str, Cells] = {name: cells}
-    if sparse.any():
-        tests["permutation"] = cells | {
-            "p_value": np.where(sparse, overall.permutation_p, overall.p_value),
-            "method": np.where(sparse, "simulated", "chi_square"),
-            "note": first_reason(*_untestable(overall)),
-        }
+def _overall_rows(measure: Measure, overall: OverallTest, means: OverallTest | None) -> Iterator[Row]:
+    name, cells = overall_test(measure), _chi_square_cells(overall)
+    too_many = np.isnan(overall.df)
+    tests: dict[str, Cells] = {name: cells | {"note": np.where(too_many, _TOO_MANY, cells["note"])}}
+    if overall.sparse.any():
+        tests["permutation"] = _trusted_cells(overall)
+    if means:
+        tests["mean_score"] = _trusted_cells(means)
     keys = {"measure": measure.name, "item": np.array(measure.items, object)}
-    return _by_item(keys, tests, "permutation" if sparse.any() else name)
+    return _by_item(keys, tests, "permutation" if overall.sparse.any() else name)
+
+
+def _trusted_cells(test: OverallTest) -> Cells:
+    """With the p-value of chi-square, or of permutation where that is needed."""
+    return _chi_square_cells(test) | {
+        "p_value": np.where(test.sparse, test.permutation_p, test.p_value),
+        "method": test.method,
+        "note": first_reason(*_untestable(test)[:2]),
+    }
 
 
 def _bootstrap_rows(pair: Pair) -> list[Row]:
@@ -262,15 +310,17 @@ def _margin_rows(pair: Pair) -> list[Row]:
     return _by_category(pair, cells, _used(pair))
 
 
-def _overall_margin_rows(measure: Measure, margins: Integers) -> list[Row]:
+def _overall_margin_rows(measure: Measure, overall: OverallTest) -> list[Row]:
+    margins = overall.margins.astype(np.int64)
+    n = margins.sum(-1, keepdims=True)
     keys = {
         "measure": measure.name,
         "item": np.array(measure.items, object)[:, None, None],
         "occasion": np.array(measure.occasions, object)[:, None],
         "category": np.array(measure.categories, object),
-        "n": margins.sum(-1, keepdims=True),
+        "n": n,
     }
-    used = np.broadcast_to(margins.any(1, keepdims=True), margins.shape)
+    used = margins.any(1, keepdims=True) & (n >= np.minimum(FEWEST_DESCRIBED, overall.n)[:, None, None])
     return _selected({**keys, **_margin_cells(measure, margins)}, used)
 
 
@@ -281,11 +331,11 @@ def _margin_cells(measure: Measure, margins: Integers) -> Cells:
 
 
 def _untestable(test: Test) -> list[tuple[Flags, str]]:
-    return [(test.n == 0, NOBODY), (test.df == 0, NOBODY_CHANGED), (np.isnan(test.statistic), _NO_VARIANCE)]
+    return [(test.n == 0, NOBODY), (test.df == 0, unchanged()), (np.isnan(test.statistic), _NO_VARIANCE)]
 
 
 def _chi_square_cells(test: Test) -> Cells:
-    note = first_reason(*_untestable(test), (test.sparse, drift.FEW_CHANGED))
+    note = first_reason(*_untestable(test), (test.sparse, drift.few_changed()))
     numbers = {name: getattr(test, name) for name in ("n", "statistic", "df", "p_value", "sparse")}
     return numbers | {"method": "chi_square", "note": note}
 
@@ -302,7 +352,7 @@ def _permutation_cells(tables: Integers, marginal: Test) -> Cells:
 def _bootstrap_cells(changes: Changes) -> Cells:
     test = bootstrap_change(changes)
     note = first_reason(
-        (changes.n == 0, NOBODY), (changes.changers == 0, NOBODY_CHANGED), (test.se == 0, _NO_VARIANCE)
+        (changes.n == 0, NOBODY), (changes.changers == 0, unchanged()), (test.se == 0, _NO_VARIANCE)
     )
     cells = test.cells() | {"note": note}
     return cells | _withheld_if_sparse(cells, changes.sparse)

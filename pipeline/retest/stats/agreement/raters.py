@@ -1,6 +1,7 @@
 """Each of three or more raters beside the others: how severe they are, and how well they agree."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -69,7 +70,19 @@ class Marks:
         """For each mark, the mean over its subject's marks."""
         return np.asarray(np.bincount(self.row, values)[self.row] / self.sizes)
 
-    @property
+    def typical(self, values: Floats) -> float:
+        """The median over the ratings, so that raters of a few subjects do not set the standard."""
+        loads = self.total(1)
+        known = (loads > 0) & ~np.isnan(values)
+        if not known.any():
+            return np.nan
+        low, high = (
+            np.quantile(sign * values[known], 0.5, weights=loads[known], method="inverted_cdf")
+            for sign in (1, -1)
+        )
+        return float(low - high) / 2
+
+    @cached_property
     def sizes(self) -> Integers:
         return np.bincount(self.row)[self.row]
 
@@ -82,7 +95,7 @@ def severity(marks: Marks, column: int) -> Estimate:
     above, sizes = marks.above[:, column], marks.sizes
     partners = _severities(marks, above)[marks.rater]
     gaps = above - (sizes * marks.of_subject(above - partners) - (above - partners)) / (sizes - 1)
-    gaps -= _typical(marks, marks.mean(gaps))
+    gaps -= marks.typical(marks.mean(gaps))
     centred = above - marks.of_subject(above)
     z, higher, lower = _tails(marks, centred, marks.of_subject(centred**2), marks.of_subject(centred**3))
     # The median rater is estimated too.
@@ -129,16 +142,6 @@ def _severities(marks: Marks, above: Floats) -> Floats:
     target = np.append(above * root, np.zeros(marks.raters))
     solution = lsqr(design @ sparse.diags_array(scale), target, atol=1e-12, btol=1e-12, iter_lim=1_000)[0]
     return np.asarray(solution * scale)[: marks.raters]
-
-
-def _typical(marks: Marks, values: Floats) -> float:
-    """The median over the ratings, so that raters of a few subjects do not set the standard."""
-    if not len(marks.rater):
-        return 0
-    loads = marks.total(1)
-    values, loads = values[loads > 0], loads[loads > 0]
-    ends = (np.quantile(sign * values, 0.5, weights=loads, method="inverted_cdf") * sign for sign in (1, -1))
-    return float(sum(ends) / 2)
 
 
 def _half_width(marks: Marks, values: Floats) -> Floats:

@@ -18,6 +18,8 @@ from retest.stats.simulation import Draw, simulated_p
 # Past these, the covariance of the margins costs too much to invert.
 _MOST_OCCASIONS, _MOST_MARGINS = 100, 2_000
 _BLOCK_CELLS = 2**20
+# Digits past these depend on the order of the rows.
+_DECIMALS = 10
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -75,7 +77,7 @@ def _one_item(ratings: Ratings, scores: Floats | None) -> tuple[int, Floats, flo
     variances, axes = np.linalg.eigh(changers.covariance())
     kept = variances > 8 * len(axes) * np.finfo(float).eps * variances[-1]
     scaling, df = axes[:, kept] / np.sqrt(variances[kept]), int(kept.sum())
-    observed = round(float(((changers.deviations @ scaling) ** 2).sum()), 20)
+    observed = round(float(((changers.deviations @ scaling) ** 2).sum()), _DECIMALS)
     needed = LEAST_CHANGERS * (df / (changers.occasions - 1) + 1)
     if changers.answers / changers.occasions >= needed:
         return *head, observed, df, np.nan, "chi_square"
@@ -170,4 +172,5 @@ def _fitted_p(observed: float, draw: Draw, answers: int) -> float:
     if np.ptp(shuffled) <= 1e-9 * shuffled.mean():
         return 1.0
     rate = divide(shuffled.mean(), shuffled.var(ddof=1))
-    return max(float(special.gammaincc(shuffled.mean() * rate, observed * rate)), LEAST_P)
+    shape, at = np.round([shuffled.mean() * rate, observed * rate], _DECIMALS - 2)
+    return max(float(special.gammaincc(shape, at)), LEAST_P)
