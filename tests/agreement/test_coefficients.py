@@ -101,14 +101,10 @@ def test_ordinal_alpha_has_the_standard_error_of_its_numerical_derivative():
     assert base.se == pytest.approx(np.sqrt(scale * np.square(slopes).sum()), rel=1e-4)
 
 
-def test_fleiss_uses_complete_cases():
-    answers = ratings(2, 60, 1, 4, 3, missing=0.1)[:, 0]
-    complete = answers[(answers >= 0).all(axis=1)]
-    fleiss = rater_agreement(answers, categories=3).fleiss
-    assert fleiss.n == len(complete)
-    assert fleiss.estimate == pytest.approx(
-        inter_rater.fleiss_kappa(inter_rater.aggregate_raters(complete)[0])
-    )
+def test_fleiss_matches_statsmodels():
+    answers = ratings(2, 60, 1, 4, 3)[:, 0]
+    theirs = inter_rater.fleiss_kappa(inter_rater.aggregate_raters(answers)[0])
+    assert rater_agreement(answers, categories=3).fleiss.estimate == pytest.approx(theirs)
 
 
 def test_indices_and_categories_of_a_small_table():

@@ -12,6 +12,8 @@ from retest.analyses.rater_profile import RaterProfile, shown_table
 from retest.results.tables import Table
 from retest.results.words import words
 
+_MOST_ADVISED_IN_FULL = 30
+
 
 class PairOptions(MeasuresOptions):
     pairs: WhichPairs = "chosen"
@@ -40,7 +42,10 @@ class Categorical(PerMeasure[OptionsType]):
 
     def pair_cautions(self) -> Iterator[Caution]:
         if self.options.pairs == "chosen" and (text := pairs_shown(self.measure, len(self.pairs))):
-            yield Caution(self.label, "some_pairs", f"{text} Set 'pairs: all' for the rest.")
+            advice = " Set 'pairs: all' for the rest." * (
+                len(self.measure.occasions) <= _MOST_ADVISED_IN_FULL
+            )
+            yield Caution(self.label, "some_pairs", text + advice)
 
     def rater_table(self, *, agreement: bool) -> Iterator[Table]:
         return shown_table([each.raters for each in self.peers if each.raters], agreement=agreement)

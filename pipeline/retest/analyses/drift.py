@@ -81,9 +81,9 @@ def unchanged() -> str:
     return "The raters never differed." if words().rated else "$Nobody changed."
 
 
-def few_changed() -> str:
+def few_changed(purpose: str = "the chi-square approximation") -> str:
     who = "The raters differed on too few $people" if words().rated else "Too few $people changed"
-    return worded(f"{who} for the chi-square approximation.")
+    return worded(f"{who} for {purpose}.")
 
 
 def changed() -> str:

@@ -11,7 +11,17 @@ from retest.analyses.rows import Cells, as_rows
 from retest.data.panel import Measure
 from retest.results.columns import CATEGORY, MEASURE, NOTE, RATER, N, limits
 from retest.results.figures import Figure, Intervals, Point
-from retest.results.formatting import Formatter, Style, count, counted, listing, number, points, sentence_case, signed
+from retest.results.formatting import (
+    Formatter,
+    Style,
+    count,
+    counted,
+    listing,
+    number,
+    points,
+    sentence_case,
+    signed,
+)
 from retest.results.report import Method
 from retest.results.tables import Column, Kind, Row, Table
 from retest.results.words import words
@@ -52,8 +62,8 @@ RATERS = Table(
         DISAGREES,
         NOTE,
     ),
-    "Each rater is compared with the others who rated the same $people. The intervals do not allow for the "
-    "number of raters, and the marks do.",
+    "Each rater is compared with the others who rated the same $people. A “yes” allows for the "
+    "number of raters compared, and the intervals do not.",
 )
 
 
@@ -147,7 +157,7 @@ class RaterProfile:
             yield f"No single rater stood out clearly {ways}."
         if unjudged:
             yield (
-                f"{'Of the ' + counted(len(self.rows), 'rater')}, {count(unjudged)} shared fewer than "
+                f"Of the {count(len(self.rows))} raters, {count(unjudged)} shared fewer than "
                 f"{counted(FEWEST_DESCRIBED)} with others, too few to be judged alone."
             )
 

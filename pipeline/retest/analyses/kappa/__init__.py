@@ -56,7 +56,8 @@ class Kappa(Categorical[KappaOptions]):
         self.item_quantity = COEFFICIENT.labels[leading]
         self.quantity = self.item_quantity
         if self.is_battery or (self.many_occasions and leading in ("kappa", "linear", "quadratic")):
-            self.quantity = f"pooled {self.quantity}"
+            whose, mark, name = self.quantity.rpartition("'s ")
+            self.quantity = f"{whose}{mark}pooled {name}"
         # The rules of thumb are for coefficients that allow for chance.
         criterion, bands = self.options.criterion, None if leading == "observed" else self.bands
         for row in (*self.by_pair, *self[POOLED].rows * (leading == "kappa")):
@@ -87,11 +88,13 @@ class Kappa(Categorical[KappaOptions]):
         return rated if words().rated else self.question
 
     def suited(self, table: Table) -> Table:
-        """Two headings follow the options."""
+        """Two headings follow the options, and a caption the design."""
         chosen = {"band": self.bands.columns[0].heading}
         if table.name == ITEMS.name and self.options.coefficient:
             chosen["kappa"] = "Estimate"
         values = tuple(each.titled(chosen.get(each.name, each.heading)) for each in table.values)
+        if table.name == ITEMS.name and self.measure.across != "occasion":
+            table = replace(table, caption=item_table.UNORDERED)
         return super().suited(replace(table, values=values))
 
     def rationale(self) -> Iterator[str]:
@@ -234,6 +237,7 @@ class Kappa(Categorical[KappaOptions]):
 
     def overview(self) -> Iterator[Figure]:
         alone, criterion = len(self.peers) == 1, self.options.criterion
+        yield from self.raters.figures(agreement=True) if self.raters and alone else ()
         points = [each for peer in self.peers for each in peer._points(alone=alone)]
         quantities = [each.item_quantity for each in self.peers]
         axis = formatting.sentence_case(listing(list(dict.fromkeys(quantities)), conjunction="or"))
@@ -241,7 +245,9 @@ class Kappa(Categorical[KappaOptions]):
             f"{axis} with 95% intervals. One that lies wholly to the right of {coefficient(criterion)} "
             "meets the criterion."
         )
-        return verdicts.against_criterion("Agreement against the criterion", text, points, axis, criterion)
+        yield from verdicts.against_criterion(
+            "Agreement against the criterion", text, points, axis, criterion
+        )
 
     def _points(self, *, alone: bool) -> Iterator[Point]:
         if self.is_battery:
@@ -257,7 +263,7 @@ class Kappa(Categorical[KappaOptions]):
 
     def figures(self) -> Iterator[Figure]:
         """The cross-table of the item and pair that agree least, after any figures of the raters."""
-        yield from self.raters.figures(agreement=True) if self.raters else ()
+        yield from self.raters.figures(agreement=True) if self.raters and len(self.peers) > 1 else ()
         for row in estimated(well_shared(self.by_pair))[:1]:
             choice = f" This table has the lowest {self.item_quantity}." if len(self.by_pair) > 1 else ""
             yield Figure(
@@ -281,7 +287,7 @@ class Kappa(Categorical[KappaOptions]):
             if row["side"] == "below" and row["item"] in passed and not self.raters
         ]
         yield Caution(
-            self.named(well_founded(short, self.by_pair, lambda row: row["verdict"] == "not_met")),
+            self.named(short and well_founded(short, self.by_pair, lambda row: row["verdict"] == "not_met")),
             "unstable_pair",
             "Some pairs of occasions are below the criterion, though all together are not: {}.",
             Concern.BORDERLINE,
@@ -297,7 +303,13 @@ class Kappa(Categorical[KappaOptions]):
         if self.raters and (named := [row["rater"] for row in self.raters.named(agreement=True)]):
             text = "Some raters stand out from the others on {}. Retrain them first."
             yield Caution(f"{self.label} ({listing(named)})", "retrain", text, Concern.DRIFT)
-        if self._paradoxes:
+        if self._paradoxes and self.settings.leading not in (
+            "ac1",
+            "ac2",
+            "ac2_quadratic",
+            "pabak",
+            "observed",
+        ):
             every = [case for each in self.peers for case in each._paradoxes]
             yield prevalence_caution(self.named(estimated(own for own, _ in self._paradoxes)), every)
         yield Caution(

@@ -38,11 +38,8 @@ ITEMS = Table(
 _LEVELS = {"binary": ("endorsed", "change"), "ordinal": ("mean", "mean_change")}
 
 
-FOR_RATERS = {
-    ITEMS.caption: "A share endorsed or a mean is over all the ratings.",
-    "Same answer": "Same rating",
-    "Drifted": "Rater bias",
-}
+UNORDERED = "A share endorsed or a mean is over all the $occasions."
+FOR_RATERS = {"Same answer": "Same rating", "Drifted": "Rater bias"}
 
 
 def levels(measure: Measure, pairs: Sequence[Pair], counts: Integers) -> Cells:

@@ -46,8 +46,8 @@ COEFFICIENT = Column(
         "linear": "linear weighted kappa",
         "quadratic": "quadratic weighted kappa",
         "ac1": "Gwet's AC1",
-        "ac2": "Gwet's AC2, linear",
-        "ac2_quadratic": "Gwet's AC2, quadratic",
+        "ac2": "Gwet's linear AC2",
+        "ac2_quadratic": "Gwet's quadratic AC2",
         "pabak": "PABAK",
         "specific": "specific agreement",
         "fleiss": "Fleiss's kappa",
@@ -55,7 +55,7 @@ COEFFICIENT = Column(
         "fleiss_quadratic": "Fleiss's quadratic weighted kappa",
         "conger": "Conger's kappa",
         "krippendorff": "Krippendorff's alpha",
-        "krippendorff_nominal": "Krippendorff's alpha, order ignored",
+        "krippendorff_nominal": "Krippendorff's nominal alpha",
     },
 )
 _JUDGED = BANDS["landis_koch"].columns

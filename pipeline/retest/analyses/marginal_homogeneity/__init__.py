@@ -7,7 +7,7 @@ from typing import Self
 from retest.analyses import drift
 from retest.analyses.bibliography import method
 from retest.analyses.categorical import Categorical, PairOptions
-from retest.analyses.drift import McNemarOptions, adjusted_p as adjusted_p, significant
+from retest.analyses.drift import McNemarOptions, significant
 from retest.analyses.frame import Caution, Placed
 from retest.analyses.marginal_homogeneity import tables
 from retest.analyses.marginal_homogeneity.account import Account, still_allowed
@@ -20,7 +20,7 @@ from retest.analyses.rater_profile import NAMING_LEVEL, RATERS
 from retest.analyses.sample.first_answers import SELECTIVE, returned_selectively
 from retest.data.panel import Measure
 from retest.results.figures import Figure
-from retest.results.formatting import PLAIN as PLAIN, Style, count as count, counted as counted, listing, number as number, sentence_case as sentence_case
+from retest.results.formatting import Style, listing
 from retest.results.report import Concern, Conclusion, Finding, Method
 from retest.results.tables import Row, Table
 from retest.results.words import words
@@ -81,7 +81,7 @@ class Homogeneity(Categorical[HomogeneityOptions]):
         self.account = Account(
             self.measure, self.raters, tests, whole, drifted, shifted, by_pair, changes, scores
         )
-        self.permuted = any(row["test"] == "permutation" for row in (*tests, *by_pair))
+        self.permuted = any(row["test"] == "permutation" for row in tests)
 
     def analysed(self) -> Sequence[Row]:
         return self[OVERALL].rows or self[PAIRS].rows
@@ -109,11 +109,8 @@ class Homogeneity(Categorical[HomogeneityOptions]):
                 f"each answer between occasions, and allow for the same {words().people} answering each time."
             )
         if self.permuted:
-            few = "the raters differed on few" if words().rated else "few"
-            yield (
-                f"Where {few} {words().people}{' changed' * (not words().rated)}, a permutation test takes "
-                "the place of chi-square."
-            )
+            few = "raters rate little or seldom differ" if words().rated else f"few {words().people} changed"
+            yield f"Where {few}, a permutation test takes the place of chi-square."
 
     def finding(self) -> Finding:
         return self.account.finding()
@@ -204,11 +201,12 @@ class Homogeneity(Categorical[HomogeneityOptions]):
         for where in (whole, self.named({"item": row["item"]} for row in told.drifted)):
             yield Caution(where, "drift", f"{opening} {{}}. {drift.advice()}", Concern.DRIFT)
         yield from self.pair_cautions()
-        few = "the raters differed too seldom in" if say.rated else f"too few {say.people} moved in or out of"
+        few = f"too few {say.people} moved in or out of some categories"
+        few = f"the raters share or differ on too few {say.people}" if say.rated else few
         yield Caution(
             self.label * self.permuted,
             "sparse",
-            f"For {{}}, {few} some categories for chi-square. "
+            f"For {{}}, {few} for chi-square. "
             "Report the permutation test; the others are listed for comparison with other programs.",
         )
         few = "the raters differed too seldom" if say.rated else f"too few {say.people} changed"
@@ -233,7 +231,7 @@ class Homogeneity(Categorical[HomogeneityOptions]):
             )
         if self.many_occasions:
             yield from overall_methods(self.measure)
-        if self.permuted:
+        if any(row["test"] == "permutation" for row in (*told.tests, *told.by_pair)):
             yield method(
                 f"In sparse tables, p-values came from permuting each {say.person}'s answers across "
                 f"{say.occasions}."

@@ -20,7 +20,7 @@ from retest.results.formatting import (
 )
 from retest.results.report import Finding
 from retest.results.tables import Row
-from retest.results.words import words
+from retest.results.words import worded, words
 
 _TEST_NAMES = {
     "mcnemar": "McNemar's test",
@@ -31,7 +31,7 @@ _TEST_NAMES = {
     "mean_score": "test of mean scores",
     "rater": "test of single raters",
 }
-_UNBOUNDED = "some bias could still go unseen"
+_UNBOUNDED = "some $drift could still have gone unseen"
 
 
 @dataclass(frozen=True)
@@ -100,14 +100,16 @@ class Account:
         yield sentence_case(self._lead_sentence(style))
         sizes = {row["n"] for row in self.tests}
         n, differing = sizes.pop() if len(sizes) == 1 else None, significant(self.by_pair)
-        if len(self.measure.occasions) > 2 and differing:
+        # A rater who stands out tells more than the pairs that they are in.
+        one_rater = self.raters and self.raters.biased and not self.is_battery
+        if len(self.measure.occasions) > 2 and differing and not one_rater:
             names = listing(
                 list(dict.fromkeys(f"{row['first']} against {row['second']}" for row in differing)), 5
             )
             hint = f"Pair by pair there is a hint of a difference, for {names}."
             yield f"Pair by pair, they differed for {names}." if self.drifted else hint
         if self.drifted or (len(self.changes) == 1 and len(self.measure.occasions) == 2):
-            yield from filter(None, [self._pair_evidence(style, n)])
+            yield from filter(None, ["" if one_rater else self._pair_evidence(style, n)])
         elif not self.shifted:
             yield still_allowed(self.changes)
         if not self.moved and not self.is_battery and significant(self.scores):
@@ -208,7 +210,7 @@ def still_allowed(changes: Sequence[Row]) -> str:
 
 
 def _allowed(changes: Sequence[Row]) -> str:
-    return allowed_change(changes) if changes else _UNBOUNDED
+    return allowed_change(changes) if changes else worded(_UNBOUNDED)
 
 
 def _untested() -> str:

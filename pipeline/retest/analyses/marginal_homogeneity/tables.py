@@ -174,7 +174,6 @@ FOR_RATERS = {
 }
 
 _NO_VARIANCE = "The difference is the same for $everyone, so its variance is 0."
-_FEW_TO_RESAMPLE = "The answers differ for too few $people for a bootstrap test or interval."
 _TOO_MANY = "There are too many $occasions for chi-square."
 
 
@@ -364,7 +363,10 @@ def _withheld_if_sparse(cells: Cells, sparse: Flags) -> Cells:
         name: np.where(sparse, np.nan, cells[name])
         for name in cells.keys() & {"p_value", "ci_low", "ci_high"}
     }
-    return {**numbers, "note": np.where(sparse, _FEW_TO_RESAMPLE, cells["note"])}
+    return {
+        **numbers,
+        "note": np.where(sparse, drift.few_changed("a bootstrap test or interval"), cells["note"]),
+    }
 
 
 def _used(pair: Pair) -> Flags:
