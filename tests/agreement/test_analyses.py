@@ -217,7 +217,7 @@ def test_a_criterion_outside_the_scale_is_refused(tmp_path):
 def test_one_person_is_not_called_nobody(tmp_path):
     battery = study("kappa", "binary", columns="{T1: 'a{item}', T2: 'b{item}'}")
     section = analyse(tmp_path, battery, {"a1": [0], "a2": [1], "b1": [0], "b2": [1]})["it"]
-    assert section.table("pooled").one()["note"] == "No item has two people who answered on both occasions."
+    assert section.table("pooled").one()["note"] == "No item has two people with answers on two occasions."
 
 
 def test_a_limit_that_rounds_to_the_criterion_gets_another_digit():

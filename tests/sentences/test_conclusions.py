@@ -133,7 +133,7 @@ def test_selective_return_at_a_later_occasion_does_not_explain_an_earlier_drift(
     data = {"a": first, "b": np.where(np.arange(200) < 80, 1, first), "c": np.where(first, 1, np.nan)}
     data["c"][-20::2] = 0
     told = tell(tmp_path, "marginal_homogeneity", "binary", data)
-    says(told.paper, "drifted from T1 to T2")
+    says(told.paper, "drifted", "from T1 to T2, the share")
     assert "came back" not in told.paper
 
 

@@ -37,10 +37,6 @@ P_SOURCE = Column(
         "t": "t test",
     },
 )
-ADVICE = (
-    "Look for a cause, such as practice, a real change or a difference in wording, before treating the "
-    "occasions as interchangeable."
-)
 LEADS = Column("leads", "Leads", Kind.FLAG)
 GAINED = Column("gained", "Moved in", Kind.COUNT)
 LOST = Column("lost", "Moved out", Kind.COUNT)
@@ -68,7 +64,10 @@ def advice() -> str:
     """What to do about drift or rater bias."""
     if words().rated:
         return "Go over the rating rules with the raters before treating them as interchangeable."
-    return ADVICE
+    return (
+        "Look for a cause, such as practice, a real change or a difference in wording, before treating the "
+        "occasions as interchangeable."
+    )
 
 
 def from_to(first: str, second: str) -> str:

@@ -9,6 +9,7 @@ from typing import Literal
 import numpy as np
 
 from retest.data.panel import Measure
+from retest.errors import NotApplicableError
 from retest.results.figures import HeatMap
 from retest.results.formatting import count
 from retest.results.tables import Row
@@ -94,9 +95,17 @@ def pairs_shown(measure: Measure, shown: int) -> str:
     )
 
 
-def pairs(measure: Measure, counts: Integers, which: WhichPairs = "chosen") -> Iterator[Pair]:
+def pairs(measure: Measure, counts: Integers, which: WhichPairs | None = None) -> Iterator[Pair]:
+    """An analysis that does not say `which` has only pairs to go on. It gets all pairs of occasions."""
     size, names = len(measure.categories), measure.occasions
-    for i, j in chosen_pairs(measure, counts, which):
+    chosen = chosen_pairs(measure, counts, which or ("all" if measure.across == "occasion" else "chosen"))
+    if not chosen and not which:
+        few = f"no two raters share {_LEAST_SHARED} {words().people}"
+        reason = "the repeats are in no order" if measure.across == "repeat" else few
+        raise NotApplicableError(
+            f"This analysis compares pairs, but for {measure.label} {reason}. Use kappa."
+        )
+    for i, j in chosen:
         answers = measure.values[:, :, i], measure.values[:, :, j]
         yield Pair(measure, names[i], names[j], crosstab(answers, (size, size), counts), (i, j))
 

@@ -14,6 +14,7 @@ from retest.analyses.marginal_homogeneity.account import Account, still_allowed
 from retest.analyses.marginal_homogeneity.figures import change_by_item, margins
 from retest.analyses.marginal_homogeneity.methods import overall_methods, pair_methods
 from retest.analyses.marginal_homogeneity.tables import BATTERY, CATEGORIES, OVERALL, PAIRS
+from retest.analyses.marginal_homogeneity.tested import all_raters_row, measure_rows
 from retest.analyses.options import CATEGORICAL, Needs
 from retest.analyses.pairs import MOST_FULLY_PAIRED, well_shared
 from retest.analyses.rater_profile import NAMING_LEVEL, RATERS
@@ -52,11 +53,11 @@ class Homogeneity(Categorical[HomogeneityOptions]):
 
     def rows(self) -> Iterator[Placed]:
         measure, counts = self.measure, self.panel.sample.counts
-        yield from tables.measure_rows(measure, self.pairs, counts, self.options.mcnemar)
+        yield from measure_rows(measure, self.pairs, counts, self.options.mcnemar)
         if self.raters:
             yield RATERS, self.raters.rows
             if self.is_battery and measure.level != "nominal" and len(measure.occasions) > MOST_FULLY_PAIRED:
-                yield BATTERY, tables.all_raters_row(measure, self.raters.marks, counts)
+                yield BATTERY, all_raters_row(measure, self.raters.marks, counts)
 
     def judge(self) -> None:
         def tested(table: Table, **cells: object) -> list[Row]:
@@ -140,11 +141,8 @@ class Homogeneity(Categorical[HomogeneityOptions]):
     def sentences(self, style: Style) -> Iterator[str]:
         told = self.account
         yield from told.sentences(style)
-        if (
-            told.moved
-            and not words().rated
-            and returned_selectively(self.measure, self.panel, [*told.drifted, *told.shifted])
-        ):
+        clear = [*told.drifted, *told.shifted, *significant(told.by_pair)]
+        if told.moved and not words().rated and returned_selectively(self.measure, self.panel, clear):
             yield SELECTIVE
 
     def figures(self) -> Iterator[Figure]:

@@ -69,10 +69,7 @@ def _one_item(ratings: Ratings, scores: Floats | None) -> tuple[int, Floats, flo
     if not changers.people:
         return *head, 0, 0, np.nan, "chi_square"
     if changers.occasions > _MOST_OCCASIONS or changers.expected.size > _MOST_MARGINS:
-        spread = np.repeat(changers.spread(), changers.columns)
-        observed = float((changers.deviations**2 / spread).sum())
-        draw = changers.shuffler(lambda deviations: (deviations**2 / spread).sum(axis=-1))
-        return *head, np.nan, np.nan, _fitted_p(observed, draw, changers.answers), "fitted"
+        return *head, np.nan, np.nan, _fitted_p(changers), "fitted"
 
     variances, axes = np.linalg.eigh(changers.covariance())
     kept = variances > 8 * len(axes) * np.finfo(float).eps * variances[-1]
@@ -81,9 +78,9 @@ def _one_item(ratings: Ratings, scores: Floats | None) -> tuple[int, Floats, flo
     needed = LEAST_CHANGERS * (df / (changers.occasions - 1) + 1)
     if changers.answers / changers.occasions >= needed:
         return *head, observed, df, np.nan, "chi_square"
-    draw = changers.shuffler(lambda deviations: ((deviations @ scaling) ** 2).sum(axis=-1))
     if changers.people >= needed:
-        return *head, observed, df, _fitted_p(observed, draw, changers.answers), "fitted"
+        return *head, observed, df, _fitted_p(changers), "fitted"
+    draw = changers.shuffler(lambda deviations: ((deviations @ scaling) ** 2).sum(axis=-1))
     stages = [(1_000, 100), (10_000, 20), (MOST_DRAWS, 0)]
     return *head, observed, df, simulated_p(observed, draw, stages, changers.answers), "simulated"
 
@@ -164,8 +161,14 @@ class _Changers:
         return draw
 
 
-def _fitted_p(observed: float, draw: Draw, answers: int) -> float:
-    """From the gamma distribution with the mean and variance of some shuffles, which reaches far tails."""
+def _fitted_p(changers: _Changers) -> float:
+    """Where each occasion or rater has few answers, Q hardly varies, so U is scaled by V's diagonal alone.
+
+    p is from the gamma distribution with the mean and variance of some shuffles, which reaches far tails.
+    """
+    spread, answers = np.repeat(changers.spread(), changers.columns), changers.answers
+    observed = (changers.deviations**2 / spread).sum()
+    draw = changers.shuffler(lambda deviations: (deviations**2 / spread).sum(axis=-1))
     random, draws = generator(), int(np.clip(2 * _BLOCK_CELLS // answers, 200, 2_000))
     step = max(1, _BLOCK_CELLS // 4 // answers)
     shuffled = np.concatenate([draw(random, min(step, draws - start)) for start in range(0, draws, step)])
