@@ -38,14 +38,14 @@ _MOST_SHOWN, _MOST_TOLD = 15, 3
 
 BIAS_COLUMNS = (
     N,
-    Column("severity", "Mean rating, over the typical rater's", Kind.NUMBER),
-    *limits(Kind.NUMBER, "severity"),
+    Column("severity", "Rates higher by", Kind.STATISTIC),
+    *limits(Kind.STATISTIC, "severity"),
     CATEGORY,
-    Column("overuse", "Its use, over the typical rater's, points", Kind.POINTS),
+    Column("overuse", "Over-use, points", Kind.POINTS),
     *limits(Kind.POINTS, "overuse"),
 )
 AGREEMENT_COLUMNS = (
-    Column("kappa", "Kappa with the others", Kind.COEFFICIENT),
+    Column("kappa", "Kappa with others", Kind.COEFFICIENT),
     *limits(Kind.COEFFICIENT, "kappa"),
 )
 BIASED, DISAGREES = Column("biased", "Biased", Kind.FLAG), Column("disagrees", "Agrees less", Kind.FLAG)
@@ -62,7 +62,7 @@ RATERS = Table(
         DISAGREES,
         NOTE,
     ),
-    "Each rater is compared with the others who rated the same $people. A “yes” allows for the "
+    "Bias is against the typical rater, on the same $people. A “yes” allows for the "
     "number of raters compared, and the intervals do not.",
 )
 
