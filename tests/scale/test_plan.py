@@ -44,7 +44,7 @@ def test_the_simulated_interval_is_the_reports(occasions):
         found = cohens_kappa(np.bincount(codes @ [3, 1], minlength=9).reshape(3, 3), weights="linear")
     else:
         found = pooled_kappa(codes, categories=3, weights="linear")
-    limits = _limits(Ratings(codes.T[:, None], np.ones((1, 40)), 3), distance_matrix(3, "linear"))
+    limits = _limits(Ratings.from_rows(codes[:, None], 3, np.ones(40, int)), distance_matrix(3, "linear"))
     assert np.ravel(limits) == pytest.approx([found.ci_low, found.ci_high], abs=0.001)
 
 

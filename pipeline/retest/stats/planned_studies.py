@@ -65,7 +65,8 @@ def kappa_design(kappa: float, occasions: int, shares: Sequence[float], weights:
     def tabulated(n: int, rng: np.random.Generator) -> Ratings:
         patterns = np.indices((size,) * occasions).reshape(occasions, 1, -1)
         chances = kinds @ reduce(np.multiply, (rates[:, codes[0]] for codes in patterns))
-        return Ratings(patterns, rng.multinomial(n, chances / chances.sum(), _RUNS).astype(float), size)
+        counts = rng.multinomial(n, chances / chances.sum(), _RUNS).astype(float)
+        return Ratings.from_patterns(np.moveaxis(patterns, 0, 2), counts, size)
 
     def listed(n: int, rng: np.random.Generator) -> Ratings:
         runs = min(max(_MOST_ANSWERS // (n * occasions), _RUNS // 8), _RUNS // 2)
@@ -73,7 +74,7 @@ def kappa_design(kappa: float, occasions: int, shares: Sequence[float], weights:
         codes = np.zeros(draws.shape, np.int8)
         for edge in rates.cumsum(axis=1, dtype=np.float32).T[:-1]:
             codes += draws > edge[kind]
-        return Ratings(codes, np.ones((runs, n)), size)
+        return Ratings.from_patterns(np.moveaxis(codes, 0, 2), np.ones((runs, n)), size)
 
     @cache
     def studies(n: int) -> Studies:
@@ -103,9 +104,7 @@ def _limits(ratings: Ratings, distances: Floats) -> tuple[Floats, Floats]:
     if k > 2:
         # Without gaps, the jackknife's pseudo-values come to this.
         people = Contributions(ratings.counts, own, (n * expected - own) / (n - 1))
-    pseudo = pseudo_people(
-        ratings.margins.sum(axis=0), distances, chance.mean(axis=0), np.array(math.comb(k, 2))
-    )
+    pseudo = pseudo_people(ratings, distances, chance, ratings.comparisons)
     return confidence_limits(estimate, people.standard_error(), people, pseudo, "small_sample")
 
 
