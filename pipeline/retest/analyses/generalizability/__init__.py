@@ -109,7 +109,9 @@ class GeneralizabilityStudy(PerMeasure[GeneralizabilityOptions]):
     def finding(self) -> Finding:
         text = f"no coefficient can be given. {self.lead['note']}"
         if self.decisions and self.lead["estimate"] is not None:
-            most = "".join(f"; largest error from {source(row['component'])}" for row in self._errors()[:1])
+            most = "".join(
+                f"; largest source of error: {source(row['component'])}" for row in self._errors()[:1]
+            )
             found = f"{estimate_text(self.lead, PLAIN)} for {described(self.decisions.lead)}"
             text = f"{self.options.coefficient} coefficient {found}{most}."
         return finding_of(self.label, text, self.name, self.lead)

@@ -84,7 +84,10 @@ class Decisions:
         along, *others = self.most
         last = max(2 * self.lead[along], 6, *(sizes[along] for sizes in self.advised))
         steps = sorted({*range(1, last + 1, -(-last // 30)), self.lead[along]})
-        varied = [{}] if not others else [{others[0]: size} for size in _USUAL]
+        highest = max(
+            [_USUAL[-1], *(sizes[facet] for sizes in (self.lead, *self.advised) for facet in others[:1])]
+        )
+        varied = [{facet: size} for facet in others[:1] for size in (*_USUAL[:-1], highest)] or [{}]
         series = {
             described(own): [(x, self._value({**self.lead, **own, along: x})) for x in steps]
             for own in varied

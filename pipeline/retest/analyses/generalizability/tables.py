@@ -46,8 +46,8 @@ DECISIONS = Table(
     "Reliability of the mean under other designs",
     (MEASURE, *(Column(f"{facet}s", f"{facet.title()}s") for facet in FACETS), Column("coefficient", "Kind")),
     (N, *estimate("Coefficient", Kind.COEFFICIENT), *verdicts.COLUMNS, NOTE),
-    "The relative coefficient is for ranking $people, and the absolute one for reading a score against a "
-    "fixed standard.",
+    "The relative coefficient is for ranking $people $who all get the same items and raters, and the "
+    "absolute one for reading a score against a fixed standard.",
 )
 RELIABILITY = Table(
     "reliability",

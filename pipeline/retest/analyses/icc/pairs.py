@@ -56,7 +56,7 @@ def pair_range(rows: Sequence[Row], style: Style) -> Iterator[str]:
             f"{count(row['n'])})"
             for row in (rows[0], rows[-1])
         )
-        yield f"Pair by pair, the ICC of one score ranged from {lowest} to {highest}."
+        yield f"Over {count(len(rows))} pairs, the ICC of one score ranged from {lowest} to {highest}."
 
 
 def largest_shift(rows: Sequence[Row], style: Style) -> Iterator[str]:

@@ -25,7 +25,8 @@ Sizes = Mapping[str, int]
 class Generalizability:
     """`joined` has each fitted term, with those that the design cannot tell from it.
 
-    Without residual error there are no intervals. The study has so many `levels` of each facet, and the median subject has its `own` number of them.
+    The study has so many `levels` of each facet, and the median subject has its `own` number of them.
+    Without residual error there are no intervals.
     """
 
     fit: Components
