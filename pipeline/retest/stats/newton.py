@@ -29,6 +29,18 @@ class Surface:
     gradient: Floats
     information: Floats
 
+    @classmethod
+    def flat(cls, point: Floats) -> "Surface":
+        return cls(point, 0.0, np.zeros(len(point)), np.zeros((len(point), len(point))))
+
+    def __add__(self, other: "Surface") -> "Surface":
+        return Surface(
+            self.point,
+            self.value + other.value,
+            self.gradient + other.gradient,
+            self.information + other.information,
+        )
+
 
 @dataclass(frozen=True)
 class Step:

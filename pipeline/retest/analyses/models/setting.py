@@ -9,7 +9,7 @@ from retest.analyses.models.options import AXES, ModelOptions
 from retest.data.panel import Measure, Panel
 from retest.errors import NotApplicableError
 from retest.results.formatting import count
-from retest.stats.models import ConvergenceError, LogisticModel, Predictor, logistic_model
+from retest.stats.models import ConvergenceError, Model, Predictor, logistic_model
 from retest.stats.models.coding import CodedFactor, Key, Term
 from retest.stats.models.model import MOST_COEFFICIENTS, TooLargeError
 
@@ -20,7 +20,7 @@ _MOST_LEVELS_COMPARED = 12
 class Setting:
     """`measure` has the chosen occasions. `references` are those asked for; the model may replace them."""
 
-    model: LogisticModel
+    model: Model
     options: ModelOptions
     measure: Measure
     people: int

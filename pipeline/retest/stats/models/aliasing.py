@@ -32,9 +32,9 @@ def explaining_terms(coding: Coding, key: Key, direction: Floats) -> list[Term]:
     )
 
 
-def reported_coding(coding: Coding, redundant: Mapping[Key, Floats]) -> Floats:
+def reported_coding(coding: Coding, redundant: Mapping[Key, Floats], width: int) -> Floats:
     """The uncentring matrix, with what it would give a redundant column passed to those that explain it."""
-    plain = coding.uncentring
+    plain = np.pad(coding.uncentring, ((0, 0), (0, width - len(coding.positions))))
     if not redundant:
         return plain
     rows, directions = (

@@ -34,15 +34,16 @@ class Predictor:
 class CodedFactor:
     """A factor as the model uses it. `values` broadcasts to items × occasions × people.
 
-    `people` counts those with an answer at each level, and `shares` are the events among their answers,
-    before any is set aside. `kept` flags the levels that stay in the fit, and `uniform` those set aside for
+    `people` counts those with an answer at each level, and `means` are those of their answers, before
+    any is set aside. `unanimous` flags the levels where all of those lie at one end of the scale. `kept` flags the levels that stay in the fit, and `uniform` those set aside for
     having one outcome.
     """
 
     values: Integers
     reference: int
     people: Integers
-    shares: Floats
+    means: Floats
+    unanimous: Flags
     kept: Flags
     uniform: Flags
 
@@ -130,8 +131,8 @@ class Coding:
         varying = [self.predictors[name] for name in term if self._side(name) != "people"]
         return math.prod(len(predictor.columns) for predictor in varying) if varying else 0
 
-    def blocks(self, fixed: Mapping[str, CodedFactor] | None = None) -> tuple[Block, ...]:
-        """The design's blocks. `fixed` gives some factors one level for everyone."""
+    def blocks(self, fixed: Mapping[str, CodedFactor | Covariate] | None = None) -> tuple[Block, ...]:
+        """The design's blocks. `fixed` gives some predictors one value for everyone."""
         predictors = {**self.predictors, **(fixed or {})}
 
         def multiplied(key: Key) -> Floats:

@@ -18,19 +18,19 @@ _LEAST_VARIANCE = 0.01
 class UnsupportedCorrelationError(ValueError):
     """The data cannot support the working correlation."""
 
-    def __init__(self, reason: Literal["one_occasion", "too_many_pairs", "not_definite"]) -> None:
+    def __init__(self, reason: Literal["one_occasion", "too_many_pairs", "not_definite", "ordinal"]) -> None:
         super().__init__(f"correlation does not suit the data: {reason.replace('_', ' ')}")
         self.reason = reason
 
 
 @dataclass(frozen=True)
 class Precision:
-    """The inverse correlation matrix of each person: bands, less `common` times a matrix of ones.
+    """The inverse correlation matrix of each person: bands, less `common` times l l' of the `loadings` l.
 
     A band is the weights between each cell and its partner. The band with no partners is the diagonal.
     """
 
-    used: Floats
+    loadings: Floats
     bands: list[tuple[Floats, Integers | None]]
     common: Floats | None = None
 
@@ -39,7 +39,7 @@ class Precision:
         for weights, partners in self.bands:
             product += weights * (values if partners is None else values[partners])
         if self.common is not None:
-            product -= self.used * (self.common * values.sum(0))
+            product -= self.loadings * (self.common * np.einsum("cp,cp->p", self.loadings, values))
         return product
 
 
@@ -82,6 +82,24 @@ class Exchangeable(Independence):
         value = float(covariance / variance)
         held = min(max(value, (_LEAST_VARIANCE - 1) / (self.longest - 1)), LARGEST_CORRELATION)
         return replace(self, value=held, bounded=held != value)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Intercepts(Independence):
+    """What intercepts for people and for their items give. Their variances are in units of the residual's."""
+
+    subject: float
+    subject_item: float
+    occasions: int
+
+    def precision(self, used: Floats) -> Precision:
+        cells = np.arange(len(used)).reshape(-1, self.occasions)
+        left = used / (1 + self.subject_item * used[cells].sum(1)).repeat(self.occasions, axis=0)
+        bands: list[tuple[Floats, Integers | None]] = [(used - self.subject_item * left, None)]
+        for shift in range(1, self.occasions) if self.subject_item else ():
+            partners = np.roll(cells, shift, axis=1).ravel()
+            bands.append((-self.subject_item * left * used[partners], partners))
+        return Precision(left, bands, self.subject / (1 + self.subject * left.sum(0)))
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -5,14 +5,16 @@ times one multiplier per answer. A model of main effects is two blocks with no m
 last axis of every array, so that NumPy's inner loops stay long when a person has few answers.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import accumulate, combinations_with_replacement, product
+from itertools import accumulate, combinations_with_replacement, pairwise, product
 from typing import Any, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from retest.stats.arrays import Flags, Floats, Integers
+from retest.stats.newton import Surface
 
 # The arrays of one chunk of people stay in the processor's cache.
 _CHUNK_VALUES = 2**16
@@ -70,7 +72,10 @@ class Block:
 
 @dataclass(frozen=True)
 class Chunk:
-    """Some of the people. `events` and `used` are 0 or 1, in cells × people. x is a row of the design."""
+    """Some of the people. `used` is 0 or 1, in cells × people, and so is `events` unless it holds scores.
+
+    x is a row of the design.
+    """
 
     rows: slice
     events: Floats
@@ -81,6 +86,17 @@ class Chunk:
     @property
     def width(self) -> int:
         return int(self.blocks[-1][0].stop)
+
+    def with_blocks(self, *blocks: Block) -> Self:
+        return replace(self, blocks=(*self.blocks, *_placed(blocks, self.width)))
+
+    def whole(self, values: Floats) -> Floats:
+        """For each answer, the sum over its cells. Only an ordinal answer has more than one."""
+        return values
+
+    def with_spacing(self, residuals: Floats, coefficients: Floats) -> Floats:
+        """The residuals with what the spacing of any cuts adds, so that Σ residual · x is the score."""
+        return residuals
 
     def linear(self, coefficients: Floats) -> Floats:
         """x'b for each answer. `coefficients` is one vector, or a column for each person."""
@@ -170,7 +186,7 @@ class Chunk:
 class Design:
     """`events` and `used` are items × occasions × people. Row r stands for `counts[r]` people."""
 
-    events: Flags
+    events: NDArray[Any]
     used: Flags
     counts: Floats
     blocks: tuple[Block, ...]
@@ -185,7 +201,20 @@ class Design:
 
     @property
     def responses(self) -> int:
-        return int(self.used.sum((0, 1)) @ self.counts)
+        return int(self.plain.used.sum((0, 1)) @ self.counts)
+
+    @property
+    def plain(self) -> "Design":
+        """The design with one cell for each answer, and the predictors' columns alone."""
+        return self
+
+    def spaced(self, surface: Surface) -> Surface:
+        """The log-likelihood of the cells, with what the spacing of any cuts adds."""
+        return surface
+
+    def changes(self, axes: int | tuple[int, ...]) -> bool:
+        """Whether anyone's categories differ along these axes."""
+        return bool(((self.used & self.events).any(axes) & (self.used & ~self.events).any(axes)).any())
 
     def chunks(self, depth: int = 1) -> Iterator[Chunk]:
         """The people, a few at a time. `depth` is how many values the caller holds for each answer."""
@@ -193,27 +222,38 @@ class Design:
         cells = items * occasions
         # Products of cell blocks cost the same for any number of people, so a wide design takes more at once.
         step = max(_CHUNK_VALUES // (cells * depth), 4 * self.width // depth, 16)
-        ends = accumulate(len(block.matrix) for block in self.blocks)
-        spans = [slice(end - len(block.matrix), end) for end, block in zip(ends, self.blocks, strict=True)]
         for start in range(0, people, step):
             rows = slice(start, start + step)
             used = self.used[..., rows]
-            blocks = (block.take(rows).flattened(items, occasions) for block in self.blocks)
+            blocks = [block.take(rows).flattened(items, occasions) for block in self.blocks]
             yield Chunk(
                 rows,
-                (self.events[..., rows] & used).astype(float).reshape(cells, -1),
+                (self.events[..., rows] * used).astype(float, copy=False).reshape(cells, -1),
                 used.astype(float).reshape(cells, -1),
                 self.counts[rows],
-                tuple(zip(spans, blocks, strict=True)),
+                _placed(blocks, 0),
             )
 
     def gram(self) -> Floats:
         """Σ x x' over the answers in use."""
         return sum((chunk.gram(chunk.used) for chunk in self.chunks()), np.zeros((self.width, self.width)))
 
+    def long(self) -> Any:
+        """The sparse matrix with a row for each answer, person by person."""
+        from scipy import sparse
+
+        people, items, occasions = np.nonzero(np.moveaxis(self.used, 2, 0))
+        parts = []
+        for block in self.blocks:
+            rows = sparse.csr_array(block.matrix.T)[people if block.on_people else items * self.used.shape[1] + occasions]
+            if block.multiplier is not None:
+                rows = rows * np.broadcast_to(block.multiplier, self.used.shape)[items, occasions, people, None]
+            parts.append(rows)
+        return sparse.hstack(parts, format="csr")
+
     def with_items(self, scale: float) -> Self:
         """The design with a further column for each item, which is `scale` in that item's cells."""
-        items, occasions, _ = self.used.shape
+        items, occasions, _ = self.plain.used.shape
         indicators = Block.of_cells(np.repeat(np.eye(items), occasions, axis=1) * scale)
         return replace(self, blocks=(*self.blocks, indicators))
 
@@ -222,7 +262,13 @@ class Design:
         used = self.used & ~answers
         rows = np.flatnonzero(used.any((0, 1)))
         blocks = tuple(block.take(rows) for block in self.blocks)
-        return type(self)(self.events.take(rows, -1), used.take(rows, -1), self.counts[rows], blocks)
+        events = self.events.take(rows, -1)
+        return replace(self, events=events, used=used.take(rows, -1), counts=self.counts[rows], blocks=blocks)
+
+
+def _placed(blocks: Sequence[Block], start: int) -> tuple[tuple[slice, Block], ...]:
+    edges = pairwise(accumulate((len(block.matrix) for block in blocks), initial=start))
+    return tuple((slice(*span), block) for span, block in zip(edges, blocks, strict=True))
 
 
 def outer_sum(columns: Floats, weights: Floats) -> Floats:

@@ -6,65 +6,23 @@ from dataclasses import dataclass
 import numpy as np
 
 from retest.stats.arrays import Floats
-from retest.stats.models.correlation import Independence, Precision, working_correlation
-from retest.stats.models.design import Chunk, Design, outer_sum
+from retest.stats.models.correlation import Independence, working_correlation
+from retest.stats.models.design import Chunk
+from retest.stats.models.linearised import Linearised
+from retest.stats.models.model import Model
 from retest.stats.newton import ConvergenceError
 from retest.stats.subspaces import solve_along
 
 _MOST_STEPS = 300
 _TOLERANCE = 1e-9
 _RUNAWAY = 1e4
-# Beyond these log odds a Pearson residual would swamp all the others.
-_LARGEST_LOGIT = 60.0
-
-
-@dataclass(frozen=True)
-class Linearised:
-    """A chunk as a linear model. With D = sd · x, a person's score is D'R⁻¹r and their information D'R⁻¹D."""
-
-    chunk: Chunk
-    sd: Floats
-    residuals: Floats
-    precision: Precision
-
-    def scores(self, residuals: Floats) -> Floats:
-        return self.chunk.by_person(self.sd * self.precision.times(residuals))
-
-    def information_times(self, directions: Floats) -> Floats:
-        """Each person's information times their own direction."""
-        return self.scores(self.sd * self.chunk.linear(directions))
-
-    def information(self) -> Floats:
-        total = np.zeros((self.chunk.width, self.chunk.width))
-        for weights, partners in self.precision.bands:
-            total += self.chunk.gram(
-                weights * self.sd * (self.sd if partners is None else self.sd[partners]), partners
-            )
-        if self.precision.common is not None:
-            total -= outer_sum(self.chunk.by_person(self.sd), self.precision.common * self.chunk.counts)
-        return total
-
-    def information_along(self, directions: Floats) -> Floats:
-        """Each person's information along each direction: directions × people."""
-        total = np.zeros((len(directions), len(self.chunk.counts)))
-        for weights, partners in self.precision.bands:
-            paired = weights * self.sd * (self.sd if partners is None else self.sd[partners])
-            total += self.chunk.squares(paired, directions, partners)
-        if self.precision.common is not None:
-            total -= self.precision.common * (directions @ self.chunk.by_person(self.sd)) ** 2
-        return total
-
-    def mean_rows(self) -> Floats:
-        """Each person's row in the regression between people, which sees only their overall level."""
-        weights = self.sd * self.precision.times(self.sd)
-        return np.asarray(self.chunk.by_person(weights) / np.sqrt(weights.sum(0)))
 
 
 @dataclass(frozen=True)
 class Equations:
     """The equations at one point: their value, minus their expected slope, and the residuals' moments."""
 
-    design: Design
+    model: Model
     coefficients: Floats
     correlation: Independence
     score: Floats
@@ -72,44 +30,48 @@ class Equations:
     products: Floats
 
     def parts(self) -> Iterator[Linearised]:
-        return (linearise(chunk, self.coefficients, self.correlation) for chunk in self.design.chunks())
+        return map(self.part, self.model.design.chunks())
+
+    def part(self, chunk: Chunk) -> Linearised:
+        return self.model.family.linearise(chunk, self.coefficients, self.correlation)
 
 
-def linearise(chunk: Chunk, coefficients: Floats, correlation: Independence) -> Linearised:
-    root = np.exp(chunk.linear(coefficients / 2).clip(-_LARGEST_LOGIT / 2, _LARGEST_LOGIT / 2))
-    inverse_root = 1 / root
-    residuals = chunk.events * inverse_root - (chunk.used - chunk.events) * root
-    return Linearised(chunk, chunk.used / (root + inverse_root), residuals, correlation.precision(chunk.used))
-
-
-def evaluate(design: Design, coefficients: Floats, correlation: Independence) -> Equations:
+def evaluate(model: Model, coefficients: Floats, correlation: Independence) -> Equations:
+    design = model.design
     score, information = np.zeros(design.width), np.zeros((design.width, design.width))
     products = np.zeros(1)
     for chunk in design.chunks():
-        part = linearise(chunk, coefficients, correlation)
+        part = model.family.linearise(chunk, coefficients, correlation)
         score += part.chunk.total(part.sd * part.precision.times(part.residuals))
         information += part.information()
         products = products + correlation.moments(part.residuals, part.chunk.counts)
-    return Equations(design, coefficients, correlation, score, information, products)
+    return Equations(model, coefficients, correlation, score, information, products)
 
 
-def exchangeable_at(design: Design, coefficients: Floats, estimated: int) -> Equations:
-    """The equations with the residuals' own exchangeable correlation, after `estimated` coefficients."""
+def working_at(model: Model, coefficients: Floats, estimated: int) -> Equations:
+    """The equations with the residuals' own exchangeable correlation, after `estimated` coefficients.
+
+    Those of ordinal answers keep to independence.
+    """
+    design = model.design
+    if model.family.name == "ordinal":
+        return evaluate(model, coefficients, Independence())
     correlation = working_correlation("exchangeable", design.used, design.counts, np.arange(0))
     products = pairs = np.zeros(1)
     for chunk in design.chunks():
-        residuals = linearise(chunk, coefficients, Independence()).residuals
+        residuals = model.family.linearise(chunk, coefficients, Independence()).residuals
         products = products + correlation.moments(residuals, chunk.counts)
         pairs = pairs + correlation.moments(chunk.used, chunk.counts)
-    return evaluate(design, coefficients, correlation.estimated(products, pairs, estimated))
+    return evaluate(model, coefficients, correlation.estimated(products, pairs, estimated))
 
 
-def solve(design: Design, start: Floats, basis: Floats, correlation: Independence) -> Equations:
-    """Fisher scoring along the rows of `basis`, with the correlation estimated anew at each step."""
+def solve(model: Model, correlation: Independence) -> Equations:
+    """Fisher scoring, with the correlation estimated anew at each step."""
+    design, start, basis = model.design, model.start, model.basis
     pairs = sum((correlation.moments(chunk.used, chunk.counts) for chunk in design.chunks()), np.zeros(1))
     coefficients, previous, pace = start, np.zeros(len(start)), 1.0
     for taken in range(_MOST_STEPS):
-        equations = evaluate(design, coefficients, correlation)
+        equations = evaluate(model, coefficients, correlation)
         try:
             move = solve_along(equations.information, basis, equations.score)
         except np.linalg.LinAlgError:

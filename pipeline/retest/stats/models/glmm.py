@@ -10,11 +10,11 @@ from scipy import special
 from retest.stats.arrays import ALPHA, Floats
 from retest.stats.large_sample import rescaled
 from retest.stats.models.design import Design
-from retest.stats.models.equations import exchangeable_at
+from retest.stats.models.equations import working_at
 from retest.stats.models.inference import Fit, TermTest, normal_degrees, term_chi_square
 from retest.stats.models.laplace import Laplace
 from retest.stats.models.logistic import fitted
-from retest.stats.models.model import LogisticModel, Reason
+from retest.stats.models.model import Model, Reason
 from retest.stats.models.nested import Nested
 from retest.stats.models.quadrature import Quadrature, UnboundedSdError
 from retest.stats.models.random_effects import LOGISTIC_VARIANCE, MixedLikelihood, holding, profile_sd
@@ -76,15 +76,15 @@ class GlmmFit(Fit):
         return rescaled(found, lambda sd: sd**2 / (sd**2 + LOGISTIC_VARIANCE))
 
 
-def default_random(model: LogisticModel) -> tuple[str, ...]:
+def default_random(model: Model) -> tuple[str, ...]:
     """With `subject:item` if anyone answered several items, and anyone answered an item again."""
-    used = model.design.used
+    used = model.design.plain.used
     nested = (used.any(1).sum(0, np.int32) > 1).any() and (used.sum(1, np.int32) > 1).any()
     return RANDOM_EFFECTS[1 if nested else 0]
 
 
 def fit_glmm(
-    model: LogisticModel, *, random: Collection[str] | None = None, tests: Tests = "wald"
+    model: Model, *, random: Collection[str] | None = None, tests: Tests = "wald"
 ) -> GlmmFit:
     """Random intercepts for `subject`, and perhaps for `subject:item` or `item`, by maximum likelihood.
 
@@ -104,7 +104,7 @@ def fit_glmm(
         raise ConvergenceError("the likelihood is flat at its highest point")
     point, covariance = top.point, inverse(top.information, free)
     marginal = point[:width] / _stretch(point[width:])
-    working = Sandwich(exchangeable_at(design, marginal, len(model.basis)), model.basis)
+    working = Sandwich(working_at(model, marginal, len(model.basis)), model.basis)
 
     if isinstance(likelihood, Laplace):
         both = crossed(likelihood, point, working)
@@ -132,7 +132,7 @@ def fit_glmm(
     return GlmmFit(model, point, covariance, corrected, degrees, term_tests(model, own), *about)
 
 
-def _checked(model: LogisticModel, random: Collection[str]) -> tuple[str, ...]:
+def _checked(model: Model, random: Collection[str]) -> tuple[str, ...]:
     design = model.design
     effects = next((each for each in RANDOM_EFFECTS if set(each) == set(random)), None)
     if effects is None:
@@ -144,13 +144,13 @@ def _checked(model: LogisticModel, random: Collection[str]) -> tuple[str, ...]:
     if "subject:item" in effects and effects != default_random(model):
         raise ValueError("random may hold subject:item only with several items on several occasions")
     axes = 1 if "subject:item" in effects else (0, 1)
-    if not ((design.used & design.events).any(axes) & (design.used & ~design.events).any(axes)).any():
+    if not design.changes(axes):
         raise UnboundedSdError("no answer ever changed")
     return effects
 
 
 def _given_items(
-    model: LogisticModel, point: Floats, item_modes: Floats, covariance: Floats, joint: Floats
+    model: Model, point: Floats, item_modes: Floats, covariance: Floats, joint: Floats
 ) -> Fit:
     joint = np.pad(joint, (0, 1))
     joint[-1, -1] = covariance[-2, -2]
@@ -164,7 +164,7 @@ def _stretch(sds: Floats) -> float:
     return float(np.sqrt(1 + _ATTENUATION * sds @ sds))
 
 
-def _starting(model: LogisticModel, effects: Collection[str]) -> tuple[MixedLikelihood, Floats]:
+def _starting(model: Model, effects: Collection[str]) -> tuple[MixedLikelihood, Floats]:
     """The likelihood, with a point that would give the ordinary fit and the covariances of its residuals."""
     design, modes = model.design, np.zeros(len(model.design.counts))
     likelihood: MixedLikelihood
@@ -180,7 +180,7 @@ def _starting(model: LogisticModel, effects: Collection[str]) -> tuple[MixedLike
 def _start(design: Design, marginal: Floats) -> Floats:
     excess = np.zeros(2)
     for chunk in design.chunks():
-        residuals, variances, _ = fitted(chunk, chunk.linear(marginal))
+        residuals, variances = map(chunk.whole, fitted(chunk, chunk.linear(marginal))[:2])
         excess += [(each.sum(0) ** 2 - (each**2).sum(0)) @ chunk.counts for each in (residuals, variances)]
     shrunk = float(np.clip(excess[0] / excess[1], 0.1, 2.5))
     return np.sqrt([shrunk / (1 - _ATTENUATION * shrunk / 2)])
@@ -190,9 +190,9 @@ def _nested_start(design: Design, marginal: Floats) -> Floats:
     """From the correlations of a person's residuals, for different items and for the same item."""
     products = np.zeros((2, 3))
     for chunk in design.chunks():
-        residuals, variances, _ = fitted(chunk, chunk.linear(marginal))
+        residuals, variances = map(chunk.whole, fitted(chunk, chunk.linear(marginal))[:2])
         for row, each in zip(products, (residuals, np.sqrt(variances)), strict=True):
-            series = each.reshape(*design.used.shape[:2], -1).sum(1)
+            series = each.reshape(*design.plain.used.shape[:2], -1).sum(1)
             row += np.array([series.sum(0) ** 2, (series**2).sum(0), (each**2).sum(0)]) @ chunk.counts
     covariances, scales = np.diff(products)
     different, same = np.sin(np.pi / 2 * (covariances / scales).clip(0.02, 0.95))
@@ -201,7 +201,7 @@ def _nested_start(design: Design, marginal: Floats) -> Floats:
 
 
 def _maximum(
-    likelihood: MixedLikelihood, start: Floats, basis: Floats, model: LogisticModel
+    likelihood: MixedLikelihood, start: Floats, basis: Floats, model: Model
 ) -> tuple[MixedLikelihood, Surface, Floats, dict[int, float]]:
     """The maximum, the basis without the SDs that are 0 there, and the value with each other SD at 0."""
     top, likelihood = likelihood.maximum(start, basis)

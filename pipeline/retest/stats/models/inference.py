@@ -11,7 +11,7 @@ from scipy import special
 
 from retest.stats.arrays import ALPHA, Floats
 from retest.stats.models.coding import CodedFactor, Key, Term
-from retest.stats.models.model import LogisticModel, Reason
+from retest.stats.models.model import Model, Reason
 from retest.stats.results import Estimate, Test
 
 # The df of each contrast's t, infinite for the normal.
@@ -70,7 +70,7 @@ class Fit:
     `covariance` gives the standard errors that other programs print, and `corrected` the tests and limits.
     """
 
-    model: LogisticModel
+    model: Model
     parameters: Floats
     covariance: Floats
     corrected: Floats
@@ -109,7 +109,10 @@ class Fit:
         )
 
     def coefficients(self, *, averaged: bool = False) -> tuple[list[Key], ModelEstimate]:
-        """Log odds ratios in treatment coding, with nothing centred, or `averaged` over any interactions."""
+        """In treatment coding, with nothing centred, or `averaged` over any interactions.
+
+        They are log odds ratios, or differences in the scores' unit.
+        """
         model = self.model
         keys = reported_keys(model)
         missing = [model.missing(key) for key in keys]
@@ -117,13 +120,23 @@ class Fit:
         contrasts = np.zeros((len(keys), model.design.width))
         contrasts[present] = (model.averaged if averaged else model.contrasts)([keys[row] for row in present])
         reasons = [absent or reason for absent, reason in zip(missing, model.reasons(contrasts), strict=True)]
-        return keys, self.estimates(contrasts @ self.parameters[: model.design.width], contrasts, reasons)
+        origin, unit = model.family.unit
+        values = unit * contrasts @ self.parameters[: model.design.width] + [origin * (not key) for key in keys]
+        return keys, self.estimates(values, unit * contrasts, reasons)
+
+    def thresholds(self) -> ModelEstimate:
+        """Of an ordinal model, after each category in use but the last. They stand for its intercept."""
+        model, cuts = self.model, self.model.design.width - self.model.design.plain.width
+        contrasts = np.eye(model.design.width)[model.design.width - cuts - 1 :]
+        contrasts[0] = 0
+        contrasts -= model.contrasts([()])
+        return self.estimates(contrasts @ self.parameters[: model.design.width], contrasts, model.reasons(contrasts))
 
 
-def reported_keys(model: LogisticModel) -> list[Key]:
+def reported_keys(model: Model) -> list[Key]:
     """Every coefficient, with those of the main effects that are not in the fit."""
     keys: list[Key] = []
-    for term in model.coding.terms:
+    for term in model.coding.terms[model.family.name == "ordinal" :]:
         predictor = model.coding.predictors[term[0]] if len(term) == 1 else None
         if isinstance(predictor, CodedFactor):
             levels = [level for level in range(len(predictor.kept)) if level != predictor.reference]

@@ -1,4 +1,4 @@
-"""The likelihood of a logistic model with crossed random intercepts, by Laplace's approximation.
+"""The likelihood of a logit model with crossed random intercepts, by Laplace's approximation.
 
 The log odds are x'b + s·z + t·v, for a standard normal z of each person and v of each item. People are
 eliminated first, so the only matrix to invert is items × items.
@@ -153,11 +153,9 @@ class Laplace:
         information[[-2, -1], [-2, -1]] += (
             np.abs(gradient[-2:]) / np.maximum(np.abs(point[-2:]), 1e-300) + 1e-8
         )
-        return Surface(point, value, gradient, information)
+        return self.design.spaced(Surface(point, value, gradient, information))
 
     def _with_modes(self, part: _AtModes, v: Floats) -> Chunk:
         """The chunk with z and v as two more columns, whose coefficients are the SDs."""
-        width = part.chunk.width
-        z_block = slice(width, width + 1), Block(part.z[None], on_people=True)
-        v_block = slice(width + 1, width + 2), Block(self._by_cell(v)[None], on_people=False)
-        return replace(part.chunk, blocks=(*part.chunk.blocks, z_block, v_block))
+        by_cell = np.repeat(v, self.design.plain.used.shape[1])
+        return part.chunk.with_blocks(Block(part.z[None], on_people=True), Block(by_cell[None], on_people=False))

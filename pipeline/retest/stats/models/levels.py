@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from retest.stats.arrays import Flags, Floats, Integers, divide
 from retest.stats.models.coding import CodedFactor, Covariate, Predictor
+from retest.stats.models.family import Family, Outcomes
 
 
 def people_last(values: NDArray[Any]) -> NDArray[Any]:
@@ -23,28 +24,33 @@ def known(predictor: Predictor) -> Flags:
 def code_predictors(
     predictors: Mapping[str, Predictor],
     references: Mapping[str, int],
-    events: Flags,
+    kind: type[Family],
+    outcomes: Outcomes,
     complete: Flags,
     counts: Floats,
     spared: str | None = None,
-) -> tuple[dict[str, CodedFactor | Covariate], Flags]:
-    """The predictors as the model uses them, and the answers that stay.
+) -> tuple[dict[str, CodedFactor | Covariate], Flags, Family]:
+    """The predictors as the model uses them, the answers that stay, and the family of those.
 
-    The answers at a level with one outcome are set aside, which may leave another level with one outcome.
+    The answers at a level that keeps to one end of the scale are set aside, which may leave another such.
     The factor `spared` keeps those of its levels that several people have.
     """
     values = {name: people_last(predictor.values) for name, predictor in predictors.items()}
     sizes = {name: predictor.levels for name, predictor in predictors.items() if predictor.levels is not None}
     uniform = {name: np.zeros(size, bool) for name, size in sizes.items()}
     people = {name: _people(values[name], size, complete, counts) for name, size in sizes.items()}
-    used, observed = complete, None
-    while True:
-        hits = events & used
-        shares = {
-            name: divide(_tally(values[name], size, hits, counts), _tally(values[name], size, used, counts))
+
+    def means(of: Outcomes, answers: Flags) -> dict[str, Floats]:
+        chosen = of * answers
+        return {
+            name: divide(*(_tally(values[name], size, each, counts) for each in (chosen, answers)))
             for name, size in sizes.items()
         }
-        observed = observed or shares
+
+    used, first = complete, None
+    while True:
+        shares = means(kind.ends(outcomes, used), used)
+        first = first or shares
         pure = {name: share % 1 == 0 for name, share in shares.items()}
         if spared in pure:
             pure[spared] &= people[spared] < 2
@@ -54,6 +60,8 @@ def code_predictors(
             uniform[name] |= levels
             used = used & ~np.append(levels, False)[values[name]]
 
+    family = kind.of(outcomes, used if used.any() else complete, counts)
+    observed = first if kind is Family else means(family.described(outcomes), complete)
     coded: dict[str, CodedFactor | Covariate] = {}
     for name, predictor in predictors.items():
         if predictor.levels is None:
@@ -62,25 +70,26 @@ def code_predictors(
             kept = ~np.isnan(shares[name])
             reference = _reference(references.get(name, 0), people[name], kept)
             coded[name] = CodedFactor(
-                values[name], reference, people[name], observed[name], kept, uniform[name]
+                values[name], reference, people[name], observed[name], first[name] % 1 == 0, kept, uniform[name]
             )
-    return coded, used
+    return coded, used, family
 
 
 def _constant_axes(values: NDArray[Any]) -> tuple[int, ...]:
     return tuple(axis for axis in (0, 1) if values.shape[axis] == 1)
 
 
-def _weights(values: NDArray[Any], answers: Flags, counts: Floats) -> Floats:
-    """How many of the answers stand behind each of the values."""
+def _weights(values: NDArray[Any], answers: Outcomes, counts: Floats) -> Floats:
+    """The sum of the answers, or the count of the flagged ones, behind each of the values."""
     if values.shape[2] == 1:
         cells: Floats = np.einsum("itp,p->it", answers, counts)
         return np.asarray(cells.sum(_constant_axes(values), keepdims=True))[..., None]
-    weights: Floats = answers.sum(_constant_axes(values), np.int32, keepdims=True) * counts
+    kind = np.int32 if answers.dtype == bool else float
+    weights: Floats = answers.sum(_constant_axes(values), kind, keepdims=True) * counts
     return weights
 
 
-def _tally(codes: Integers, size: int, answers: Flags, counts: Floats) -> Floats:
+def _tally(codes: Integers, size: int, answers: Outcomes, counts: Floats) -> Floats:
     weights = _weights(codes, answers, counts)
     return np.bincount(np.maximum(codes, 0).ravel(), weights.ravel(), size)[:size].astype(float)
 

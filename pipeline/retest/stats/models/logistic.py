@@ -32,13 +32,11 @@ def fitted(chunk: Chunk, logits: Floats) -> tuple[Floats, Floats, float]:
 
 
 def logistic_surface(design: Design, coefficients: Floats) -> Surface:
-    value, gradient, information = 0.0, np.zeros(design.width), np.zeros((design.width, design.width))
+    total = Surface.flat(coefficients)
     for chunk in design.chunks():
-        residuals, variances, log_likelihood = fitted(chunk, chunk.linear(coefficients))
-        value += log_likelihood
-        gradient += chunk.total(residuals)
-        information += chunk.gram(variances)
-    return Surface(coefficients, value, gradient, information)
+        residuals, variances, value = fitted(chunk, chunk.linear(coefficients))
+        total += Surface(coefficients, value, chunk.total(residuals), chunk.gram(variances))
+    return design.spaced(total)
 
 
 @dataclass(frozen=True)
@@ -49,14 +47,14 @@ class Separation:
     direction: Floats
 
 
-def solve_or_separate(design: Design, columns: list[int]) -> Floats | Separation:
+def solve_or_separate(design: Design, columns: list[int], start: Floats) -> Floats | Separation:
     """Coefficients near the maximum if there is one, else answers that the columns predict perfectly.
 
     Either result is a proof. A maximum exists if positive weights make the rows of the design, signed by
     their outcome, sum to zero (Stiemke's lemma); a Newton step that moves no logit by as much as 1 leaves
     such weights in its residuals. A separating direction is checked on every answer.
     """
-    steps = climb(partial(logistic_surface, design), np.zeros(design.width), np.eye(design.width)[columns])
+    steps = climb(partial(logistic_surface, design), start, np.eye(design.width)[columns])
     for taken, step in enumerate(steps):
         point = step.surface.point + step.move
         if step.concave and largest_logit(design, step.move) < 0.5:

@@ -1,4 +1,4 @@
-"""A logistic model of repeated binary answers, made ready to fit: what it uses and what it can estimate."""
+"""A model of repeated answers, made ready to fit: what it uses and what it can estimate."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -14,6 +14,7 @@ from retest.stats.arrays import Flags, Floats
 from retest.stats.models.aliasing import explaining_terms, redundant_columns, reported_coding
 from retest.stats.models.coding import CodedFactor, Coding, Covariate, Key, Predictor, Term, hierarchy
 from retest.stats.models.design import Design
+from retest.stats.models.family import Family, Outcomes
 from retest.stats.models.levels import code_predictors, known, people_last
 from retest.stats.models.logistic import Separation, largest_logit, solve_or_separate
 from retest.stats.newton import ConvergenceError
@@ -48,10 +49,11 @@ class Tally:
 
 
 @dataclass(frozen=True)
-class _Given:
+class Given:
     """What a model is built from. The flags are items × occasions × people."""
 
-    events: Flags
+    family: type[Family]
+    outcomes: Outcomes
     answered: Flags
     counts: Floats
     predictors: Mapping[str, Predictor]
@@ -59,7 +61,7 @@ class _Given:
 
 
 @dataclass(frozen=True)
-class LogisticModel:
+class Model:
     """Directions and contrasts are rows over the columns of the design, which are standardised.
 
     `tallies` count what is left after each step: `answered`, `complete` (all predictors known), `levels`
@@ -71,7 +73,8 @@ class LogisticModel:
     changes. `means` are those of the columns, over `sample`.
     """
 
-    given: _Given
+    given: Given
+    family: Family
     coding: Coding
     tallies: Mapping[str, Tally]
     sample: Design
@@ -84,19 +87,22 @@ class LogisticModel:
     separating: Floats
     undetermined: Floats
     means: Floats
-    _null_models: dict[Term, "LogisticModel"] = field(default_factory=dict)
+    _null_models: dict[Term, "Model"] = field(default_factory=dict)
 
     @cached_property
     def one_person(self) -> Floats:
         """Directions that change the answers of one person alone, so that their variance is unknown."""
-        covariance = inverse(self.design.gram(), self.basis)
-        directions, holders = [], np.zeros(self.design.width)
-        for chunk in self.design.chunks():
+        design = self.design.plain
+        basis = self.basis[:, : design.width]
+        covariance = inverse(design.gram(), basis[basis.any(1)])
+        directions, holders = [], np.zeros(design.width)
+        for chunk in design.chunks():
             sums = chunk.by_person(chunk.used)
             shifts = covariance @ sums
             directions.append(shifts.T[(shifts * sums).sum(0) > (1 - 1e-8) * chunk.used.sum(0)])
             holders += (sums != 0) @ chunk.counts
-        return np.concatenate([*directions, np.eye(len(holders))[holders == 1]])
+        found = np.concatenate([*directions, np.eye(len(holders))[holders == 1]])
+        return np.pad(found, ((0, 0), (0, self.design.width - design.width)))
 
     def reasons(self, contrasts: Floats) -> list[Reason | None]:
         """For each contrast, why it has no estimate or, with ONE_PERSON, no standard error."""
@@ -136,14 +142,14 @@ class LogisticModel:
         """How many of `size` contrasts of the term one person's answers bear on."""
         return min(max(self.coding.within_people(term), 1), size)
 
-    def null_model(self, term: Term) -> "LogisticModel":
+    def null_model(self, term: Term) -> "Model":
         """The model with the term's coefficients held at 0, and without the interactions that hold it.
 
         It sets aside only what the other terms predict, so the term keeps its levels with one outcome.
         """
         if term not in self._null_models:
             terms = [other for other in self.coding.terms if other not in self.coding.holding(term)]
-            self._null_models[term] = _built(self.given, terms, term)
+            self._null_models[term] = built(self.given, terms, term)
         return self._null_models[term]
 
     def hides(self, term: Term, tested: int) -> bool:
@@ -170,81 +176,20 @@ class LogisticModel:
         return None
 
 
-def logistic_model(
-    answers: ArrayLike,
-    terms: Sequence[str | Term],
-    predictors: Mapping[str, Predictor] | None = None,
-    *,
-    references: Mapping[str, int] | None = None,
-    counts: ArrayLike | None = None,
-) -> LogisticModel:
-    """The model that `fit_gee` and `fit_glmm` take.
-
-    `answers` is people × items × occasions: 1 for the event, 0 for the other answer, negative for none.
-    A term is a name or, for an interaction, a tuple of names, which brings its lower-order terms with it.
-    A name is one of `predictors`, or `item` or `occasion`. A factor's reference is level 0 unless
-    `references` says otherwise. Row r stands for `counts[r]` people.
-    """
-    answers = np.asarray(answers)
-    full = hierarchy([(), *((term,) if isinstance(term, str) else tuple(term) for term in terms)])
-    chosen = _checked(answers, [term[0] for term in full if len(term) == 1], predictors or {})
-    weights = np.ones(len(answers)) if counts is None else np.asarray(counts, float)
-    if weights.shape != answers.shape[:1] or (weights < 0).any():
-        raise ValueError("counts must hold one number, 0 or more, for each row of answers")
-    for name, level in (references or {}).items():
-        if name not in chosen or not 0 <= level < max(chosen[name].levels or 1, 1):
-            raise ValueError(f"references gives {name!r} the level {level}, which the model does not have")
-
-    # Once glibc has freed one large block, it reuses smaller ones and stops handing them back to the system.
-    # Page faults on each chunk's arrays would otherwise nearly double the time of a fit.
-    np.empty(2**24, np.uint8)
-    events, answered = people_last(answers == 1), people_last(answers >= 0) & (weights > 0)
-    return _built(_Given(events, answered, weights, chosen, references or {}), full)
-
-
-def _built(given: _Given, terms: Sequence[Term], held: Term | None = None) -> LogisticModel:
-    events, counts, complete = given.events, given.counts, given.answered.copy()
+def built(given: Given, terms: Sequence[Term], held: Term | None = None) -> Model:
+    outcomes, counts, complete = given.outcomes, given.counts, given.answered.copy()
     for predictor in given.predictors.values():
         complete &= known(predictor)
     spared = held[0] if held and len(held) == 1 else None
-    coded, used = code_predictors(given.predictors, given.references, events, complete, counts, spared)
+    coded, used, family = code_predictors(given.predictors, given.references, given.family, outcomes, complete, counts, spared)
     stages = {"answered": given.answered, "complete": complete, "levels": used}
     tallies = {stage: _tally(flags, counts) for stage, flags in stages.items()}
 
     rows = np.flatnonzero(used.any((0, 1)))
     coding = Coding(coded, terms, used.shape).take(rows)
     _check_size(coding)
-    sample = Design(events.take(rows, -1), used.take(rows, -1), counts[rows], coding.blocks())
-    return _identified(given, coding, sample, tallies, coding.keys(held) if held else [])
-
-
-def _checked(
-    answers: NDArray[Any], names: Sequence[str], predictors: Mapping[str, Predictor]
-) -> dict[str, Predictor]:
-    if answers.ndim != 3 or answers.dtype.kind not in "bi" or answers.max(initial=0) > 1:
-        raise ValueError("answers must be people × items × occasions of integers: 1, 0, or negative for none")
-    _, items, occasions = answers.shape
-    offered = {
-        "item": Predictor(np.arange(items).reshape(1, -1, 1), items),
-        "occasion": Predictor(np.arange(occasions).reshape(1, 1, -1), occasions),
-        **predictors,
-    }
-    chosen = {}
-    for name in names:
-        if name not in offered:
-            raise ValueError(f"terms names {name!r}, which is not among the predictors")
-        values, levels = np.asarray(offered[name].values), offered[name].levels
-        values = values[:, None, None] if values.ndim == 1 else values
-        if values.ndim != 3 or any(
-            own not in (1, n) for own, n in zip(values.shape, answers.shape, strict=True)
-        ):
-            raise ValueError(
-                f"predictors[{name!r}] has the shape {values.shape}; answers has {answers.shape}"
-            )
-        if levels is not None and (values.dtype.kind != "i" or values.max(initial=-1) >= levels):
-            raise ValueError(f"predictors[{name!r}] must hold integer codes below its {levels} levels")
-        chosen[name] = Predictor(values, levels)
-    return chosen
+    sample = family.design(outcomes.take(rows, -1), used.take(rows, -1), counts[rows], coding.blocks())
+    return _identified(given, family, coding, sample, tallies, coding.keys(held) if held else [])
 
 
 def _tally(answers: Flags, counts: Floats) -> Tally:
@@ -260,20 +205,21 @@ def _check_size(coding: Coding) -> None:
 
 
 def _identified(
-    given: _Given, coding: Coding, sample: Design, tallies: Mapping[str, Tally], held: Sequence[Key]
-) -> LogisticModel:
+    given: Given, family: Family, coding: Coding, sample: Design, tallies: Mapping[str, Tally], held: Sequence[Key]
+) -> Model:
     """Drops aliased predictors, then sets aside what combinations predict until the rest has a maximum."""
     design, at_zero = sample, {coding.positions[key] for key in held}
     gram, identity = design.gram(), np.eye(design.width)
     redundant = redundant_columns(coding, gram) if design.people else {}
     aliased = {key: explaining_terms(coding, key, direction) for key, direction in redundant.items()}
     candidates = [column for key, column in coding.positions.items() if key not in aliased]
+    candidates += range(len(coding.positions), design.width)
     candidates.sort(key=lambda column: column in at_zero)
     columns, free = dependencies(gram, candidates)
     empty = np.reshape(list(free.values()), (-1, design.width))
     start = separating = np.zeros(design.width)
     while design.people:
-        found = solve_or_separate(design, [column for column in columns if column not in at_zero])
+        found = family.start(design, [column for column in columns if column not in at_zero])
         if not isinstance(found, Separation):
             start = found
             break
@@ -282,9 +228,10 @@ def _identified(
         design = design.without(found.answers)
         columns, free = dependencies(design.gram(), candidates)
     undetermined = np.reshape(list(free.values()), (-1, design.width))
-    tallies = {**tallies, "used": _tally(design.used, design.counts)}
-    return LogisticModel(
+    tallies = {**tallies, "used": _tally(design.plain.used, design.counts)}
+    return Model(
         given,
+        family,
         coding,
         tallies,
         sample,
@@ -292,9 +239,9 @@ def _identified(
         identity[columns],
         start,
         aliased,
-        reported_coding(coding, redundant),
+        reported_coding(coding, redundant, design.width),
         empty,
         separating,
         undetermined,
-        gram[coding.positions[()]] / max(sample.responses, 1),
+        (gram if sample.plain is sample else sample.plain.gram())[coding.positions[()]] / max(sample.responses, 1),
     )

@@ -1,41 +1,43 @@
-"""Predicted probabilities averaged over the sample, and contrasts between a factor's levels."""
+"""Predictions averaged over the sample, and contrasts between a factor's levels."""
 
-from collections.abc import Collection, Iterator
+import math
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import combinations, islice
+from typing import cast
 
 import numpy as np
 from scipy import special
 
 from retest.stats.arrays import Floats, Integers, divide
 from retest.stats.large_sample import rescaled
-from retest.stats.models.coding import CodedFactor, Coding
-from retest.stats.models.curve import population_curve
+from retest.stats.models.coding import CodedFactor, Coding, Covariate
+from retest.stats.models.family import Family
 from retest.stats.models.design import Block, Design
 from retest.stats.models.glmm import GlmmFit
 from retest.stats.models.inference import Fit, ModelEstimate
-from retest.stats.models.model import LogisticModel, Reason
+from retest.stats.models.model import Model, Reason
 from retest.stats.results import Estimate
 from retest.stats.subspaces import touches
 
 
 @dataclass(frozen=True)
 class Prediction:
-    """One factor. `logits` are those of each level's mean probability, so that limits stay within 0 and 1.
+    """One predictor. `means` are each level's probability or mean score, and `people` those who have it.
 
-    For each of `pairs`, `differences` is the second probability less the first, and `log_odds` the contrast
-    that is tested: of the coefficients, averaged over any interactions, or of `logits` if that is not finite.
+    For each of `pairs`, `differences` is the second mean less the first, and `effects` the contrast that
+    is tested: of the coefficients, averaged over any interactions, or of the means' logits if that is not finite.
     """
 
     people: Integers
-    logits: ModelEstimate
+    means: ModelEstimate
     pairs: list[tuple[int, int]]
     differences: ModelEstimate
-    log_odds: ModelEstimate
+    effects: ModelEstimate
 
     @property
-    def probabilities(self) -> Estimate:
-        return rescaled(self.logits, special.expit)
+    def probabilities(self) -> ModelEstimate:
+        return self.means
 
 
 @dataclass(frozen=True)
@@ -47,8 +49,11 @@ class _Functions:
     reasons: list[Reason | None]
 
 
-def predict(fit: Fit, *, compare: Collection[str] = ()) -> dict[str, Prediction]:
-    """For each factor, the mean probability if everyone had each level and kept their other predictors.
+def predict(fit: Fit, *, compare: Collection[str] = (), at: Mapping[str, Sequence[float]] | None = None) -> dict[str, Prediction]:
+    """For each factor, the mean if everyone had each level and kept their other predictors.
+
+    It is of the event, of an ordinal answer above the family's `cut`, or of the score. `at` gives values of
+    continuous predictors that are treated as levels.
 
     The mean is over all people and cells of the fit, answered or not, and over any random effects, so
     it describes the population in either model. The factors in `compare` get all pairwise contrasts.
@@ -60,23 +65,54 @@ def predict(fit: Fit, *, compare: Collection[str] = ()) -> dict[str, Prediction]
         raise ValueError(f"compare names {sorted(unknown)}, but the model's factors are {list(factors)}")
     coding, everyone = _everyone(model)
     predictions = _random_items(fit, everyone)
-    if not factors:
+    if not (factors or at):
         return predictions
-    averager = _Averager(everyone, fit.parameters + 1e3 * _known_limit(fit))
+    averager = _Averager(model.family, everyone, fit.parameters + 1e3 * _known_limit(fit))
     pairs, functions = {}, []
     for name, factor in factors.items():
         pairs[name] = list(combinations(np.flatnonzero(factor.kept).tolist(), 2)) if name in compare else []
         means = _means(model, coding, averager, name, factor)
-        logits = _logits(means)
+        logits = _linked(model, means)
         tested = _coefficients(fit, name, factor)
         if model.coding.holding((name,)) and any(model.reasons(tested.gradients[:, : model.design.width])):
             tested = logits
         functions += [logits, *(_differences(model, each, pairs[name]) for each in (means, tested))]
+    for name, values in (at or {}).items():
+        sums = np.array([averager.by_item(_everyone_at(model, coding, name, each)).sum(0) for each in values])
+        functions.append(_linked(model, _averaged(model, sums)))
     estimates = _estimated(fit, functions)
     for name, factor in factors.items():
-        at_levels, differences, log_odds = islice(estimates, 3)
-        predictions[name] = Prediction(factor.people, at_levels, pairs[name], differences, log_odds)
+        linked, differences, effects = islice(estimates, 3)
+        predictions[name] = Prediction(factor.people, _unlinked(model, linked), pairs[name], differences, effects)
+    for name, linked in zip(at or {}, estimates, strict=True):
+        predictions[name] = _unpaired(model, np.full(len(linked.reasons), model.design.people), linked)
     return predictions
+
+
+def category_shares(fit: Fit, name: str) -> Floats:
+    """For an ordinal model, as `predict` but of each category in use: the factor's levels × categories."""
+    model, (coding, everyone) = fit.model, _everyone(fit.model)
+    width, parameters = model.design.plain.width, fit.parameters + 1e3 * _known_limit(fit)
+    curve = model.family.curve(float(np.linalg.norm(parameters[model.design.width :])))
+    places, kept = np.append(0, parameters[width : model.design.width]), cast(CodedFactor, coding.predictors[name]).kept
+    above = np.zeros((len(kept), len(places)))
+    for level in np.flatnonzero(kept).tolist():
+        for chunk in replace(everyone, blocks=coding.blocks(_fixed(coding, name, level))).chunks():
+            logits = chunk.linear(parameters[:width])
+            above[level] += [(curve(logits - each)[0] * chunk.used).sum(0) @ chunk.counts for each in places]
+    return -np.diff(above / everyone.responses, prepend=1, append=0)
+
+
+def _fixed(coding: Coding, name: str, value: float) -> dict[str, CodedFactor | Covariate]:
+    return {name: replace(coding.predictors[name], values=np.full((1, 1, 1), value))}
+
+
+def _everyone_at(model: Model, coding: Coding, name: str, value: float) -> tuple[Block, ...]:
+    return model.family.predicted(coding.blocks(_fixed(coding, name, value)), math.prod(coding.shape[:2]))
+
+
+def _unpaired(model: Model, people: Integers, linked: ModelEstimate) -> Prediction:
+    return Prediction(people, _unlinked(model, linked), [], linked.at(slice(0)), linked.at(slice(0)))
 
 
 def _estimated(fit: Fit, functions: list[_Functions]) -> Iterator[ModelEstimate]:
@@ -90,7 +126,7 @@ def _estimated(fit: Fit, functions: list[_Functions]) -> Iterator[ModelEstimate]
     return (whole.at(slice(end - len(each.values), end)) for end, each in zip(ends, functions, strict=True))
 
 
-def _everyone(model: LogisticModel) -> tuple[Coding, Design]:
+def _everyone(model: Model) -> tuple[Coding, Design]:
     """Everyone in every cell in use, where their predictors are known. People alike share a row."""
     counts = model.sample.counts
     varying = [each.values for each in model.coding.predictors.values() if each.values.shape[-1] > 1]
@@ -102,22 +138,23 @@ def _everyone(model: LogisticModel) -> tuple[Coding, Design]:
     changes = np.any([key[order[1:]] != key[order[:-1]] for key in keys], axis=0)
     starts = np.flatnonzero(np.append(True, changes))
     coding = model.coding.take(order[starts])
-    used = np.broadcast_to(model.sample.used.any(2, keepdims=True), coding.shape).copy()
+    used = np.broadcast_to(model.sample.plain.used.any(2, keepdims=True), coding.shape).copy()
     for predictor in coding.predictors.values():
         used &= predictor.known
-    return coding, Design(used, used, np.add.reduceat(counts[order], starts), coding.blocks())
+    blocks = model.family.predicted(coding.blocks(), math.prod(coding.shape[:2]))
+    return coding, Design(used, used, np.add.reduceat(counts[order], starts), blocks)
 
 
 class _Averager:
     """`parameters` are the design's coefficients, then the SDs to average over."""
 
-    def __init__(self, design: Design, parameters: Floats) -> None:
+    def __init__(self, family: Family, design: Design, parameters: Floats) -> None:
         self.design = design
         self.coefficients, self.sds = parameters[: design.width], parameters[design.width :]
-        self.curve = population_curve(float(np.linalg.norm(self.sds)))
+        self.curve = family.curve(float(np.linalg.norm(self.sds)))
 
     def by_item(self, blocks: tuple[Block, ...]) -> Floats:
-        """For each item: its answers, the sum of their probabilities, and the gradient of that sum."""
+        """For each item: its answers, the sum of their predictions, and the gradient of that sum."""
         width, (items, occasions, _) = len(self.coefficients), self.design.used.shape
         sums = np.zeros((2 + width + len(self.sds), items * occasions))
         for chunk in replace(self.design, blocks=blocks).chunks():
@@ -130,29 +167,28 @@ class _Averager:
         return np.asarray(sums.reshape(-1, items, occasions).sum(2).T)
 
 
-def _averaged(model: LogisticModel, sums: Floats) -> _Functions:
+def _averaged(model: Model, sums: Floats) -> _Functions:
     means = np.nan_to_num(divide(sums[:, 1:], sums[:, :1]))
-    certain = np.abs(means[:, 0] - 0.5) > 0.5 - 1e-12
+    certain = (np.abs(means[:, 0] - 0.5) > 0.5 - 1e-12) & (model.family.name != "linear")
     reasons = zip(_inestimable(model, means[:, 1:]), certain, strict=True)
     return _Functions(means[:, 0], means[:, 1:], [Reason.COMBINATION if c else own for own, c in reasons])
 
 
-def _inestimable(model: LogisticModel, gradients: Floats) -> list[Reason | None]:
+def _inestimable(model: Model, gradients: Floats) -> list[Reason | None]:
     """Every mean leans a little on a person who is alone at their level. Only that level's rests on them."""
     reasons = model.reasons(gradients[:, : model.design.width])
     return [None if reason is Reason.ONE_PERSON else reason for reason in reasons]
 
 
 def _means(
-    model: LogisticModel, coding: Coding, averager: _Averager, name: str, factor: CodedFactor
+    model: Model, coding: Coding, averager: _Averager, name: str, factor: CodedFactor
 ) -> _Functions:
     if name == "item":
         sums = averager.by_item(averager.design.blocks)
     else:
         sums = np.zeros((len(factor.kept), 2 + len(averager.coefficients) + len(averager.sds)))
         for level in np.flatnonzero(factor.kept):
-            blocks = coding.blocks({name: replace(factor, values=np.full((1, 1, 1), level))})
-            sums[level] = averager.by_item(blocks).sum(0)
+            sums[level] = averager.by_item(_everyone_at(model, coding, name, level)).sum(0)
     means = _averaged(model, sums)
     aliased = Reason.ALIASED if any(key[0][0] == name for key in model.aliased if len(key) == 1) else None
     reasons = [
@@ -162,7 +198,7 @@ def _means(
     return replace(means, reasons=reasons)
 
 
-def _level_reasons(model: LogisticModel, name: str, factor: CodedFactor) -> list[Reason | None]:
+def _level_reasons(model: Model, name: str, factor: CodedFactor) -> list[Reason | None]:
     return [
         model.missing(((name, level),)) or (Reason.ONE_PERSON if people == 1 else None)
         for level, people in enumerate(factor.people)
@@ -172,13 +208,13 @@ def _level_reasons(model: LogisticModel, name: str, factor: CodedFactor) -> list
 def _random_items(fit: Fit, everyone: Design) -> dict[str, Prediction]:
     if not (isinstance(fit, GlmmFit) and fit.given_items):
         return {}
-    design = everyone.with_items(fit.sds["item"].estimate)
-    logits = _logits(
-        _averaged(fit.model, _Averager(design, fit.given_items.parameters).by_item(design.blocks))
+    design = everyone.with_items(fit.parameters[-1])
+    logits = _linked(fit.model,
+        _averaged(fit.model, _Averager(fit.model.family, design, fit.given_items.parameters).by_item(design.blocks))
     )
     estimates = fit.given_items.estimates(logits.values, logits.gradients, logits.reasons)
     people = np.einsum("ip,p->i", fit.model.sample.used.any(1), fit.model.sample.counts).astype(np.int64)
-    return {"item": Prediction(people, estimates, [], estimates.at(slice(0)), estimates.at(slice(0)))}
+    return {"item": _unpaired(fit.model, people, estimates)}
 
 
 def _known_limit(fit: Fit) -> Floats:
@@ -195,7 +231,16 @@ def _known_limit(fit: Fit) -> Floats:
     return np.pad(direction, (0, len(fit.parameters) - len(direction)))
 
 
-def _logits(means: _Functions) -> _Functions:
+def _unlinked(model: Model, linked: ModelEstimate) -> ModelEstimate:
+    if model.family.name == "linear":
+        return linked
+    return replace(linked, **rescaled(linked, special.expit).cells())
+
+
+def _linked(model: Model, means: _Functions) -> _Functions:
+    """Probabilities as logits, so that their limits stay within 0 and 1."""
+    if model.family.name == "linear":
+        return means
     p = means.values.clip(1e-12, 1 - 1e-12)
     return _Functions(special.logit(p), means.gradients / (p * (1 - p))[:, None], means.reasons)
 
@@ -204,11 +249,11 @@ def _coefficients(fit: Fit, name: str, factor: CodedFactor) -> _Functions:
     """The averaged coefficient of each level, which is 0 for the reference."""
     gradients = np.zeros((len(factor.kept), len(fit.parameters)))
     keys = fit.model.coding.keys((name,))
-    gradients[[key[0][1] or 0 for key in keys], : fit.model.design.width] = fit.model.averaged(keys)
+    gradients[[key[0][1] or 0 for key in keys], : fit.model.design.width] = fit.model.averaged(keys) * fit.model.family.unit[1]
     return _Functions(gradients @ fit.parameters, gradients, _level_reasons(fit.model, name, factor))
 
 
-def _differences(model: LogisticModel, levels: _Functions, pairs: list[tuple[int, int]]) -> _Functions:
+def _differences(model: Model, levels: _Functions, pairs: list[tuple[int, int]]) -> _Functions:
     first, second = np.array(pairs, int).reshape(-1, 2).T
     gradients = levels.gradients[second] - levels.gradients[first]
     reasons = [

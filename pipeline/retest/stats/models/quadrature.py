@@ -1,4 +1,4 @@
-"""The likelihood of a logistic model with a random intercept, by adaptive Gauss-Hermite quadrature.
+"""The likelihood of a logit model with a random intercept, by adaptive Gauss-Hermite quadrature.
 
 The intercept is SD × z for a standard normal z, so the SD is the coefficient of z and its sign is free.
 """
@@ -142,13 +142,8 @@ class Quadrature:
         return self.design.chunks(depth=(self.nodes + 1) // 2)
 
     def summed(self, point: Floats) -> Surface:
-        value, gradient, information = 0.0, np.zeros(len(point)), np.zeros((len(point), len(point)))
-        for chunk in self.chunks():
-            part = self.contribution(chunk, point).surface
-            value += part.value
-            gradient += part.gradient
-            information += part.information
-        return Surface(point, value, gradient, information)
+        parts = (self.contribution(chunk, point).surface for chunk in self.chunks())
+        return self.design.spaced(sum(parts, Surface.flat(point)))
 
     def maximum(self, start: Floats, basis: Floats) -> tuple[Surface, "Quadrature"]:
         """Adds nodes until the maximum stops moving. Gives it with the likelihood that found it."""

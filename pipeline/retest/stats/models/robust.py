@@ -15,6 +15,7 @@ from retest.stats.models.laplace import Laplace
 from retest.stats.models.logistic import fitted
 from retest.stats.models.quadrature import Quadrature
 from retest.stats.models.sandwich import Sandwich
+from retest.stats.newton import Surface
 from retest.stats.subspaces import inverse
 
 
@@ -23,7 +24,7 @@ def by_person(likelihood: Quadrature, point: Floats, covariance: Floats, working
     meat = np.zeros(covariance.shape)
     for chunk in likelihood.chunks():
         own = likelihood.contribution(chunk, point)
-        scores = working.unshrunk(chunk, chunk.by_person(own.residuals))
+        scores = working.unshrunk(chunk, chunk.by_person(chunk.with_spacing(own.residuals, point)))
         meat += outer_sum(np.vstack([scores, own.sd_scores]), chunk.counts)
     return covariance @ meat @ covariance
 
@@ -68,19 +69,27 @@ def crossed(likelihood: Laplace, point: Floats, working: Sandwich) -> Crossed:
     design, width, items = likelihood.design, likelihood.design.width, len(likelihood.item_modes)
     sd, effects = float(point[-2]), np.append(point[:width], likelihood.item_modes)
     wide = design.with_items(float(point[-1]))
-    information = np.diag(np.append(np.zeros(width), np.ones(items)))
+    information = wide.spaced(Surface.flat(effects)).information
     residuals = np.empty((design.used[..., 0].size, len(design.counts)))
     for chunk in wide.chunks():
-        logits = chunk.linear(effects) + sd * likelihood.modes[chunk.rows]
-        residuals[:, chunk.rows], variances, _ = fitted(chunk, logits)
+        own, variances, _ = fitted(chunk, chunk.linear(effects) + sd * likelihood.modes[chunk.rows])
+        residuals[:, chunk.rows] = chunk.with_spacing(own, effects)
         shrinkage = sd**2 * chunk.counts / (1 + sd**2 * variances.sum(0))
         information += chunk.gram(variances) - outer_sum(chunk.by_person(variances), shrinkage)
+    return crossed_sandwich(working, information, residuals, float(point[-1]))
+
+
+def crossed_sandwich(working: Sandwich, information: Floats, residuals: Floats, item_sd: float) -> Crossed:
+    """`information` is the answers' on the coefficients and the items' effects in SDs. Σ residual · x is a score."""
+    design = working.equations.model.design
+    width, items = design.width, len(design.used)
+    information = information + np.diag(np.append(np.zeros(width), np.ones(items)))
     basis = np.vstack([np.pad(working.basis, ((0, 0), (0, items))), np.eye(width + items)[width:]])
     joint = inverse(information, basis)
     covariance, with_items = joint[:width, :width], joint[:width, width:]
     precision = inverse(covariance, working.basis)
 
-    meat, through_items = np.zeros((width, width)), precision @ with_items * point[-1]
+    meat, through_items = np.zeros((width, width)), precision @ with_items * item_sd
     for chunk in design.chunks():
         own = residuals[:, chunk.rows]
         scores = chunk.by_person(own) + through_items @ own.reshape(items, -1, own.shape[1]).sum(1)

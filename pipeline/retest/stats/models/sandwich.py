@@ -8,7 +8,7 @@ import numpy as np
 
 from retest.stats.arrays import Floats
 from retest.stats.models.design import Chunk, outer_sum
-from retest.stats.models.equations import Equations, linearise
+from retest.stats.models.equations import Equations
 from retest.stats.subspaces import along, unit_rows
 
 # With more people than this, the covariances of their residuals are bounded and not added pair by pair.
@@ -41,7 +41,7 @@ class Sandwich:
         G is the person's share of the information. This is the correction of Bell and McCaffrey (2002), CR2.
         """
         for part in self.equations.parts():
-            scores = self.root @ part.scores(part.residuals - part.sd * part.chunk.linear(self.step))
+            scores = self.root @ part.scores_after(self.step)
             yield (
                 _unshrunk(scores, self.root, part.information_times) if corrected else scores,
                 part.chunk.counts,
@@ -49,7 +49,7 @@ class Sandwich:
 
     def unshrunk(self, chunk: Chunk, scores: Floats) -> Floats:
         """The same correction for another model's scores of these people, in the design's coordinates."""
-        part = linearise(chunk, self.equations.coefficients, self.equations.correlation)
+        part = self.equations.part(chunk)
         return self._root_inverse @ _unshrunk(self.root @ scores, self.root, part.information_times)
 
     @cached_property
@@ -93,7 +93,7 @@ class Sandwich:
         """
         whitened = unit_rows(contrasts @ self.root.T)
         size, starts = np.array(sizes)[:, None], np.cumsum(sizes) - sizes
-        paired = self.equations.design.people <= _MOST_PEOPLE_PAIRED
+        paired = self.equations.model.design.people <= _MOST_PEOPLE_PAIRED
         parts = (
             (self.root @ part.mean_rows(), part.information_along(whitened @ self.root), part.chunk.counts)
             for part in self.equations.parts()

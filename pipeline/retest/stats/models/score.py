@@ -7,17 +7,18 @@ import numpy as np
 
 from retest.stats.arrays import Floats
 from retest.stats.models.coding import CodedFactor, Term
+from retest.stats.models.correlation import Exchangeable
+from retest.stats.models.ordinal import OrdinalChunk
 from retest.stats.models.design import outer_sum
-from retest.stats.models.equations import exchangeable_at
-from retest.stats.models.inference import TermTest, term_chi_square, term_f
-from retest.stats.models.logistic import logistic_surface
-from retest.stats.models.model import LogisticModel, Reason
+from retest.stats.models.equations import working_at
+from retest.stats.models.inference import TermTest, term_chi_square, term_f, wald
+from retest.stats.models.model import Model, Reason
 from retest.stats.models.sandwich import Sandwich
 from retest.stats.newton import ConvergenceError, maximise
 from retest.stats.subspaces import perpendicular
 
 
-def score_test(model: LogisticModel, term: Term) -> TermTest | None:
+def score_test(model: Model, term: Term) -> TermTest | None:
     """The working score chi-square over the trace of its sandwich (Rotnitzky and Jewell 1990), as an F.
 
     It needs no inverse of the sandwich, so a term may have more df than there are people. The interactions
@@ -29,8 +30,8 @@ def score_test(model: LogisticModel, term: Term) -> TermTest | None:
         if not (null.design.people and len(rows := null.hypothesis(term))):
             return None
         restricted = perpendicular(null.basis, rows)
-        top = maximise(partial(logistic_surface, null.design), null.start, restricted, 1e-6)
-        sandwich = Sandwich(exchangeable_at(null.design, top.point, len(restricted)), null.basis)
+        top = maximise(partial(null.family.surface, null.design), null.start, restricted, 1e-6)
+        sandwich = Sandwich(working_at(null, top.point, len(restricted)), null.basis)
         rows = sandwich.whitened(rows)
     except (ConvergenceError, np.linalg.LinAlgError):
         return TermTest(reason=Reason.NO_FIT)
@@ -42,17 +43,42 @@ def score_test(model: LogisticModel, term: Term) -> TermTest | None:
         own += float((influences**2).sum(0) ** 2 @ counts)
     if (trace := float(np.trace(variance))) < 1e-10:
         # People who all answer alike show no variance of their own, so the test takes everyone's.
+        statistic = _pooled(sandwich, rows, statistic)
         return replace(
             term_chi_square(statistic, size, "score"), score=statistic, df1=size, n=null.design.people
         )
     repeat = null.repeats(term, size)
     (df,), (wishart,) = sandwich.term_degrees([rows], [repeat])
-    f, df1 = statistic / trace, max(_huynh_feldt(variance, wishart), _from_pairs(variance, own))
+    f, df1 = statistic / trace, max(_huynh_feldt(variance, wishart), df_from_pairs(variance, own))
     test = term_f(f * size, size, "score_f", f, df1, df * max(1.0, repeat * df1 / size))
     return replace(test, n=null.design.people)
 
 
-def _unanimous_group(model: LogisticModel, null: LogisticModel, term: Term) -> bool:
+def _pooled(sandwich: Sandwich, rows: Floats, working: float) -> float:
+    """The chi-square with a variance pooled over everyone. Binary equations have that in their `working` one.
+
+    Linear ones lack the residual variance, and ordinal ones the covariance of a person's answers.
+    """
+    model, influence = sandwich.equations.model, rows @ sandwich.root.T @ sandwich.root
+    if model.family.name == "binary":
+        return working
+    products = pairs = np.zeros(2)
+    own, shared = np.zeros((2, len(rows), len(rows)))
+    for part in sandwich.equations.parts():
+        chunk, answers = part.chunk, part.chunk.whole(part.chunk.used)
+        products = products + Exchangeable().moments(chunk.whole(part.sd * part.residuals), chunk.counts)
+        pairs = pairs + Exchangeable().moments(np.sign(answers), chunk.counts)
+        if isinstance(chunk, OrdinalChunk):
+            own += influence @ chunk.gram(chunk.portions) @ influence.T
+            shared += outer_sum(influence @ chunk.by_person(chunk.portions), chunk.counts)
+    variance, covariance = products / np.maximum(pairs, 1)
+    if model.family.name == "linear":
+        return working / float(variance)
+    covariance = np.clip(covariance, 0, variance)
+    return wald(rows @ sandwich.step, (variance - covariance) * own + covariance * shared)
+
+
+def _unanimous_group(model: Model, null: Model, term: Term) -> bool:
     """Whether the term compares groups of people, of which one gives a single answer."""
     predictors = [model.coding.predictors[name] for name in term]
     uniform = any(isinstance(each, CodedFactor) and each.uniform.any() for each in predictors)
@@ -66,7 +92,7 @@ def _huynh_feldt(variance: Floats, wishart: float) -> float:
     return _within_range((wishart + 1) * square - 2 * squares, wishart * squares - square, len(variance))
 
 
-def _from_pairs(variance: Floats, own: float) -> float:
+def df_from_pairs(variance: Floats, own: float) -> float:
     """The same from products of different people alone.
 
     Huynh and Feldt's falls short when some people's answers vary far more than others', and this one when

@@ -8,7 +8,7 @@ import numpy as np
 from retest.stats.arrays import Floats
 from retest.stats.models.coding import Term
 from retest.stats.models.inference import TermTest, term_f, wald
-from retest.stats.models.model import LogisticModel
+from retest.stats.models.model import Model
 from retest.stats.models.score import score_test
 
 # For terms' contrasts and `repeats`: the df of the mean variance, and those of the whole sandwich.
@@ -18,13 +18,13 @@ TermDegrees = Callable[[Sequence[Floats], Sequence[float]], tuple[Floats, Floats
 _DEGREES_PER_CONTRAST = 20
 
 
-def hypotheses(model: LogisticModel) -> dict[Term, Floats]:
+def hypotheses(model: Model) -> dict[Term, Floats]:
     """The contrasts of each term that has any to test."""
     return {term: rows for term in model.coding.terms if term and len(rows := model.hypothesis(term))}
 
 
 def hotelling_tests(
-    model: LogisticModel,
+    model: Model,
     coefficients: Floats,
     covariance: Floats,
     degrees: TermDegrees,
@@ -49,7 +49,7 @@ def hotelling_tests(
     return tests
 
 
-def term_tests(model: LogisticModel, fitted: Mapping[Term, TermTest] | None = None) -> dict[Term, TermTest]:
+def term_tests(model: Model, fitted: Mapping[Term, TermTest] | None = None) -> dict[Term, TermTest]:
     """The tests of a fit, with the score test for each term that it tests only in part or not at all.
 
     With no fit, every term gets the score test.
