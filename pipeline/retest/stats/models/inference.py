@@ -91,9 +91,9 @@ class Fit:
             for reason, ok in zip(reasons, varies & (df > 0.9), strict=True)
         ]
         whole = np.array([reason is None for reason in reasons], bool)
-        shown = np.array(
-            [reason in (None, Reason.ONE_PERSON, Reason.TOO_FEW_PEOPLE) for reason in reasons], bool
-        )
+        # In a linear model, an estimate that rests on one person would give away their score.
+        told = (None, Reason.TOO_FEW_PEOPLE, *[Reason.ONE_PERSON] * (self.model.family.name != "linear"))
+        shown = np.array([reason in told for reason in reasons], bool)
         se, corrected = np.sqrt(np.where(whole, [plain, variances], np.nan))
         values, df = np.where(shown, values, np.nan), np.where(whole, df, np.nan)
         margin = special.stdtrit(df, 1 - ALPHA / 2) * corrected

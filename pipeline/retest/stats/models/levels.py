@@ -43,7 +43,7 @@ def code_predictors(
     def means(of: Outcomes, answers: Flags) -> dict[str, Floats]:
         chosen = of * answers
         return {
-            name: divide(*(_tally(values[name], size, each, counts) for each in (chosen, answers)))
+            name: divide(*(tally(values[name], size, each, counts) for each in (chosen, answers)))
             for name, size in sizes.items()
         }
 
@@ -89,7 +89,7 @@ def _weights(values: NDArray[Any], answers: Outcomes, counts: Floats) -> Floats:
     return weights
 
 
-def _tally(codes: Integers, size: int, answers: Outcomes, counts: Floats) -> Floats:
+def tally(codes: Integers, size: int, answers: Outcomes, counts: Floats) -> Floats:
     weights = _weights(codes, answers, counts)
     return np.bincount(np.maximum(codes, 0).ravel(), weights.ravel(), size)[:size].astype(float)
 

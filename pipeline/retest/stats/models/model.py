@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import Enum, auto
-from functools import cached_property
+from functools import cached_property, reduce
 from typing import Any
 
 import numpy as np
@@ -15,7 +15,7 @@ from retest.stats.models.aliasing import explaining_terms, redundant_columns, re
 from retest.stats.models.coding import CodedFactor, Coding, Covariate, Key, Predictor, Term, hierarchy
 from retest.stats.models.design import Design
 from retest.stats.models.family import Family, Outcomes
-from retest.stats.models.levels import code_predictors, known, people_last
+from retest.stats.models.levels import code_predictors, known, people_last, tally
 from retest.stats.models.logistic import Separation, largest_logit, solve_or_separate
 from retest.stats.newton import ConvergenceError
 from retest.stats.subspaces import dependencies, inverse, perpendicular, touches
@@ -58,6 +58,11 @@ class Given:
     counts: Floats
     predictors: Mapping[str, Predictor]
     references: Mapping[str, int]
+
+    @cached_property
+    def complete(self) -> Flags:
+        """The answers whose predictors are all known."""
+        return reduce(np.logical_and, map(known, self.predictors.values()), self.answered)
 
 
 @dataclass(frozen=True)
@@ -164,6 +169,12 @@ class Model:
         except ConvergenceError:
             return True
 
+    def category_counts(self, name: str, categories: int) -> Floats:
+        """How often each level of a factor has each answer, before any is set aside: levels × categories."""
+        given, factor = self.given, self.given.predictors[name]
+        chosen = (given.complete & (given.outcomes == category) for category in range(categories))
+        return np.transpose([tally(people_last(factor.values), factor.levels or 0, each, given.counts) for each in chosen])
+
     def missing(self, key: Key) -> Reason | None:
         """Why a column is not in the fit at all."""
         for name, level in key:
@@ -177,9 +188,7 @@ class Model:
 
 
 def built(given: Given, terms: Sequence[Term], held: Term | None = None) -> Model:
-    outcomes, counts, complete = given.outcomes, given.counts, given.answered.copy()
-    for predictor in given.predictors.values():
-        complete &= known(predictor)
+    outcomes, counts, complete = given.outcomes, given.counts, given.complete
     spared = held[0] if held and len(held) == 1 else None
     coded, used, family = code_predictors(given.predictors, given.references, given.family, outcomes, complete, counts, spared)
     stages = {"answered": given.answered, "complete": complete, "levels": used}

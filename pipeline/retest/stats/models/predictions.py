@@ -89,26 +89,9 @@ def predict(fit: Fit, *, compare: Collection[str] = (), at: Mapping[str, Sequenc
     return predictions
 
 
-def category_shares(fit: Fit, name: str) -> Floats:
-    """For an ordinal model, as `predict` but of each category in use: the factor's levels × categories."""
-    model, (coding, everyone) = fit.model, _everyone(fit.model)
-    width, parameters = model.design.plain.width, fit.parameters + 1e3 * _known_limit(fit)
-    curve = model.family.curve(float(np.linalg.norm(parameters[model.design.width :])))
-    places, kept = np.append(0, parameters[width : model.design.width]), cast(CodedFactor, coding.predictors[name]).kept
-    above = np.zeros((len(kept), len(places)))
-    for level in np.flatnonzero(kept).tolist():
-        for chunk in replace(everyone, blocks=coding.blocks(_fixed(coding, name, level))).chunks():
-            logits = chunk.linear(parameters[:width])
-            above[level] += [(curve(logits - each)[0] * chunk.used).sum(0) @ chunk.counts for each in places]
-    return -np.diff(above / everyone.responses, prepend=1, append=0)
-
-
-def _fixed(coding: Coding, name: str, value: float) -> dict[str, CodedFactor | Covariate]:
-    return {name: replace(coding.predictors[name], values=np.full((1, 1, 1), value))}
-
-
 def _everyone_at(model: Model, coding: Coding, name: str, value: float) -> tuple[Block, ...]:
-    return model.family.predicted(coding.blocks(_fixed(coding, name, value)), math.prod(coding.shape[:2]))
+    fixed = replace(coding.predictors[name], values=np.full((1, 1, 1), value))
+    return model.family.predicted(coding.blocks({name: fixed}), math.prod(coding.shape[:2]))
 
 
 def _unpaired(model: Model, people: Integers, linked: ModelEstimate) -> Prediction:

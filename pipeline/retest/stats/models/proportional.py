@@ -43,8 +43,12 @@ class OddsCheck:
 
 
 def checked_cuts(family: Ordinal) -> Integers:
+    """A few that span the scale, with the one that the predictions are of."""
     common = np.flatnonzero(np.abs(family.above - 0.5) <= 0.5 - _LEAST_SHARE + 1e-9)
-    return common[np.linspace(0, len(common) - 1, min(len(common), _MOST_CUTS)).round().astype(int)]
+    cuts = common[np.linspace(0, len(common) - 1, min(len(common), _MOST_CUTS)).round().astype(int)]
+    if len(cuts):
+        cuts[np.abs(cuts - family.cut).argmin()] = family.cut
+    return cuts
 
 
 def proportional_odds(model: Model) -> dict[Term, OddsCheck]:

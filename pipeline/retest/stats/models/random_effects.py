@@ -1,4 +1,7 @@
-"""The SD of a random effect: its test against 0, and its profile-likelihood interval."""
+"""The solution of a mixed model, and the profile-likelihood interval and test of an SD."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
 
 import numpy as np
 from scipy import special
@@ -6,6 +9,8 @@ from scipy import special
 from retest.stats.arrays import Z_95, Floats, Integers
 from retest.stats.models.laplace import Laplace
 from retest.stats.models.quadrature import Quadrature
+from retest.stats.models.robust import Crossed
+from retest.stats.models.sandwich import Sandwich
 from retest.stats.newton import ConvergenceError, Surface, maximise, profile_distance
 from retest.stats.results import Estimate
 from retest.stats.subspaces import inverse, solve_along
@@ -13,6 +18,23 @@ from retest.stats.subspaces import inverse, solve_along
 MixedLikelihood = Quadrature | Laplace
 
 LOGISTIC_VARIANCE = np.pi**2 / 3
+
+
+@dataclass(frozen=True)
+class Solution:
+    """As in `GlmmFit`. `likelihood_ratio` gives the chi-square for some contrasts of the coefficients."""
+
+    point: Floats
+    covariance: Floats
+    corrected: Floats
+    working: Sandwich
+    items: Crossed | None
+    log_likelihood: float
+    likelihood_ratio: Callable[[Floats], float]
+    nodes: int
+    sds: dict[str, Estimate]
+    icc: Estimate
+    retest: Estimate | None
 
 
 def holding(basis: Floats, index: int) -> Floats:

@@ -33,10 +33,11 @@ def by_person(likelihood: Quadrature, point: Floats, covariance: Floats, working
 class Crossed:
     """With random items, the coefficients vary with the sample of people and with the sample of items.
 
-    `joint` is the model's covariance of the coefficients and, after them, of the items' effects.
+    `joint` is the model's covariance of the coefficients and, after them, of the items' `effects`.
     """
 
     working: Sandwich
+    effects: Floats
     joint: Floats
     people: Floats
     items: Floats
@@ -66,7 +67,7 @@ class Crossed:
 
 def crossed(likelihood: Laplace, point: Floats, working: Sandwich) -> Crossed:
     """From the model made linear at the modes."""
-    design, width, items = likelihood.design, likelihood.design.width, len(likelihood.item_modes)
+    design, width = likelihood.design, likelihood.design.width
     sd, effects = float(point[-2]), np.append(point[:width], likelihood.item_modes)
     wide = design.with_items(float(point[-1]))
     information = wide.spaced(Surface.flat(effects)).information
@@ -76,11 +77,11 @@ def crossed(likelihood: Laplace, point: Floats, working: Sandwich) -> Crossed:
         residuals[:, chunk.rows] = chunk.with_spacing(own, effects)
         shrinkage = sd**2 * chunk.counts / (1 + sd**2 * variances.sum(0))
         information += chunk.gram(variances) - outer_sum(chunk.by_person(variances), shrinkage)
-    return crossed_sandwich(working, information, residuals, float(point[-1]))
+    return crossed_sandwich(working, information, residuals, likelihood.item_modes.copy(), float(point[-1]))
 
 
-def crossed_sandwich(working: Sandwich, information: Floats, residuals: Floats, item_sd: float) -> Crossed:
-    """`information` is the answers' on the coefficients and the items' effects in SDs. Σ residual · x is a score."""
+def crossed_sandwich(working: Sandwich, information: Floats, residuals: Floats, effects: Floats, item_sd: float) -> Crossed:
+    """`information` is on the coefficients and the items' `effects`, in SDs. Σ residual · x is a score."""
     design = working.equations.model.design
     width, items = design.width, len(design.used)
     information = information + np.diag(np.append(np.zeros(width), np.ones(items)))
@@ -97,4 +98,4 @@ def crossed_sandwich(working: Sandwich, information: Floats, residuals: Floats, 
     # Maximum likelihood divides the items' variance by their number, where it should divide by their df.
     part, answered = with_items @ with_items.T, int(design.used.any((1, 2)).sum())
     df = max(answered - float((precision * part).sum()), 1e-6)
-    return Crossed(working, joint, covariance @ meat @ covariance, part * answered / df, df)
+    return Crossed(working, effects, joint, covariance @ meat @ covariance, part * answered / df, df)
