@@ -1,17 +1,20 @@
 """How often the default tests of gee and glmm reject a true null, and how often their intervals cover.
 
-    python benchmarks/model_calibration.py [--runs 1000] [SCENARIO ...]
+    python benchmarks/model_calibration.py [--runs 1000] [--family binary] [SCENARIO ...]
 
 Each run draws a synthetic study with normal intercepts for each person, and perhaps for their items and
 their occasions. The predictors are the item, the occasion, age, three with two levels (held by 3, 6 and half
 of the people), and a job with seven levels, of which the rarest has 2 people. Sizes come from studies in
 which nothing matters but what the scenario builds in. Coverage comes from half as many studies with effects.
+
+Ordinal answers have five categories, of which the upper three are the binary event. Scores are the values
+that binary answers cut, so their errors are logistic.
 """
 
 import argparse
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 
 import numpy as np
@@ -24,11 +27,15 @@ from retest.stats.models import (
     Predictor,
     fit_gee,
     fit_glmm,
-    logistic_model,
     predict,
     term_tests,
 )
 
+from retest.stats.models.building import FAMILIES, repeated_model
+from retest.stats.models.proportional import proportional_odds
+
+# Where the categories part, in log odds from the binary cut.
+_CUTS = np.array([-2.2, 0, 1, 2.2])
 _GRID = np.linspace(-40, 40, 801)
 
 
@@ -47,6 +54,7 @@ class Scenario:
     prevalence: float = 0.5
     built_in: str = ""
     random_items: bool = False
+    family: str = "binary"
 
     @property
     def terms(self) -> list[tuple[str, ...]]:
@@ -63,6 +71,8 @@ SCENARIOS = {
     "retest, person × item": Scenario(30, 8, 2, (1, 2.5, 0), _RETEST),
     "retest, person × occasion": Scenario(30, 8, 2, (1, 0, 0.8), _RETEST),
     "retest, both": Scenario(45, 6, 3, (1, 2, 0.8), _RETEST, 0.3),
+    "forty, people alone": Scenario(40, 6, 2, (1, 0, 0), _RETEST),
+    "forty, both": Scenario(40, 6, 2, (1, 2, 0.8), _RETEST),
     "retest, both, large": Scenario(200, 6, 2, (1, 2, 0.8), f"{_RETEST} job", 0.3),
     "random items": Scenario(40, 12, 2, (1, 1, 0.8), "occasion half age", random_items=True),
     "unanimous by chance": Scenario(60, 1, 2, (1.5, 0, 0), "occasion half job", 0.75),
@@ -116,7 +126,9 @@ def effects(scenario: Scenario, size: float) -> dict[str, np.ndarray]:
 
 
 def true_logits(scenario: Scenario, predictors: dict[str, Predictor], model: str, size: float) -> np.ndarray:
-    """Given all random effects. They are linear once those that the model lacks are averaged out."""
+    """Of lying above each cut, given all random effects. They are linear once those that the model lacks are
+    averaged out.
+    """
     shift = np.zeros((scenario.people, scenario.items, scenario.occasions))
     for name, effect in effects(scenario, size).items():
         values = predictors[name].values
@@ -124,23 +136,32 @@ def true_logits(scenario: Scenario, predictors: dict[str, Predictor], model: str
     if ":" in scenario.built_in:
         first, second = (predictors[name].values % 2 * 2 - 1 for name in scenario.built_in.split(":"))
         shift += 0.3 * first * second
+    if scenario.family == "linear":
+        return shift[None]
     total = float(np.linalg.norm(scenario.sds))
     lacking = total if model == "gee" else np.hypot(scenario.sds[2], scenario.sds[1] * scenario.random_items)
     intercept = np.interp(_specific(special.logit(scenario.prevalence), total), _GRID, _averaged(lacking))
-    return _specific(intercept + shift, lacking)
+    cuts = _CUTS if scenario.family == "ordinal" else np.zeros(1)
+    return _specific(intercept + shift - cuts[:, None, None, None], lacking)
 
 
 def draw_answers(
     scenario: Scenario, logits: np.ndarray, job: np.ndarray, rng: np.random.Generator
 ) -> np.ndarray:
-    people, items, occasions = logits.shape
+    _, people, items, occasions = logits.shape
     shapes = ((people, 1, 1), (people, items, 1), (people, 1, occasions), (items, 1))
     noise = sum(
         rng.normal(0, *each) for each in zip((*scenario.sds, scenario.random_items), shapes, strict=True)
     )
-    answers = rng.logistic(size=logits.shape) < logits + noise
-    answers[:, 0] |= scenario.built_in == "item"
-    return answers | ((job == 1) & (scenario.built_in == "job"))
+    values = logits + noise - rng.logistic(size=logits.shape[1:])
+    if scenario.family == "linear":
+        return values[0] + 3 * _at_the_top(scenario, job)
+    return np.where(_at_the_top(scenario, job), len(values), (values > 0).sum(0))
+
+
+def _at_the_top(scenario: Scenario, job: np.ndarray) -> np.ndarray:
+    first_item = np.arange(scenario.items)[:, None] == 0
+    return (first_item & (scenario.built_in == "item")) | ((job == 1) & (scenario.built_in == "job"))
 
 
 def covered(
@@ -154,14 +175,18 @@ def covered(
             ((name, level),) = key
             base = 0 if level is None else truth[name][fit.model.coding.predictors[name].reference]
             found.append((name, ratios.at(at), truth[name][level or 0] - base))
-    if not (scenario.random_items or fit.model.tallies["used"] != fit.model.tallies["complete"]):
+    whole = fit.model.tallies["used"] == fit.model.tallies["complete"]
+    if whole and not scenario.random_items and scenario.family != "linear":
+        cut = fit.model.family.categories[fit.model.family.cut] if scenario.family == "ordinal" else 0
         total = _averaged(float(np.linalg.norm(scenario.sds)))
         everyone = (predictors | {"half": Predictor(np.array(level), 2)} for level in (0, 1))
-        logits = (np.interp(true_logits(scenario, each, model, 1), _GRID, total) for each in everyone)
+        logits = (np.interp(true_logits(scenario, each, model, 1)[cut], _GRID, total) for each in everyone)
         difference = predict(fit, compare=["half"])["half"].differences.at(0)
         found.append(("points", difference, np.diff([special.expit(each).mean() for each in logits])[0]))
+    variances = np.square(scenario.sds)
+    if isinstance(fit, GlmmFit) and scenario.family == "linear" and not (scenario.random_items or variances[2]):
+        found.append(("icc", fit.latent_icc, variances[0] / (variances.sum() + np.pi**2 / 3)))
     if isinstance(fit, GlmmFit) and fit.latent_retest:
-        variances = np.square(scenario.sds)
         found.append(
             ("latent retest", fit.latent_retest, variances[:2].sum() / (variances.sum() + np.pi**2 / 3))
         )
@@ -178,7 +203,7 @@ def simulate(scenario: Scenario, runs: int, model: str, kind: str) -> dict[str, 
         predictors = draw_predictors(scenario, rng)
         logits = true_logits(scenario, predictors, model, kind == "coverage")
         answers = draw_answers(scenario, logits, predictors["job"].values, rng)
-        design = logistic_model(answers, scenario.terms, predictors)
+        design = repeated_model(scenario.family, answers, scenario.terms, predictors)
         try:
             random = ["subject", "item"] if scenario.random_items else None
             fit = fit_gee(design) if model == "gee" else fit_glmm(design, random=random)
@@ -188,6 +213,8 @@ def simulate(scenario: Scenario, runs: int, model: str, kind: str) -> dict[str, 
             for term, test in (fit.tests if fit else term_tests(design)).items():
                 if ":".join(term) != scenario.built_in and not test.reason:
                     outcomes[":".join(term)].append(test.p_value < 0.05)
+            if model == "gee" and scenario.family == "ordinal" and (checks := proportional_odds(design)):
+                outcomes["proportional odds"].append(any(check.departs for check in checks.values()))
         elif fit:
             for name, holds in covered(scenario, fit, predictors, model):
                 outcomes[name].append(holds)
@@ -195,10 +222,10 @@ def simulate(scenario: Scenario, runs: int, model: str, kind: str) -> dict[str, 
     return {name: fitted * float(np.mean(each)) for name, each in outcomes.items()}
 
 
-def cells(runs: int, scenarios: Iterable[str] = SCENARIOS) -> Iterator[tuple[str, str, float]]:
+def cells(runs: int, scenarios: Iterable[str] = SCENARIOS, family: str = "binary") -> Iterator[tuple[str, str, float]]:
     """Each cell's name, its kind, "size" or "coverage", and its rate from 0 to 1."""
     for name in scenarios:
-        scenario = SCENARIOS[name]
+        scenario = replace(SCENARIOS[name], family=family)
         for model in ("glmm",) if scenario.random_items else ("gee", "glmm"):
             for kind, number in (("size", runs), ("coverage", runs // 2)):
                 with threadpool_limits(1):
@@ -212,10 +239,11 @@ def main() -> None:
     )
     parser.add_argument("scenarios", nargs="*", default=list(SCENARIOS), metavar="SCENARIO")
     parser.add_argument("--runs", type=int, default=1000)
+    parser.add_argument("--family", choices=list(FAMILIES), default="binary")
     arguments = parser.parse_args()
     for scenario in arguments.scenarios:
         lines = defaultdict(list)
-        for name, kind, rate in cells(arguments.runs, [scenario]):
+        for name, kind, rate in cells(arguments.runs, [scenario], arguments.family):
             holds = 0.02 <= rate <= 0.07 if kind == "size" else rate >= 0.9
             row, what = name.split(": ")
             lines[f"{row}, {kind}"].append(f"{what} {100 * rate:.1f}{'' if holds else ' (!)'}")

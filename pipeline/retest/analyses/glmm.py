@@ -1,4 +1,4 @@
-"""Logistic mixed model: how one person's chance of giving an answer depends on the predictors."""
+"""Mixed model: how one person's answers depend on the predictors."""
 
 import math
 from collections.abc import Collection, Iterator
@@ -7,7 +7,15 @@ from pydantic import field_validator
 
 from retest.analyses.bibliography import method
 from retest.analyses.models.options import ModelOptions
-from retest.analyses.models.section import SANDWICH, Headline, Particulars, model_section, regression_phrase
+from retest.analyses.models.outcome import participants
+from retest.analyses.models.section import (
+    Headline,
+    Particulars,
+    family_methods,
+    model_section,
+    regression_phrase,
+    sandwich_method,
+)
 from retest.analyses.models.setting import Setting, set_up
 from retest.analyses.rows import join_notes
 from retest.data.panel import Panel
@@ -16,6 +24,7 @@ from retest.errors import NotApplicableError, Problem
 from retest.results.formatting import APA, PLAIN, Style, number, percent
 from retest.results.report import Concern, Method, Note, Section
 from retest.results.tables import Row
+from retest.results.words import worded, words
 from retest.stats.models import ConvergenceError, GlmmFit, fit_glmm
 from retest.stats.models.glmm import RANDOM_EFFECTS, Tests, default_random
 from retest.stats.models.quadrature import UnboundedSdError
@@ -49,12 +58,25 @@ class GlmmOptions(ModelOptions):
 OPTIONS = GlmmOptions
 
 _UNBOUNDED = (
-    "People repeat their answers{} so exactly, apart from what the predictors explain, that the GLMM's SD "
+    "$People repeat their answers{} so exactly, apart from what the predictors explain, that the GLMM's SD "
     "and odds ratios have no finite estimate. Use gee for odds ratios."
 )
-_SD_QUANTITIES = {"subject": "subject_sd", "subject:item": "subject_item_sd", "item": "item_sd"}
-_UNITS = {"subject": "people", "subject:item": "one person's items", "item": "items"}
-_INTERCEPTS = {"subject": "participants", "subject:item": "items within participants", "item": "items"}
+_NO_RESIDUAL = (
+    "The values repeat exactly{}, apart from what the predictors explain, so the GLMM has no residual to "
+    "go by. Use gee for differences between groups."
+)
+_ASKED = {
+    "binary": "more likely to answer {}",
+    "ordinal": "have higher answers",
+    "continuous": "have higher values",
+}
+_SD_QUANTITIES = {
+    "subject": "subject_sd",
+    "subject:item": "subject_item_sd",
+    "item": "item_sd",
+    "residual": "residual_sd",
+}
+_UNITS = {"subject": "$people", "subject:item": "one $person's items", "item": "items"}
 _UNSETTLED = "The GLMM did not converge, so it gives no estimates. Use fewer predictors, or use gee."
 # With fewer people than this for each coefficient between people, likelihood ratios reject too often.
 _ENOUGH_PEOPLE = 10
@@ -69,12 +91,12 @@ def run(panel: Panel, options: GlmmOptions) -> Section:
     answered = setting.model.tallies["complete"]
     if answered.answers == answered.people > 0:
         raise NotApplicableError(
-            "Each person has one answer, so differences between people cannot be told from chance. "
-            "Use gee, which is then ordinary logistic regression."
+            worded("Each $person has one answer, so differences between $people cannot be told from chance. ")
+            + f"Use gee, which is then ordinary {setting.outcome.kind} regression."
         )
     if answered.people == 1:
         raise NotApplicableError(
-            "Only one person answered, so differences between people cannot be measured."
+            worded("Only one $person answered, so differences between $people cannot be measured.")
         )
     if crossed and len(setting.measure.items) < 2:
         raise NotApplicableError(
@@ -82,28 +104,37 @@ def run(panel: Panel, options: GlmmOptions) -> Section:
         )
     if nested and setting.model.design.people and "subject:item" not in default_random(setting.model):
         raise NotApplicableError(
-            "subject:item needs several items that are answered on several occasions. Use random: [subject]."
+            worded(
+                "subject:item needs several items that are answered $on several $occasions. Use random: "
+                "[subject]."
+            )
         )
     fit, remedy = None, ""
     try:
         fit = fit_glmm(setting.model, random=random, tests=options.tests)
     except UnboundedSdError:
-        remedy = _UNBOUNDED.format(" to an item" if nested else "")
+        remedy = (
+            _NO_RESIDUAL.format(" for an item" * nested)
+            if setting.outcome.linear
+            else worded(_UNBOUNDED).format(" to an item" * nested)
+        )
     except ConvergenceError:
         remedy = _UNSETTLED
     also = " and each item" if crossed else ", and each of their items," if nested else ""
     particulars = Particulars(
         title="GLMM",
-        kind="person-specific",
+        kind=worded("$person-specific"),
         question=(
-            f"What makes a given person more likely to answer {setting.event}, and how much do people differ?"
+            f"What makes a given {words().person} "
+            f"{_ASKED[setting.measure.level].format(setting.outcome.event)}, and how much do "
+            f"{words().people} differ?"
         ),
         rationale=(
-            "One person's answers go together. A generalized linear mixed model (GLMM) allows for that by "
-            f"giving each person{also} a tendency of their own, and measures "
-            "its spread."
+            f"One {words().person}'s answers go together. A generalized linear mixed model (GLMM) allows "
+            f"for that by giving each {words().person}{also} a tendency of their own, and measures its "
+            "spread."
         ),
-        quantities=list(_quantities(fit, random)),
+        quantities=list(_quantities(setting, fit, random)),
         methods=list(_methods(setting, fit, options)) if fit else [],
         remedy=remedy,
         notes=list(_notes(setting, fit, options)) if fit else [],
@@ -114,42 +145,71 @@ def run(panel: Panel, options: GlmmOptions) -> Section:
     return model_section(setting, fit, particulars)
 
 
-def _sd_row(quantity: str, sd: Estimate) -> Row:
+def _sd_row(quantity: str, sd: Estimate, method: str) -> Row:
     note = join_notes(
         None if sd.estimate else "The estimate is exactly 0: they differ no more than chance explains.",
         "The data do not fix one of its limits." if math.isnan(sd.ci_low + sd.ci_high) else None,
     )
-    return sd.cells() | {"quantity": quantity, "method": "profile likelihood", "note": note}
+    return sd.cells() | {"quantity": quantity, "method": method, "note": note}
 
 
-def _quantities(fit: GlmmFit | None, random: Collection[str]) -> Iterator[Row]:
+def _quantities(setting: Setting, fit: GlmmFit | None, random: Collection[str]) -> Iterator[Row]:
+    linear = setting.outcome.linear
     if fit is None:
-        sds = (quantity for name, quantity in _SD_QUANTITIES.items() if name in random)
+        sds = (
+            _SD_QUANTITIES[name]
+            for name in _SD_QUANTITIES
+            if name in random or (linear and name == "residual")
+        )
         names = ("log_likelihood", *sds, "latent_icc", *["latent_retest"] * ("subject:item" in random))
         yield from ({"quantity": name, "note": "There is no fit."} for name in names)
         return
-    method = "Laplace" if "item" in random else "adaptive quadrature"
+    method = "REML" if linear else "Laplace" if "item" in random else "adaptive quadrature"
+    limits = "REML" if linear else "profile likelihood"
     yield {"quantity": "log_likelihood", "estimate": fit.log_likelihood, "method": method}
-    yield from (_sd_row(_SD_QUANTITIES[name], sd) for name, sd in fit.sds.items())
-    if "item" not in random:
+    yield from (_sd_row(_SD_QUANTITIES[name], sd, limits) for name, sd in fit.sds.items())
+    if not (linear or "item" in random):
         yield {"quantity": "nodes", "estimate": fit.nodes}
-    yield _sd_row("latent_icc", fit.latent_icc)
+    yield _sd_row("latent_icc", fit.latent_icc, "Wald" if linear else limits)
     if retest := fit.latent_retest:
         yield retest.cells() | {"quantity": "latent_retest", "method": "Wald"}
 
 
+def _latent(setting: Setting) -> str:
+    return "adjusted" if setting.outcome.linear else "latent"
+
+
+def _repeats(setting: Setting) -> str:
+    return "raters and occasions" if setting.measure.crossed else words().occasions
+
+
+def _reliability(setting: Setting) -> str:
+    return "inter-rater" if words().rated and not setting.measure.crossed else "retest"
+
+
 def _icc_meaning(setting: Setting) -> str:
-    if len(setting.measure.items) == 1:
-        return "how closely a person's answer repeats"
-    return "how far a person's answers to different items go together, which is not retest reliability"
+    if len(setting.measure.items) > 1:
+        text = (
+            "how far $a_person's answers to different items go together, which is not "
+            f"{_reliability(setting)} reliability"
+        )
+    else:
+        text = f"how closely $a_person's {'value' if setting.outcome.linear else 'answer'} repeats"
+        text += f" across {_repeats(setting)}" * words().rated
+        text += ", apart from what the predictors explain" * (setting.outcome.linear and bool(setting.terms))
+    return worded(text)
 
 
 def _headline(setting: Setting, nested: bool) -> Headline:
     if nested:
-        return Headline(
-            "latent_retest", "latent retest reliability", "how closely an answer to an item repeats"
-        )
-    return Headline("latent_icc", "latent ICC", _icc_meaning(setting))
+        name = f"{_latent(setting)} {_reliability(setting)} reliability"
+        return Headline("latent_retest", name, "how closely an answer to an item repeats")
+    return Headline("latent_icc", f"{_latent(setting)} ICC", _icc_meaning(setting))
+
+
+def _intercepts(name: str) -> str:
+    people = participants()[1]
+    return {"subject": people, "subject:item": f"items within {people}", "item": "items"}[name]
 
 
 def _shown(value: Estimate, style: Style, *, share: bool = False) -> str:
@@ -157,50 +217,86 @@ def _shown(value: Estimate, style: Style, *, share: bool = False) -> str:
 
 
 def _remark(setting: Setting, fit: GlmmFit) -> str:
-    sds = ", and ".join(f"between {_UNITS[name]} is {_shown(sd, PLAIN)}" for name, sd in fit.sds.items())
+    linear, latent = setting.outcome.linear, _latent(setting)
+    sds = ", and ".join(
+        f"between {_UNITS[name]} is {_shown(sd, PLAIN)}" for name, sd in fit.sds.items() if name in _UNITS
+    )
     text = (
-        f"In log odds, the SD {sds}. The people's share of the unexplained variation is "
-        f"{percent(fit.latent_icc.estimate)}. This latent ICC says {_icc_meaning(setting)}."
+        f"The SD {sds}. The residual SD is {_shown(fit.sds['residual'], PLAIN)}."
+        if linear
+        else f"In log odds, the SD {sds}."
+    )
+    whose = "$people'" + "s" * (not words().people.endswith("s"))
+    text += (
+        f" The {whose} share of the unexplained variation is {percent(fit.latent_icc.estimate)}. This "
+        f"{latent} ICC says {_icc_meaning(setting)}."
     )
     if retest := fit.latent_retest:
         text += (
-            f" The latent retest reliability is {_shown(retest, PLAIN, share=True)}: the correlation between "
-            "occasions of the tendency behind a person's answer to one item. It is usually higher than "
-            "kappa, which compares the answers themselves."
+            f" The {latent} {_reliability(setting)} reliability is {_shown(retest, PLAIN, share=True)}: the "
+            f"correlation between {_repeats(setting)} of "
         )
-    return text
+        text += (
+            "$a_person's answer to one item, apart from what the predictors explain."
+            if linear
+            else "the tendency behind $a_person's answer to one item. It is usually higher than kappa, which "
+            "compares the answers themselves."
+        )
+    return worded(text)
 
 
 def _results(setting: Setting, fit: GlmmFit) -> str:
+    linear, latent = setting.outcome.linear, _latent(setting)
     sds = "; ".join(
-        f"{_shown(sd, APA)}, {APA.p(sd.p_value)}, for {_INTERCEPTS[name]}" for name, sd in fit.sds.items()
+        f"{_shown(sd, APA)}, {'' if linear else f'{APA.p(sd.p_value)}, '}for {_intercepts(name)}"
+        for name, sd in fit.sds.items()
+        if name in _UNITS
     )
-    between = "occasions" if len(setting.measure.items) == 1 else "a participant's answers to different items"
-    text = (
-        f"The SD of the random intercept was {sds}. The latent intraclass correlation, between {between}, "
-        f"was {_shown(fit.latent_icc, APA, share=True)}."
+    whose = "a participant" if participants()[0] == "participant" else words().a_person
+    between = (
+        _repeats(setting) if len(setting.measure.items) == 1 else f"{whose}'s answers to different items"
+    )
+    text = f"The SD of the random intercept was {sds}."
+    if linear:
+        text += f" The residual SD was {_shown(fit.sds['residual'], APA)}."
+    text += (
+        f" The {latent} intraclass correlation, between {between}, was "
+        f"{_shown(fit.latent_icc, APA, share=True)}."
     )
     if retest := fit.latent_retest:
-        text += f" The latent test-retest correlation of an item was {_shown(retest, APA, share=True)}."
+        kind = _reliability(setting).replace("retest", "test-retest")
+        text += f" The {latent} {kind} correlation of an item was {_shown(retest, APA, share=True)}."
     return text
 
 
 def _methods(setting: Setting, fit: GlmmFit, options: GlmmOptions) -> Iterator[Method]:
-    model = f"{regression_phrase(setting)} in a logistic mixed model with"
-    intercepts = f"random intercepts for {' and for '.join(_INTERCEPTS[name] for name in fit.sds)}"
-    if "item" in fit.sds:
-        yield method(f"{model} crossed {intercepts}, fitted by Laplace's approximation.")
+    model = (
+        f"{regression_phrase(setting)} in a {setting.outcome.kind} mixed model "
+        f"with{' crossed' * ('item' in fit.sds)}"
+    )
+    model += (
+        f" random intercepts for {' and for '.join(_intercepts(name) for name in fit.sds if name in _UNITS)}"
+    )
+    if setting.outcome.linear:
+        yield method(
+            f"{model}, fitted by restricted maximum likelihood (Patterson & Thompson, 1971).", "patterson1971"
+        )
+    elif "item" in fit.sds:
+        yield method(f"{model}, fitted by Laplace's approximation.")
     else:
         yield method(
-            f"{model} {intercepts}, fitted by maximum likelihood with {'nested ' * (len(fit.sds) > 1)}"
+            f"{model}, fitted by maximum likelihood with {'nested ' * (len(fit.sds) > 1)}"
             "adaptive Gauss-Hermite quadrature (Liu & Pierce, 1994).",
             "liu1994",
         )
-    yield SANDWICH
+    yield from family_methods(setting)
+    yield sandwich_method()
     if "item" in fit.sds:
         yield method("The variance due to the sampling of items was added to the sandwich's.")
     if any(test.method == "likelihood_ratio" for test in fit.tests.values()):
         yield method("Terms were instead tested by likelihood ratio.")
+    if setting.outcome.linear:
+        return
     yield method(
         "Each random-intercept SD has a profile-likelihood interval and a likelihood-ratio test corrected "
         "for the boundary (Self & Liang, 1987).",
@@ -212,14 +308,18 @@ def _notes(setting: Setting, fit: GlmmFit, options: GlmmOptions) -> Iterator[Not
     for name, sd in fit.sds.items():
         if not sd.estimate:
             text = (
-                f"The SD between {_UNITS[name]} is estimated as exactly 0: they differ no more than chance "
-                "explains."
+                f"The SD between {worded(_UNITS[name])} is estimated as exactly 0: they differ no more than "
+                "chance explains."
             )
             yield Note("zero_variance", text)
-    if "item" in fit.sds and fit.model.design.responses < _ENOUGH_ANSWERS * fit.model.design.people:
+    if (
+        "item" in fit.sds
+        and not setting.outcome.linear
+        and fit.model.design.responses < _ENOUGH_ANSWERS * fit.model.design.people
+    ):
         text = (
-            "With so few answers from each person, the approximation that random items need can misjudge "
-            "the SDs and odds ratios. Take out random, and make item a predictor."
+            f"With so few answers from each {words().person}, the approximation that random items need can "
+            "misjudge the SDs and odds ratios. Take out random, and make item a predictor."
         )
         yield Note("laplace", text, Concern.MISLEADING)
     coding = fit.model.coding
@@ -230,7 +330,7 @@ def _notes(setting: Setting, fit: GlmmFit, options: GlmmOptions) -> Iterator[Not
         and between
     ):
         text = (
-            "With so few people, likelihood-ratio tests of predictors between people give p-values that "
-            "are too small. The default, tests: wald, is corrected for that."
+            f"With so few {words().people}, likelihood-ratio tests of predictors between {words().people} "
+            "give p-values that are too small. The default, tests: wald, is corrected for that."
         )
         yield Note("small_sample", text, Concern.MISLEADING)

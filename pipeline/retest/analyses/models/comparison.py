@@ -1,4 +1,4 @@
-"""Population-averaged and person-specific odds ratios side by side, where a study fits both models."""
+"""Population-averaged and person-specific effects side by side, where a study fits both models."""
 
 import math
 from collections.abc import Iterator, Mapping
@@ -11,17 +11,25 @@ from retest.results.columns import NOTE, limits
 from retest.results.formatting import number, ratio
 from retest.results.report import Prose, Section
 from retest.results.tables import Column, Kind, Row, Table
+from retest.results.words import USUAL, worded, words
 from retest.stats.models.coding import hierarchy
 
-_VALUES = (
-    Column("population", "Population-averaged (GEE)", Kind.RATIO),
-    *limits(Kind.RATIO, "population"),
-    Column("person", "Person-specific (GLMM)", Kind.RATIO),
-    *limits(Kind.RATIO, "person"),
-    NOTE,
-)
-_TITLE = "Population-averaged and person-specific odds ratios"
 _MOST_ROWS_SHOWN = 16
+_ALIKE = (
+    "In a linear model, a difference between groups as a whole is also the difference for $a_person, so the "
+    "two models estimate the same effects. They part only in how they weigh the values. Quote the GLMM if "
+    "values are missing, since it stays right when those $who drop out had higher or lower values before."
+)
+
+
+def _values(kind: Kind) -> tuple[Column, ...]:
+    return (
+        Column("population", "Population-averaged (GEE)", kind),
+        *limits(kind, "population"),
+        Column("person", "$Person-specific (GLMM)", kind),
+        *limits(kind, "person"),
+        NOTE,
+    )
 
 
 def compare_models(sections: dict[str, Section], analyses: Mapping[str, Options]) -> dict[str, Section]:
@@ -44,20 +52,30 @@ def _model(options: ModelOptions) -> tuple[object, ...]:
     """What two analyses must share. Both must allow for the items, as fixed or as random, or neither."""
     random = {("item",)} if "item" in (getattr(options, "random", None) or ()) else set()
     terms = frozenset(map(frozenset, {*hierarchy(options.terms), *random}))
-    return options.measure, frozenset(options.occasions or ()), options.by, repr(options.where), terms
+    return (
+        options.measure,
+        frozenset(options.occasions or ()),
+        frozenset(options.raters or ()),
+        options.by,
+        repr(options.where),
+        terms,
+    )
 
 
 def _with_comparison(person: Section, population: Section) -> Section:
-    ratios = person.table("odds_ratios")
-    groups, comparison = ratios.keys[:-2], ratios.values[0]
-    rows = list(_rows(ratios, population.table("odds_ratios")))
-    if not any(row["population"] and row["person"] for row in rows):
+    names = {table.name for table in person.tables}
+    linear = "effects" in names
+    effects, others = (each.table("effects" if linear else "odds_ratios") for each in (person, population))
+    groups, comparison, values = effects.keys[:-2], effects.values[0], _values(effects.values[2].kind)
+    rows = list(_rows(effects, others))
+    if not any(None not in (row["population"], row["person"]) for row in rows):
         return person
-    stored = Table("comparison", _TITLE, ratios.keys, (comparison, *_VALUES)).fill(rows)
-    shown = replace(stored, keys=(*groups, comparison), values=_VALUES)
-    # The GEE's section has told which predictors matter, so all but the opening on the SD is folded away.
-    own = len(person.body) if groups else 1
-    body = [*person.body[:own], Prose(_why(stored, person.table("fit")))]
+    title = f"Population-averaged and $person-specific {effects.title.lower()}"
+    stored = Table("comparison", title, effects.keys, (comparison, *values)).fill(rows)
+    shown = replace(stored, keys=(*groups, comparison), values=stored.values[1:])
+    # The GEE's section has told which predictors matter, so only the opening prose stays unfolded.
+    own = len(person.body) if groups else 2 if linear or "shares" in names else 1
+    body = [*person.body[:own], Prose(worded(_ALIKE if linear else _why(stored, person.table("fit"))))]
     return replace(
         person,
         tables=[*person.tables, stored],
@@ -84,13 +102,16 @@ def _rows(person: Table, population: Table) -> Iterator[Row]:
 def _why(comparison: Table, fit: Table) -> str:
     text = (
         "The two models answer different questions. The GEE compares groups as a whole. The GLMM compares "
-        "answers at the same personal tendency to give them"
+        f"answers at the same {'personal' if words().people == USUAL.people else 'underlying'} tendency to "
+        "give them"
     )
     sds = [row["estimate"] or 0 for row in fit.rows if row["quantity"] in ("subject_sd", "subject_item_sd")]
     if not any(sds):
-        return f"{text}. People do not differ in that tendency here, so the odds ratios nearly agree."
-    text += ", and the more people differ in it, the further its odds ratios lie from 1"
-    rows = [row for row in comparison.rows if quotable(*(row[column.name] for column in _VALUES[:-1]))]
+        return f"{text}. $People do not differ in that tendency here, so the odds ratios nearly agree."
+    text += ", and the more $people differ in it, the further its odds ratios lie from 1"
+    rows = [
+        row for row in comparison.rows if quotable(*(row[column.name] for column in comparison.values[1:-1]))
+    ]
     if len(fit.where(quantity="subject_sd").rows) == 1 and rows:
         row = max(rows, key=lambda row: max(row["person_low"], 1 / row["person_high"]))
         text += (
@@ -98,4 +119,4 @@ def _why(comparison: Table, fit: Table) -> str:
             f"{ratio(row['population'])} becomes {ratio(row['person'])} "
             f"({row['comparison']})"
         )
-    return f"{text}. Quote the GEE for statements about groups, and the GLMM for statements about a person."
+    return f"{text}. Quote the GEE for statements about groups, and the GLMM for statements about $a_person."

@@ -1,7 +1,7 @@
 """A model's results in sentences, from its stored tables."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 
 from retest.analyses.models.setting import Setting, term_name
 from retest.results.formatting import (
@@ -11,16 +11,18 @@ from retest.results.formatting import (
     counted,
     listing,
     percent,
-    points,
     ratio,
     sentence_case,
+    signed,
 )
 from retest.results.report import Conclusion, Finding
 from retest.results.tables import Row, Table
+from retest.results.words import USUAL, words
 from retest.stats.arrays import ALPHA
 from retest.stats.models.coding import Term
 
 _MOST_TERMS_TOLD = 4
+_UNEVEN = "differently along the scale"
 # Beyond this an odds ratio says only that few answers went the other way.
 _LARGEST_RATIO_QUOTED = 1000
 
@@ -41,18 +43,20 @@ def test_text(row: Row, style: Style) -> str:
 @dataclass(frozen=True)
 class Narrator:
     """A predictor is told averaged over what it interacts with. A result that rests on fewer people than the
-    opening names gives its own n.
+    opening names gives its own n. `uneven` has the terms that fail the check of proportional odds, each with
+    the narrators of the cuts that tell it.
     """
 
     setting: Setting
     stored: Mapping[str, Table]
     model: str
+    uneven: Mapping[Term, Sequence["Narrator"]] = field(default_factory=dict)
 
     def finding(self, subject: str) -> Finding:
         clear, unclear = self._split()
         named = listing([f"{self.setting.term_label(term)}{self._gist(term)}" for term in clear], 5)
         rest = listing([f"{self.setting.term_label(t)}{_aside(self._n(t))}" for t in unclear], 6, "or")
-        chance = f"the chance of {self.setting.event}"
+        chance = "the answer" if self.uneven else self.setting.outcome.told
         if clear:
             text = f"{chance} varies with {named}" + (f", but not clearly with {rest}." if rest else ".")
         elif rest:
@@ -65,7 +69,10 @@ class Narrator:
         """That items differ is no news, so it is told only where nothing else was tested."""
         measure = self.setting.measure
         clear = [term for term in clear if term != ("item",)] if len(clear + unclear) > 1 else clear
-        chance, ways = f"the chance of {self.setting.event} on {measure.label}", list(map(self._way, clear))
+        outcome, ways = self.setting.outcome, list(map(self._way, clear))
+        chance = f"{outcome.told} {'of' if outcome.linear else 'on'} {measure.label}"
+        if measure.level == "ordinal":
+            chance = f"the answer to {measure.label}"
         if clear:
             named = [
                 self.setting.term_label(term) + _aside(way)
@@ -80,10 +87,12 @@ class Narrator:
         return Conclusion(f"no predictor of {measure.label} could be tested", (), measure.name)
 
     def _way(self, term: Term) -> tuple[str, str]:
-        """The direction of a term with one odds ratio: in words, and as a sign."""
+        """The direction of a term with one effect: in words, and as a sign."""
+        if term in self.uneven:
+            return _UNEVEN, "~"
         if len(term) > 1 or not (row := self._only_row(term)):
             return "", ""
-        sign = "+" if row["estimate"] > 1 else "-"
+        sign = "+" if row["estimate"] > self.setting.outcome.no_effect else "-"
         if row["level"] is None:
             return f"{'higher' if sign == '+' else 'lower'} with more", sign
         return "".join(f"higher for {label}" for label, _ in self._extremes(term)[1:]), sign
@@ -121,15 +130,25 @@ class Narrator:
 
     def _opening(self, style: Style) -> str:
         whole, used = (self.setting.model.tallies[stage] for stage in ("complete", "used"))
+        measure, event = self.setting.measure, self.setting.outcome.event
+        what = {
+            "binary": f"the chance of answering {event}",
+            "ordinal": "how high the answers lie",
+            "continuous": f"the mean of {measure.label}",
+        }[measure.level]
+        answer = "value" if self.setting.outcome.linear else "answer"
+        by = "by" if words().people == USUAL.people else "for"
         text = (
-            f"The {self.model} {'described' if style.apa else 'describes'} the chance of answering "
-            f"{self.setting.event}, from {counted(whole.answers, 'answer')} by {counted(whole.people)}."
+            f"The {self.model} {'described' if style.apa else 'describes'} {what}, from "
+            f"{counted(whole.answers, answer)} {by} {counted(whole.people)}."
         )
+        if measure.level == "ordinal" and self.setting.terms:
+            text += f" The chances given {'were' if style.apa else 'are'} those of answering {event}."
         if used.answers in (0, whole.answers):
             return text
         return (
             f"{text} Its estimates {'rested' if style.apa else 'rest'} on the "
-            f"{counted(used.answers, 'answer')} by {counted(used.people)} that the predictors left open."
+            f"{counted(used.answers, 'answer')} {by} {counted(used.people)} that the predictors left open."
         )
 
     def _n(self, term: Term) -> str:
@@ -148,7 +167,7 @@ class Narrator:
         A predictor with no mean effect is not called unclear if its effect clearly depends on another.
         """
         tested = {term: p for term in self.setting.terms if (p := self._test(term)["p_value"]) is not None}
-        significant = [term for term, p in tested.items() if p < ALPHA]
+        significant = [term for term, p in tested.items() if p < ALPHA or term in self.uneven]
         rest = [term for term in tested if not any(set(term) <= set(other) for other in significant)]
         return sorted(significant, key=lambda term: "item" in term), rest
 
@@ -158,6 +177,8 @@ class Narrator:
     def _levels(self, term: Term) -> list[tuple[str, Row]]:
         """The predictions for a factor's levels that several people have, with their labels."""
         rows = self.stored["predictions"].where(term=term_name(term)).rows
+        if not self.setting.levels[term[0]]:
+            return []
         return [
             (self.setting.level_label(term[0], self.setting.levels[term[0]].index(row["level"])), row)
             for row in rows
@@ -179,7 +200,8 @@ class Narrator:
         if self._extremes(term) or len(set(shares.values())) < 2:
             return ""
         low, high = (
-            f"{percent(end)} for {listing([label for label, share in shares.items() if share == end], 4)}"
+            f"{self.setting.outcome.show_mean(end)} for "
+            f"{listing([label for label, share in shares.items() if share == end], 4)}"
             for end in (min(shares.values()), max(shares.values()))
         )
         return f"from {low} to {high}"
@@ -190,10 +212,11 @@ class Narrator:
             f"{percent(row['observed'])} for {label} ({counted(row['n'])})"
             for term in unclear
             for label, row in self._levels(term)
-            if row["observed"] in (0, 1)
+            if row["observed"] is not None
+            and self.setting.levels[term[0]].index(row["level"]) in self.setting.unanimous(term[0])
         ]
         is_ = "was" if style.apa else "is"
-        text = f"The share of {self.setting.event} {is_} nonetheless {listing(levels, 4)}."
+        text = f"The share of {self.setting.outcome.event} {is_} nonetheless {listing(levels, 4)}."
         return [text] if levels else []
 
     def _only_contrast(self, term: Term) -> Row | None:
@@ -209,66 +232,111 @@ class Narrator:
         )
 
     def _gist(self, term: Term) -> str:
-        size = self._observed(term)
-        if contrast := self._only_contrast(term):
+        outcome, size = self.setting.outcome, self._observed(term)
+        if term in self.uneven:
+            size = _UNEVEN
+        elif contrast := self._only_contrast(term):
             (lower, _), (higher, _) = self._extremes(term)
-            interval = PLAIN.interval(contrast["ci_low"], contrast["ci_high"], points)
+            interval = PLAIN.interval(contrast["ci_low"], contrast["ci_high"], outcome.show_gap)
             size = (
-                f"{points(contrast['estimate'])} percentage points higher for {higher} than for {lower}, "
-                f"{interval}"
+                f"{outcome.show_gap(contrast['estimate'])}{outcome.unit} higher for {higher} than for "
+                f"{lower}, {interval}"
             )
-        elif len(term) == 1 and (row := self._only_ratio(term)) and row["level"] is None:
+        elif span := self._span(term):
+            size = span
+        elif len(term) == 1 and (row := self._only_effect(term)) and row["level"] is None:
             step = row["comparison"].removeprefix(f"{self.setting.term_label(term)},")
-            interval = PLAIN.interval(row["ci_low"], row["ci_high"], ratio)
-            size = f"odds ratio {ratio(row['estimate'])}{step}, {interval}"
+            interval = PLAIN.interval(row["ci_low"], row["ci_high"], outcome.show_effect)
+            amount = (
+                f"{signed(row['estimate'])}{outcome.unit}"
+                if outcome.linear
+                else f"odds ratio {ratio(row['estimate'])}"
+            )
+            size = f"{amount}{step}, {interval}"
         return _aside(_commas(self._averaged(term), size, self._n(term)))
 
+    def _span(self, term: Term) -> str:
+        """'from 30% at 41 to 45% at 58', for a continuous predictor of ordinal answers."""
+        rows = () if self._levels(term) else self.stored["predictions"].where(term=term_name(term)).rows
+        if len(rows) != 2 or term[0] in self.setting.factors or any(row["estimate"] is None for row in rows):
+            return ""
+        low, high = (f"{percent(row['estimate'])} at {row['level']}" for row in rows)
+        return f"from {low} to {high}"
+
     def _only_row(self, term: Term) -> Row | None:
-        """The odds ratio of a term that has just one, if its test is of that ratio."""
-        rows = [row for row in self.stored["odds_ratios"].where(term=term_name(term)).rows if row["ci_low"]]
+        """The effect of a term that has just one, if its test is of that effect."""
+        effects = self.stored[self.setting.outcome.effects].where(term=term_name(term))
+        rows = [row for row in effects.rows if row["ci_low"] is not None]
         test = self._test(term)
         return rows[0] if len(rows) == test["df"] == 1 and not test["method"].startswith("score") else None
 
-    def _only_ratio(self, term: Term) -> Row | None:
+    def _only_effect(self, term: Term) -> Row | None:
         row = self._only_row(term)
-        return row if row and quotable(row["estimate"], row["ci_low"], row["ci_high"]) else None
+        return (
+            row
+            if row
+            and (self.setting.outcome.linear or quotable(row["estimate"], row["ci_low"], row["ci_high"]))
+            else None
+        )
 
     def _effect(self, term: Term, style: Style) -> str:
+        if term in self.uneven:
+            return self._at_cuts(term, style)
         test = test_text(self._test(term), style) if style.apa else style.p(self._test(term)["p_value"])
         return f"{sentence_case(_commas(self._size(term, style), test, self._n(term)))}."
 
+    def _at_cuts(self, term: Term, style: Style) -> str:
+        check = self.stored["proportional_odds"].one(term=term_name(term))
+        test = test_text(check | {"score": None}, style) if style.apa else style.p(check["p_value"])
+        differs = "differed" if style.apa else "differs"
+        cuts = (f"For {cut.setting.outcome.event}, {cut._size(term, style)}." for cut in self.uneven[term])
+        return " ".join(
+            [f"The effect of {self.setting.term_label(term)} {differs} along the scale, {test}.", *cuts]
+        )
+
     def _size(self, term: Term, style: Style) -> str:
         label, is_ = self.setting.term_label(term), "was" if style.apa else "is"
-        odds, averaged = self._odds_ratio(term, style), self._averaged(term)
+        outcome, odds, averaged = self.setting.outcome, self._quoted(term, style), self._averaged(term)
         if len(term) > 1:
             first, *others = (self.setting.labels[name] for name in term)
             told = f"the effect of {first} {'depended' if style.apa else 'depends'} on {listing(others)}"
             return _commas(averaged, f"{told}: {odds}" if odds else told)
         by, ranges = _commas(f"by {label}", averaged), "ranged" if style.apa else "ranges"
         if observed := self._observed(term):
-            return f"{by}, the share of {self.setting.event} {ranges} {observed}"
+            return (
+                f"{by}, {'the observed mean' if outcome.linear else f'the share of {outcome.event}'} "
+                f"{ranges} {observed}"
+            )
+        if span := self._span(term):
+            told = f"{by}, the chance {'went' if style.apa else 'goes'} {span}"
+            return f"{told}; {odds}" if odds else told
         if not (extremes := self._extremes(term)):
-            return _commas(averaged, odds or f"the chance {self._direction(term)[style.apa]} with {label}")
-        low, high = (f"{percent(row['estimate'])} for {level}" for level, row in extremes)
+            return _commas(
+                averaged, odds or f"the {outcome.mean} {self._direction(term)[style.apa]} with {label}"
+            )
+        low, high = (f"{outcome.show_mean(row['estimate'])} for {level}" for level, row in extremes)
         if not (contrast := self._only_contrast(term)):
-            return f"{by}, the chance {ranges} from {low} to {high}"
+            return f"{by}, the {outcome.mean} {ranges} from {low} to {high}"
+        interval = style.interval(contrast["ci_low"], contrast["ci_high"], outcome.show_gap)
         told = (
-            f"{by}, the chance {is_} {high} and {low}, {points(contrast['estimate'])} percentage "
-            f"points apart ({style.interval(contrast['ci_low'], contrast['ci_high'], points)})"
+            f"{by}, the {outcome.mean} {is_} {high} and {low}, "
+            f"{outcome.show_gap(contrast['estimate'])}{outcome.unit} apart ({interval})"
         )
-        return f"{told}; {odds}" if style.apa and odds else told
+        return f"{told}; {odds}" if style.apa and odds and not outcome.linear else told
 
     def _direction(self, term: Term) -> tuple[str, str]:
         """The verb for a predictor whose odds ratio is not quoted, in the present and the past."""
         if not (row := self._only_row(term)) or row["level"] is not None:
             return "varies", "varied"
-        return ("rises", "rose") if row["estimate"] > 1 else ("falls", "fell")
+        return ("rises", "rose") if row["estimate"] > self.setting.outcome.no_effect else ("falls", "fell")
 
-    def _odds_ratio(self, term: Term, style: Style) -> str:
-        if not (row := self._only_ratio(term)):
+    def _quoted(self, term: Term, style: Style) -> str:
+        if not (row := self._only_effect(term)):
             return ""
-        name = "odds ratio" if len(term) == 1 else "ratio of odds ratios"
-        shown = style.estimate(row["estimate"], row["ci_low"], row["ci_high"], ratio)
+        outcome = self.setting.outcome
+        of_two = "difference of differences" if outcome.linear else "ratio of odds ratios"
+        name = outcome.effect if len(term) == 1 else of_two
+        shown = style.estimate(row["estimate"], row["ci_low"], row["ci_high"], outcome.show_effect)
         return f"the {name} ({row['comparison']}) {'was' if style.apa else 'is'} {shown}"
 
 

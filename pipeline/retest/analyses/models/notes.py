@@ -1,6 +1,6 @@
 """What the reader must know about the data behind a model."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 
 import numpy as np
 
@@ -9,6 +9,9 @@ from retest.analyses.models.setting import Setting
 from retest.results.formatting import counted, listing, sentence_case
 from retest.results.report import Concern, Note
 from retest.results.tables import Row, Table
+from retest.results.words import worded, words
+from retest.stats.models.coding import Term
+from retest.stats.models.family import Ordinal
 from retest.stats.models.model import Reason
 
 # Fewer people than this at a level give an interval too wide to say much.
@@ -24,6 +27,7 @@ def data_notes(setting: Setting, stored: Mapping[str, Table]) -> list[Note]:
         *_references(setting),
         *_missing(left_out),
         *_implied(setting),
+        *_unused_categories(setting),
     ]
 
 
@@ -42,7 +46,7 @@ def _separation(setting: Setting, left_out: Mapping[str, Row]) -> Iterator[Note]
         ]
         text = f"Every answer is the same for {listing(uniform)}, so no odds ratio is finite there."
         yield Note("separation", f"{text} The estimates leave out {_lost(row)}.{rest}", Concern.THIN_DATA)
-    if row := left_out.get("combination"):
+    if (row := left_out.get("combination")) and not setting.outcome.linear:
         text = "The predictors together tell some answers perfectly, so some odds ratios are not finite."
         yield Note("separation", f"{text} The estimates leave out {_lost(row)}.{rest}", Concern.THIN_DATA)
 
@@ -64,8 +68,8 @@ def _aliasing(setting: Setting, terms: Table) -> Iterator[Note]:
             "constant", f"No effect can be estimated for {names}, having one value among the answers used."
         )
     if len(setting.model.empty) and setting.model.design.people:
-        text = (
-            "Nobody has some combinations of levels in an interaction, so some coefficients are left empty."
+        text = worded(
+            "$Nobody has some combinations of levels in an interaction, so some coefficients are left empty."
         )
         yield Note("empty_cell", text, Concern.THIN_DATA)
 
@@ -78,14 +82,14 @@ def _thin_levels(setting: Setting) -> Iterator[Note]:
     }
     if alone := [setting.full_label(key) for key, people in held.items() if people == 1]:
         text = (
-            f"A level held by one person gets no interval or test: {listing(alone)}. Merge it with another "
-            "level."
+            f"A level held by one {words().person} gets no interval or test: {listing(alone)}. Merge it "
+            "with another level."
         )
         yield Note("one_person", text, Concern.THIN_DATA)
     if few := [setting.full_label(key) for key, people in held.items() if people > 1]:
         yield Note(
             "few_people",
-            f"Fewer than {_FEW_PEOPLE} people have {listing(few, 8, 'or')}, so little can be said of them.",
+            f"Fewer than {counted(_FEW_PEOPLE)} have {listing(few, 8, 'or')}, so little can be said of them.",
         )
 
 
@@ -116,3 +120,39 @@ def _implied(setting: Setting) -> Iterator[Note]:
         yield Note(
             "implied_terms", f"An interaction needs its parts, so the model also holds {listing(added)}."
         )
+
+
+def _unused_categories(setting: Setting) -> Iterator[Note]:
+    family = setting.model.family
+    if isinstance(family, Ordinal) and setting.model.design.people:
+        unused = [
+            f"“{name}”" for at, name in enumerate(setting.measure.categories) if at not in family.categories
+        ]
+        if unused:
+            text = (
+                f"No answer in the fit is {listing(unused, 8, 'or')}, so the model has the other categories "
+                "alone."
+            )
+            yield Note("empty_category", text)
+
+
+def odds_notes(setting: Setting, stored: Mapping[str, Table], uneven: Collection[Term]) -> Iterator[Note]:
+    if uneven:
+        text = (
+            f"Proportional odds fail for {listing([setting.term_label(term) for term in uneven])}, so quote "
+            "no single odds ratio there. Quote the shares and odds ratios in the table "
+            f"“{stored['cuts'].title}”."
+        )
+        yield Note("proportional_odds", text)
+    family = setting.model.family
+    if (
+        isinstance(family, Ordinal)
+        and len(family.above) > 1
+        and any(row["p_value"] is not None for row in stored["terms"].rows)
+        and all(row["p_value"] is None for row in stored["proportional_odds"].rows)
+    ):
+        text = (
+            "Proportional odds could not be checked, since too few answers lie on one side of the cuts. "
+            "Check the model's shares against the observed ones."
+        )
+        yield Note("odds_unchecked", text)

@@ -2,11 +2,12 @@
 
 from retest.analyses.models.setting import Setting
 from retest.results.formatting import listing
+from retest.results.words import worded
 from retest.stats.models.coding import Key, Term
 from retest.stats.models.model import Reason
 
 _EXPLANATIONS = {
-    Reason.UNUSED: "Nobody in the model has this level.",
+    Reason.UNUSED: "$Nobody in the model has this level.",
     Reason.SEPARATED: (
         "Every answer at this level is the same, so its odds are not finite. Quote its share."
     ),
@@ -17,20 +18,20 @@ _EXPLANATIONS = {
     Reason.CONSTANT: "The predictor has one value among the answers used. Take it out.",
     Reason.ALIASED: "It cannot be told apart from other predictors. Take one of them out.",
     Reason.EMPTY_CELL: (
-        "It needs a combination of levels that nobody has. Merge levels or take out the interaction."
+        "It needs a combination of levels that $nobody has. Merge levels or take out the interaction."
     ),
     Reason.ONE_PERSON: (
-        "It rests on one person, so it has no interval or test. Merge that level with another."
+        "It rests on one $person, so it has no interval or test. Merge that level with another."
     ),
     Reason.TOO_FEW_PEOPLE: (
-        "Too few people differ to give it an interval or a test. Use fewer predictors or levels."
+        "Too few $people differ to give it an interval or a test. Use fewer predictors or levels."
     ),
     Reason.NO_FIT: "The fit did not converge. Use fewer predictors or merge rare levels.",
 }
 
 
 def explain(reason: Reason | None) -> str | None:
-    return reason and _EXPLANATIONS[reason]
+    return reason and worded(_EXPLANATIONS[reason])
 
 
 def explain_key(setting: Setting, key: Key, reason: Reason | None) -> str | None:

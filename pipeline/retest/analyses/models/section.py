@@ -4,24 +4,23 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from retest.analyses.bibliography import method
-from retest.analyses.headlines import estimate_text, point
+from retest.analyses.headlines import estimate_text
 from retest.analyses.models import tables
+from retest.analyses.models.cuts import checked
+from retest.analyses.models.figures import model_figures
 from retest.analyses.models.findings import Narrator, test_text
-from retest.analyses.models.notes import data_notes
+from retest.analyses.models.notes import data_notes, odds_notes
+from retest.analyses.models.outcome import participants
 from retest.analyses.models.setting import Setting, term_name
 from retest.analyses.models.stored_tables import stored_tables
 from retest.results.columns import NOTE, P_VALUE, TERM
-from retest.results.figures import Figure, Intervals
-from retest.results.formatting import APA, PLAIN, counted, listing, sentence_case
+from retest.results.formatting import APA, PLAIN, count, counted, listing, sentence_case
 from retest.results.report import Block, Concern, Conclusion, Finding, Method, Note, Paper, Prose, Section
 from retest.results.tables import Column, Row, Table
+from retest.results.words import words
 from retest.stats.models.inference import Fit
+from retest.stats.models.proportional import TRIVIAL_MISFIT
 
-SANDWICH = method(
-    "Tests and intervals came from the bias-reduced sandwich estimator by participant, with t and F "
-    "references on degrees of freedom derived from the design, after Bell and McCaffrey (2002).",
-    "bell2002",
-)
 _TESTS = Table(
     "tests",
     "Which predictors matter",
@@ -42,9 +41,9 @@ class Headline:
 
 @dataclass(frozen=True)
 class Particulars:
-    """What is particular to one kind of model. `kind` is the sort of odds ratio that it gives.
+    """What is particular to one kind of model. `kind` is the sort of effect that it gives.
 
-    `remedy` is for a fit that does not converge. `remark` opens the section, and `results` ends the paper's.
+    `remedy` is for a fit that fails. `remark` joins the section's text, and `results` the paper's.
     """
 
     title: str
@@ -60,17 +59,37 @@ class Particulars:
     results: str = ""
 
 
+def sandwich_method() -> Method:
+    return method(
+        f"Tests and intervals came from the bias-reduced sandwich estimator by {participants()[0]}, with t "
+        "and F references on degrees of freedom derived from the design, after Bell and McCaffrey (2002).",
+        "bell2002",
+    )
+
+
+def family_methods(setting: Setting) -> Iterator[Method]:
+    if setting.measure.level == "ordinal":
+        yield method(
+            "The model took the odds to be proportional across the scale (McCullagh, 1980).", "mccullagh1980"
+        )
+
+
 def model_section(setting: Setting, fit: Fit | None, particulars: Particulars) -> Section:
-    stored = _labelled(setting, stored_tables(setting, fit, particulars.quantities))
+    stored = stored_tables(setting, fit, particulars.quantities)
+    stored, uneven = checked(setting, stored) if setting.measure.level == "ordinal" else (stored, {})
+    stored = _labelled(setting, stored)
     subject = f"{setting.measure.label}, {particulars.kind}"
     section = Section(
         title=f"{particulars.title} of {setting.measure.label}",
         question=particulars.question,
         rationale=particulars.rationale,
         tables=list(stored.values()),
-        notes=[*data_notes(setting, stored), *particulars.notes],
+        notes=[*data_notes(setting, stored), *odds_notes(setting, stored, uneven), *particulars.notes],
     )
-    narrator = Narrator(setting, stored, particulars.title)
+    at_cuts = {
+        term: [Narrator(cut.setting, cut.stored, "GEE") for cut in cuts] for term, cuts in uneven.items()
+    }
+    narrator = Narrator(setting, stored, particulars.title, at_cuts)
     # Each model must say how it was tested, also where another one has said the same.
     scope = f"{particulars.title}: {regression_phrase(setting)}"
     own = [*particulars.methods, *_score_method(setting, stored["terms"])]
@@ -90,14 +109,11 @@ def model_section(setting: Setting, fit: Fit | None, particulars: Particulars) -
             0, Method(f"{regression_phrase(setting)}, but the {particulars.title} had no finite solution.")
         )
 
-    figures = [
-        *_odds_figure(stored["odds_ratios"], particulars.kind, any(len(term) > 1 for term in setting.terms)),
-        *_item_figure(setting, stored["predictions"]),
-    ]
-    body: list[Block] = [
-        *(Prose(text) for text in (particulars.remark, narrator.paragraph()) if text),
-        *figures[:1],
-    ]
+    figures = model_figures(setting, stored, particulars.kind, uneven)
+    paragraphs = [particulars.remark, narrator.paragraph()]
+    if fit and setting.measure.level != "binary":
+        paragraphs.reverse()
+    body: list[Block] = [*(Prose(text) for text in paragraphs if text), *figures[:1]]
     if setting.terms:
         body.append(_TESTS.fill(_tests(setting, stored["terms"])))
     return replace(
@@ -112,10 +128,19 @@ def model_section(setting: Setting, fit: Fit | None, particulars: Particulars) -
 def regression_phrase(setting: Setting) -> str:
     """'Answers to mood at T1 were regressed on item and sex'."""
     labels = [setting.term_label(term) for term in setting.terms]
-    occasions = list(map(setting.measure.occasion_name, setting.measure.occasions))
-    when = f" at {listing(occasions, 30)}" if setting.options.occasions else ""
+    measure, options = setting.measure, setting.options
+    occasions = (
+        options.occasions
+        if measure.across == "rater"
+        else list(map(measure.occasion_name, measure.occasions))
+    )
+    when = f" at {listing(occasions or (), 30)}" if options.occasions else ""
+    when += f" from {listing(list(map(measure.occasion_name, options.raters)), 30)}" if options.raters else ""
     how = f"on {listing(labels, 30)}" if labels else "with no predictors"
-    return f"Answers to {setting.measure.label}{when} were regressed {how}"
+    return (
+        f"{'Values of' if setting.outcome.linear else 'Answers to'} {measure.label}{when} were regressed "
+        f"{how}"
+    )
 
 
 def _with_headline(finding: Finding, headline: Headline | None, fit: Table) -> Finding:
@@ -134,8 +159,15 @@ def _with_headline(finding: Finding, headline: Headline | None, fit: Table) -> F
 def _failure(setting: Setting, particulars: Particulars) -> str:
     tallies = setting.model.tallies
     if not tallies["complete"].people:
-        return "Nobody has both an answer and all the predictors, so there is nothing to model."
+        return (
+            f"{sentence_case(words().nobody)} has both an answer and all the predictors, so there is "
+            "nothing to model."
+        )
     if not tallies["used"].people:
+        if setting.outcome.linear:
+            return (
+                "There is no error to measure: the values are all the same, or the predictors tell each one."
+            )
         return "No odds ratio is finite: the answers are all the same, or the predictors tell each one."
     return particulars.remedy
 
@@ -156,39 +188,13 @@ def _tests(setting: Setting, terms: Table) -> Iterator[Row]:
         }
 
 
-def _odds_figure(ratios: Table, kind: str, interacts: bool) -> Iterator[Figure]:
-    if points := [point(row["comparison"], row) for row in ratios.rows if row["ci_low"] and row["ci_high"]]:
-        yield Figure(
-            "Odds ratios",
-            f"The {kind} odds ratios with their 95% intervals. An interval that crosses 1 leaves the "
-            "direction open." + " A predictor in an interaction is averaged over the other." * interacts,
-            Intervals(points, "Odds ratio", reference=1, reference_label="no effect", log=True),
-        )
-
-
-def _item_figure(setting: Setting, predictions: Table) -> Iterator[Figure]:
-    rows = [row for row in predictions.where(term="item").rows if row["estimate"] is not None]
-    if len(rows) > 1 and any(row["ci_low"] is not None for row in rows):
-        rows.sort(key=lambda row: -row["estimate"])
-        yield Figure(
-            "Predicted probability by item",
-            f"The chance of answering {setting.event} to each item, averaged over the people, with its 95% "
-            "interval.",
-            Intervals(
-                [point(setting.measure.numbered(row["level"]), row) for row in rows],
-                "Probability",
-                percent=True,
-            ),
-        )
-
-
 def _score_method(setting: Setting, terms: Table) -> Iterator[Method]:
     tested = zip(setting.terms, terms.rows, strict=True)
     if scored := [setting.term_label(term) for term, row in tested if row["method"] in ("score", "score_f")]:
         yield method(
             f"For {listing(scored, 30)}, p came from the score test of population-averaged estimating "
-            "equations at the fit without that term, with participants as clusters (Rotnitzky & Jewell, "
-            "1990).",
+            f"equations at the fit without that term, with {participants()[1]} as clusters (Rotnitzky & "
+            "Jewell, 1990).",
             "rotnitzky1990",
         )
 
@@ -198,6 +204,16 @@ def _shared_methods(setting: Setting, stored: Mapping[str, Table]) -> Iterator[M
         yield Method(
             "A predictor in an interaction was tested and described averaged over the other predictor."
         )
+    if "proportional_odds" in stored and any(
+        row["p_value"] is not None for row in stored["proportional_odds"].rows
+    ):
+        yield method(
+            "Proportional odds were checked for each term by comparing its coefficients across the cuts of "
+            f"the scale (Brant, 1990), in a score test with {participants()[1]} as clusters. A term that "
+            f"failed, and whose fitted shares were off by {count(100 * TRIVIAL_MISFIT)} percentage points "
+            "or more, was described by a logistic GEE at each cut.",
+            "brant1990",
+        )
     if 0 < setting.model.tallies["used"].answers < setting.model.tallies["complete"].answers:
         yield Method(
             "Answers that the predictors determined perfectly have no finite odds ratio, and were left out "
@@ -205,5 +221,6 @@ def _shared_methods(setting: Setting, stored: Mapping[str, Table]) -> Iterator[M
         )
     if any(row["ci_low"] is not None for row in stored["predictions"].rows):
         yield Method(
-            "Predicted probabilities were averaged over the sample, with intervals from the delta method."
+            f"Predicted {'means' if setting.outcome.linear else 'probabilities'} were averaged over the "
+            "sample, with intervals from the delta method."
         )

@@ -5,15 +5,19 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from retest.analyses.models.options import AXES, ModelOptions
+from retest.analyses.models.options import ModelOptions, facet
+from retest.analyses.models.outcome import Outcome, outcome_of
 from retest.data.panel import Measure, Panel
 from retest.errors import NotApplicableError
 from retest.results.formatting import count
-from retest.stats.models import ConvergenceError, Model, Predictor, logistic_model
+from retest.results.words import words
+from retest.stats.models import ConvergenceError, Model, Predictor
+from retest.stats.models.building import repeated_model
 from retest.stats.models.coding import CodedFactor, Key, Term
 from retest.stats.models.model import MOST_COEFFICIENTS, TooLargeError
 
 _MOST_LEVELS_COMPARED = 12
+_FAMILIES = {"binary": "binary", "ordinal": "ordinal", "continuous": "linear"}
 
 
 @dataclass(frozen=True)
@@ -23,6 +27,7 @@ class Setting:
     model: Model
     options: ModelOptions
     measure: Measure
+    outcome: Outcome
     people: int
     labels: Mapping[str, str]
     levels: Mapping[str, tuple[str, ...]]
@@ -45,9 +50,11 @@ class Setting:
         return [name for name in self.factors if len(self.levels[name]) <= _MOST_LEVELS_COMPARED]
 
     @property
-    def event(self) -> str:
-        """The answer that is modelled, as a sentence quotes it."""
-        return f"“{self.measure.categories[-1]}”"
+    def spans(self) -> dict[str, list[float]]:
+        """Two values of each continuous predictor, between which the shares of ordinal answers are told."""
+        model, ordinal = self.model, self.measure.level == "ordinal"
+        names = [name for name in model.coding.predictors if ordinal and name not in self.factors]
+        return {name: model.quartiles(name).tolist() for name in names if not model.missing(((name, None),))}
 
     def partners(self, term: Term) -> list[str]:
         """The labels of the predictors that share an interaction with the term."""
@@ -55,9 +62,9 @@ class Setting:
         return [self.labels[name] for name in dict.fromkeys(names)]
 
     def unanimous(self, name: str) -> list[int]:
-        """The levels of a predictor that several people have, all with the same answer."""
+        """The levels of a predictor that several people have, all at one end of the scale."""
         factor = self.factors.get(name)
-        return np.flatnonzero((factor.shares % 1 == 0) & (factor.people > 1)).tolist() if factor else []
+        return np.flatnonzero(factor.unanimous & (factor.people > 1)).tolist() if factor else []
 
     def term_label(self, term: Term) -> str:
         return " × ".join(self.labels[name] for name in term)
@@ -104,23 +111,31 @@ def set_up(panel: Panel, options: ModelOptions) -> Setting:
     measure = panel.measures[options.measure]
     if reason := options.needs.unmet(measure):
         raise NotApplicableError(reason)
-    measure = measure.on_occasions(options.occasions or measure.occasions)
-    levels = {name: options.levels(panel, name) for name in (*AXES, *options.names)}
+    measure = options.chosen(panel)
+    levels = {name: options.levels(panel, name) for name in ("item", *options.names)}
     references = {name: options.reference_of(panel, name) or 0 for name in options.names}
-    variables = {name: panel.variables[name] for name in options.names if name not in AXES}
+    variables = {name: panel.variables[name] for name in options.names if not options.is_axis(panel, name)}
     predictors = {
         name: Predictor(each.aligned(measure), None if each.level == "continuous" else len(each.categories))
         for name, each in variables.items()
     }
+    for name in {*options.names} - {"item", *variables}:
+        codes = np.array([levels[name].index(each) for each in facet(measure, name)], int)
+        predictors[name] = Predictor(codes[None, None], len(levels[name]))
     try:
-        model = logistic_model(
-            measure.values, options.terms, predictors, references=references, counts=panel.sample.counts
+        model = repeated_model(
+            _FAMILIES[measure.level],
+            measure.values,
+            options.terms,
+            predictors,
+            references=references,
+            counts=panel.sample.counts,
         )
     except TooLargeError as error:
         raise NotApplicableError(
             f"The predictors make more coefficients than can be fitted (at most {count(MOST_COEFFICIENTS)}, "
-            "and fewer for very many people). Merge levels, take out an interaction, or declare a quantity "
-            "as continuous."
+            f"and fewer for very many {words().people}). Merge levels, take out an interaction, or declare "
+            "a quantity as continuous."
         ) from error
     except ConvergenceError as error:
         raise NotApplicableError(
@@ -128,4 +143,13 @@ def set_up(panel: Panel, options: ModelOptions) -> Setting:
             "predictors, and check the continuous ones for stray values."
         ) from error
     labels = {name: variables[name].label if name in variables else name for name in levels}
-    return Setting(model, options, measure, panel.sample.people(), labels, levels, references)
+    return Setting(
+        model,
+        options,
+        measure,
+        outcome_of(measure, model.family),
+        panel.sample.people(),
+        labels,
+        levels,
+        references,
+    )

@@ -15,11 +15,14 @@ from retest.results.formatting import counted, listing, number
 from retest.results.tables import Row, Table
 from retest.stats.models import Prediction, predict, term_tests
 from retest.stats.models.coding import Covariate, Key, Term
-from retest.stats.models.inference import Fit, TermTest, reported_keys
+from retest.stats.models.family import Ordinal
+from retest.stats.models.inference import Fit, ModelEstimate, TermTest, reported_keys
 from retest.stats.models.model import Reason, Tally
 from retest.stats.multiplicity import adjust_p_values
 
 _MOST_LEVELS_LISTED = 12
+_NONE_AT = "No answer in the fit has this category, so it needs no threshold."
+_NONE_ABOVE = "No answer in the fit lies above this category, so it needs no threshold."
 
 
 def stored_tables(setting: Setting, fit: Fit | None, quantities: list[Row]) -> dict[str, Table]:
@@ -27,19 +30,28 @@ def stored_tables(setting: Setting, fit: Fit | None, quantities: list[Row]) -> d
     interacts = any(len(term) > 1 for term in setting.terms)
     effects = _coefficients(setting, fit, averaged=True) if interacts else coefficients
     tests = fit.tests if fit else term_tests(setting.model)
-    predictions = predict(fit, compare=setting.compared) if fit else {}
+    predictions = predict(fit, compare=setting.compared, at=setting.spans) if fit else {}
     used = setting.model.tallies["used"]
     sizes = [
         {"quantity": "subjects", "estimate": used.people},
         {"quantity": "responses", "estimate": used.answers},
     ]
+    rows = (
+        [*_thresholds(setting, fit), *coefficients.values()],
+        _effects(setting, effects),
+        _predictions(setting, predictions),
+        _contrasts(setting, predictions, tests),
+        [*sizes, *quantities],
+    )
+    answer = {"answer": setting.outcome.event}
+    first, *others = (
+        table.fill(row | answer for row in each)
+        for table, each in zip(tables.BY_LEVEL[setting.measure.level], rows, strict=True)
+    )
     filled = (
-        tables.COEFFICIENTS.fill(coefficients.values()),
+        first,
         tables.TERMS.fill(_terms(setting, tests)),
-        tables.ODDS_RATIOS.fill(_odds_ratios(setting, effects)),
-        tables.PREDICTIONS.fill(_predictions(setting, predictions)),
-        tables.CONTRASTS.fill(_contrasts(setting, predictions, tests)),
-        tables.FIT.fill([*sizes, *quantities]),
+        *others,
         tables.CODING.fill(_coding(setting)),
         tables.LEFT_OUT.fill(_left_out(setting)),
     )
@@ -75,19 +87,34 @@ def _coefficients(setting: Setting, fit: Fit | None, *, averaged: bool = False) 
             for key in reported_keys(model)
         }
     keys, estimates = fit.coefficients(averaged=averaged)
-    rows = {}
-    for key, row in zip(keys, as_rows(**estimates.cells()), strict=True):
-        rows[key] = {
-            **setting.keys(key),
-            **row,
-            **_ratio(row),
-            "label": _item_label(setting, key),
+    return {
+        key: setting.keys(key)
+        | row
+        | _ratio(row)
+        | {"label": _item_label(setting, key), "note": explain_key(setting, key, row["reasons"])}
+        for key, row in zip(keys, _tested(estimates), strict=True)
+    }
+
+
+def _tested(estimates: ModelEstimate) -> Iterator[Row]:
+    for row in as_rows(**estimates.cells()):
+        yield row | {
             "se_corrected": None if row["se_corrected"] == row["se"] else row["se_corrected"],
             "statistic": row["estimate"] / row["se"],
             "method": None if row["reasons"] else "z" if math.isinf(row["df"]) else "t",
-            "note": explain_key(setting, key, row["reasons"]),
+            "note": explain(row["reasons"]),
         }
-    return rows
+
+
+def _thresholds(setting: Setting, fit: Fit | None) -> Iterator[Row]:
+    family = setting.model.family
+    if not isinstance(family, Ordinal):
+        return
+    found = dict(zip(family.categories[:-1].tolist(), _tested(fit.thresholds()), strict=True)) if fit else {}
+    for at, category in enumerate(setting.measure.categories[:-1]):
+        unused = _NONE_ABOVE if at == family.categories[-1] else _NONE_AT
+        row = found.get(at, {"note": unused if fit else explain(_without_fit(setting))})
+        yield row | {"term": "threshold", "level": category}
 
 
 def _averaging(setting: Setting, term: Term) -> str | None:
@@ -111,23 +138,27 @@ def _extent(setting: Setting, term: Term, test: TermTest) -> str | None:
     )
 
 
-def _odds_ratios(setting: Setting, coefficients: Mapping[Key, Row]) -> Iterator[Row]:
+def _effects(setting: Setting, coefficients: Mapping[Key, Row]) -> Iterator[Row]:
     for key, row in coefficients.items():
         if not key or "item" in term_of(key) or setting.model.missing(key) is Reason.UNUSED:
             continue
         steps, comparisons = zip(*(_comparison(setting, *part) for part in key), strict=True)
-        ratios = {
-            name: _exp(math.prod(steps) * row.get(name, math.nan))
+        sizes = {
+            name: (float if setting.outcome.linear else _exp)(math.prod(steps) * row.get(name, math.nan))
             for name in ("estimate", "ci_low", "ci_high")
         }
         yield {
             **setting.keys(key),
-            **ratios,
+            **sizes,
             "comparison": " × ".join(comparisons),
             "n": setting.model.design.people,
             "p_value": row.get("p_value"),
             "note": row["note"] or _averaging(setting, term_of(key)),
         }
+
+
+def _amount(value: float) -> str:
+    return number(value).removesuffix(".00")
 
 
 def _comparison(setting: Setting, name: str, level: int | None) -> tuple[float, str]:
@@ -136,39 +167,53 @@ def _comparison(setting: Setting, name: str, level: int | None) -> tuple[float, 
     if isinstance(predictor, Covariate):
         whole = np.isinf(predictor.scale) or 0.1 < predictor.scale < 1
         step = 1.0 if whole else 10.0 ** round(math.log10(predictor.scale))
-        return step, f"{label}, per {number(step).removesuffix('.00')} more"
+        return step, f"{label}, per {_amount(step)} more"
     return 1.0, f"{label}: {setting.levels[name][level or 0]} vs {setting.levels[name][predictor.reference]}"
 
 
 def _predictions(setting: Setting, predictions: Mapping[str, Prediction]) -> Iterator[Row]:
     """A level with one outcome has that outcome as its estimate. The share of a few people is withheld."""
+    spans = setting.spans if predictions else {}
     for name in dict.fromkeys([*predictions, *setting.factors]):
         factor, prediction = setting.factors.get(name), predictions.get(name)
         people = prediction.people if prediction else setting.factors[name].people
-        cells = prediction.probabilities.cells() if prediction else {}
+        cells = prediction.means.cells() if prediction else {}
         for level, row in enumerate(as_rows(n=people, **cells)):
-            key, share = ((name, level),), factor.shares[level] if factor else None
+            key, share = ((name, level),), factor.means[level] if factor else None
             reason = (
-                prediction.logits.reasons[level]
+                prediction.means.reasons[level]
                 if prediction
                 else setting.model.missing(key) or _without_fit(setting)
             )
             share = share if row["n"] >= FEWEST_DESCRIBED else None
-            if row["n"]:
+            if name in spans:
+                value = (
+                    _amount(spans[name][level])
+                    if len({*map(_amount, spans[name])}) > 1
+                    else repr(spans[name][level])
+                )
+                yield row | {"term": name, "level": value, "note": explain(reason)}
+            elif row["n"]:
                 about = {"label": _item_label(setting, key), "observed": share, "note": explain(reason)}
-                yield setting.keys(key) | row | about | ({"estimate": share} if share in (0, 1) else {})
+                yield (
+                    setting.keys(key)
+                    | row
+                    | about
+                    | ({"estimate": share} if factor and factor.unanimous[level] else {})
+                )
 
 
 def _contrasts(
     setting: Setting, predictions: Mapping[str, Prediction], tests: Mapping[Term, TermTest]
 ) -> Iterator[Row]:
     for name, each in predictions.items():
-        p_values, test = each.log_odds.p_value, tests.get((name,))
+        p_values, test = each.effects.p_value, tests.get((name,))
         if test and test.df == len(each.pairs) == 1 and test.n == setting.model.design.people:
             # One question has one p-value, whichever test the term got.
             p_values = np.where(np.isnan(p_values), np.nan, test.p_value)
+        reach = math.inf if setting.outcome.linear else 1
         adjusted = adjust_p_values(p_values)
-        rows = as_rows(**each.differences.cells()), as_rows(**each.log_odds.cells())
+        rows = as_rows(**each.differences.cells()), as_rows(**each.effects.cells())
         for pair, difference, tested, p_value, p_adjusted in zip(
             each.pairs, *rows, p_values, adjusted, strict=True
         ):
@@ -180,8 +225,8 @@ def _contrasts(
                 **difference,
                 "n": setting.model.design.people,
                 "se": difference["se_corrected"],
-                "ci_low": max(difference["ci_low"], -1),
-                "ci_high": min(difference["ci_high"], 1),
+                "ci_low": max(difference["ci_low"], -reach),
+                "ci_high": min(difference["ci_high"], reach),
                 **_ratio(tested),
                 "df": tested["df"],
                 "p_value": p_value,

@@ -1,6 +1,9 @@
 """The stored tables of both models."""
 
+from dataclasses import replace
+
 from retest.results.columns import (
+    CATEGORY,
     DF,
     DF2,
     LEVEL,
@@ -18,9 +21,10 @@ from retest.results.columns import (
 from retest.results.tables import Column, Kind, Table
 
 _LABEL = Column("label", "Label")
-_PEOPLE = N.titled("People")
+_PEOPLE = N.titled("$People")
 _REFERENCE = Column(METHOD.name, "Reference", labels={"z": "normal"})
 _ODDS_RATIO = (Column("odds_ratio", "Odds ratio", Kind.RATIO), *limits(Kind.RATIO, "odds_ratio"))
+_ANSWER = Column("answer", "Answer")
 COMPARISON = Column("comparison", "Comparison")
 TEST = Column(
     METHOD.name,
@@ -90,7 +94,7 @@ PREDICTIONS = Table(
         Column("observed", "Observed", Kind.PERCENT),
         NOTE,
     ),
-    "The mean if everyone had this level and kept their other predictors, over the answers that the model "
+    "The mean if $everyone had this level and kept their other predictors, over the answers that the model "
     "covers.",
 )
 CONTRASTS = Table(
@@ -118,15 +122,16 @@ FIT = Table(
             "quantity",
             "Quantity",
             labels={
-                "subjects": "People",
+                "subjects": "$People",
                 "responses": "Answers",
                 "correlation": "Working correlation",
                 "qic": "QIC",
                 "qicu": "QICu",
                 "log_likelihood": "Log-likelihood",
-                "subject_sd": "SD between people",
-                "subject_item_sd": "SD between one person's items",
+                "subject_sd": "SD between $people",
+                "subject_item_sd": "SD between one $person's items",
                 "item_sd": "SD between items",
+                "residual_sd": "Residual SD",
                 "latent_icc": "Latent ICC",
                 "latent_retest": "Latent retest reliability",
                 "nodes": "Quadrature nodes",
@@ -157,6 +162,87 @@ LEFT_OUT = Table(
         ),
     ),
     (_PEOPLE, Column("answers", "Answers", Kind.COUNT)),
-    "A person counts as left out when none of their answers remains. Answers that a predictor tells "
+    "$A_person counts as left out when none of their answers remains. Answers that a predictor tells "
     "perfectly still count in the test of that predictor.",
 )
+PROPORTIONAL_ODDS = Table(
+    "proportional_odds",
+    "The check of proportional odds",
+    (TERM,),
+    (
+        _PEOPLE,
+        Column("f", "F", Kind.STATISTIC),
+        Column("df1", "df₁", Kind.DEGREES),
+        DF2,
+        P_VALUE,
+        P_ADJUSTED,
+        Column("misfit", "Misfit, percentage points", Kind.POINTS),
+        Column(
+            "proportional",
+            "One odds ratio",
+            labels={"holds": "no clear departure", "slight": "a slight departure", "fails": "does not fit"},
+        ),
+        NOTE,
+    ),
+    "Whether a predictor has one odds ratio at every cut of the scale, with Holm's adjustment. The misfit is "
+    "the widest gap between an observed and a fitted share, if any stands out from chance.",
+)
+CUTS = Table(
+    "cuts",
+    "Effects at each cut of the scale",
+    (TERM, _ANSWER, LEVEL),
+    (*estimate("Probability", Kind.PERCENT), COMPARISON, *_ODDS_RATIO, NOTE),
+    "For the predictors that fail the check of proportional odds, from a logistic GEE of each cut.",
+)
+SHARES = Table(
+    "shares",
+    "The answers at each level",
+    (TERM, LEVEL, CATEGORY),
+    (_PEOPLE, Column("observed", "Share of answers", Kind.PERCENT)),
+    "As they were given. Levels that few $people have are withheld.",
+    counts_answers=True,
+)
+
+_BINARY = (COEFFICIENTS, ODDS_RATIOS, PREDICTIONS, CONTRASTS, FIT)
+_ORDINAL = (
+    replace(
+        COEFFICIENTS,
+        caption=f"{COEFFICIENTS.caption} The log odds of an answer up to a category are its threshold less "
+        "the effects, so a positive effect means higher answers.",
+    ),
+    replace(ODDS_RATIOS, caption=f"{ODDS_RATIOS.caption} The odds are of a higher answer, at any cut."),
+    replace(PREDICTIONS, values=(_ANSWER, *PREDICTIONS.values)),
+    replace(CONTRASTS, values=(_ANSWER, *CONTRASTS.values)),
+    FIT,
+)
+_OF_SCORES = {
+    "latent_icc": "ICC",
+    "latent_retest": "Retest reliability",
+    "log_likelihood": "REML log-likelihood",
+}
+_LINEAR = (
+    replace(
+        COEFFICIENTS,
+        values=(_LABEL, *estimate(), *(each for each in COEFFICIENTS.values[4:] if each not in _ODDS_RATIO)),
+        caption=COEFFICIENTS.caption.replace("odds ratios", "differences"),
+    ),
+    replace(
+        ODDS_RATIOS,
+        name="effects",
+        title="Differences",
+        values=(COMPARISON, _PEOPLE, *estimate("Difference"), P_VALUE, NOTE),
+    ),
+    replace(
+        PREDICTIONS,
+        title="Predicted means",
+        values=(_LABEL, _PEOPLE, *estimate("Mean"), Column("observed", "Observed", Kind.NUMBER), NOTE),
+    ),
+    replace(
+        CONTRASTS,
+        values=(_PEOPLE, *estimate("Difference"), SE, DF, P_VALUE, P_ADJUSTED, NOTE),
+        caption="Second minus first, in predicted mean, with Holm's adjustment for each predictor.",
+    ),
+    replace(FIT, keys=(replace(FIT.keys[0], labels={**FIT.keys[0].labels, **_OF_SCORES}),)),
+)
+# For each level of measurement: the coefficients, effects, predictions, contrasts and fit.
+BY_LEVEL = {"binary": _BINARY, "ordinal": _ORDINAL, "continuous": _LINEAR}

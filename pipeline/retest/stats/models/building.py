@@ -1,6 +1,7 @@
 """From answers and predictors to a model, with the checks of what the caller gave."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -53,13 +54,21 @@ def repeated_model(
     # Page faults on each chunk's arrays would otherwise nearly double the time of a fit.
     np.empty(2**24, np.uint8)
     answered = people_last(np.isfinite(answers) if family == "linear" else answers >= 0) & (weights > 0)
-    outcomes = people_last(answers == 1) if family == "binary" else np.where(answered, people_last(answers), 0)
+    outcomes = (
+        people_last(answers == 1) if family == "binary" else np.where(answered, people_last(answers), 0)
+    )
     return built(Given(FAMILIES[family], outcomes, answered, weights, chosen, references or {}), full)
 
 
 logistic_model = partial(repeated_model, "binary")
 ordinal_model = partial(repeated_model, "ordinal")
 linear_model = partial(repeated_model, "linear")
+
+
+def dichotomised(model: Model, category: int) -> Model:
+    """The logistic model of whether an ordinal answer is this category or a higher one."""
+    given = replace(model.given, family=Family, outcomes=model.given.outcomes >= category)
+    return built(given, model.coding.terms)
 
 
 def _checked(

@@ -34,9 +34,9 @@ class Predictor:
 class CodedFactor:
     """A factor as the model uses it. `values` broadcasts to items × occasions × people.
 
-    `people` counts those with an answer at each level, and `means` are those of their answers, before
-    any is set aside. `unanimous` flags the levels where all of those lie at one end of the scale. `kept` flags the levels that stay in the fit, and `uniform` those set aside for
-    having one outcome.
+    `people` counts those with an answer at each level. `means` are those of their answers, before any is set
+    aside, and `unanimous` flags the levels where all lie at one end of the scale. `kept` flags the levels
+    that stay in the fit, and `uniform` those set aside for having one outcome.
     """
 
     values: Integers

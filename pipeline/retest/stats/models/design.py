@@ -243,11 +243,15 @@ class Design:
         from scipy import sparse
 
         people, items, occasions = np.nonzero(np.moveaxis(self.used, 2, 0))
-        parts = []
+        parts: list[Any] = []
         for block in self.blocks:
-            rows = sparse.csr_array(block.matrix.T)[people if block.on_people else items * self.used.shape[1] + occasions]
+            rows = sparse.csr_array(block.matrix.T)[
+                people if block.on_people else items * self.used.shape[1] + occasions
+            ]
             if block.multiplier is not None:
-                rows = rows * np.broadcast_to(block.multiplier, self.used.shape)[items, occasions, people, None]
+                rows = (
+                    rows * np.broadcast_to(block.multiplier, self.used.shape)[items, occasions, people, None]
+                )
             parts.append(rows)
         return sparse.hstack(parts, format="csr")
 

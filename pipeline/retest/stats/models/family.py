@@ -1,6 +1,6 @@
 """What differs between models of binary, ordinal and continuous answers."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, ClassVar, Literal, Self, cast
 
 import numpy as np
@@ -102,7 +102,9 @@ class Ordinal(Family):
     def ends(outcomes: Outcomes, used: Flags) -> Outcomes:
         highest = outcomes.max(initial=0, where=used)
         lowest = outcomes.min(initial=highest, where=used)
-        return np.asarray(((outcomes > lowest).astype(np.float32) + (outcomes == highest)) / (1 + (lowest < highest)))
+        return np.asarray(
+            ((outcomes > lowest).astype(np.float32) + (outcomes == highest)) / (1 + (lowest < highest))
+        )
 
     def described(self, outcomes: Outcomes) -> Outcomes:
         return np.asarray(outcomes > self.categories[self.cut])

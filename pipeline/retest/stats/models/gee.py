@@ -9,7 +9,12 @@ from numpy.typing import ArrayLike
 
 from retest.stats.arrays import Floats, Integers
 from retest.stats.models.coding import Term
-from retest.stats.models.correlation import Independence, Structure, UnsupportedCorrelationError, working_correlation
+from retest.stats.models.correlation import (
+    Independence,
+    Structure,
+    UnsupportedCorrelationError,
+    working_correlation,
+)
 from retest.stats.models.equations import Equations, evaluate, solve
 from retest.stats.models.inference import Fit, TermTest, normal_degrees, term_chi_square, wald
 from retest.stats.models.model import Model, Reason
@@ -52,7 +57,11 @@ def fit_gee(
         raise ValueError(f"correlation is {correlation!r}; it must be one of {get_args(Structure)}")
     if covariance not in get_args(Covariance):
         raise ValueError(f"covariance is {covariance!r}; it must be one of {get_args(Covariance)}")
-    if places.shape != design.plain.used.shape[1:2] or places.dtype.kind != "i" or (np.diff(places) <= 0).any():
+    if (
+        places.shape != design.plain.used.shape[1:2]
+        or places.dtype.kind != "i"
+        or (np.diff(places) <= 0).any()
+    ):
         raise ValueError("times must hold a rising whole number for each occasion")
     if model.family.name == "ordinal" and correlation not in (None, "independence"):
         raise UnsupportedCorrelationError("ordinal")

@@ -47,9 +47,7 @@ def default_random(model: Model) -> tuple[str, ...]:
     return RANDOM_EFFECTS[1 if nested else 0]
 
 
-def fit_glmm(
-    model: Model, *, random: Collection[str] | None = None, tests: Tests = "wald"
-) -> GlmmFit:
+def fit_glmm(model: Model, *, random: Collection[str] | None = None, tests: Tests = "wald") -> GlmmFit:
     """Random intercepts for `subject`, and perhaps for `subject:item` or `item`.
 
     A linear model is fitted by REML, and the others by maximum likelihood. Wald tests and intervals come
@@ -64,12 +62,22 @@ def fit_glmm(
         # The score test takes the items as fixed, which will not do for a property of random items.
         of_items = {name for name, each in model.coding.predictors.items() if len(each.values) > 1}
         always = [term for term in model.coding.terms if found.items and set(term) <= of_items]
-        own = hotelling_tests(model, found.point[:width], found.corrected[:width, :width], sandwich.term_degrees, always)
+        own = hotelling_tests(
+            model, found.point[:width], found.corrected[:width, :width], sandwich.term_degrees, always
+        )
     else:
         own = {term: _ratio_test(found, rows) for term, rows in hypotheses(model).items()}
     given_items = _given_items(model, found, found.items) if found.items else None
     about = (found.log_likelihood, found.nodes, found.sds, found.icc, found.retest, given_items)
-    return GlmmFit(model, found.point, found.covariance, found.corrected, sandwich.degrees, term_tests(model, own), *about)
+    return GlmmFit(
+        model,
+        found.point,
+        found.covariance,
+        found.corrected,
+        sandwich.degrees,
+        term_tests(model, own),
+        *about,
+    )
 
 
 def _checked(model: Model, random: Collection[str]) -> tuple[str, ...]:

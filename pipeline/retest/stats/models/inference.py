@@ -121,7 +121,9 @@ class Fit:
         contrasts[present] = (model.averaged if averaged else model.contrasts)([keys[row] for row in present])
         reasons = [absent or reason for absent, reason in zip(missing, model.reasons(contrasts), strict=True)]
         origin, unit = model.family.unit
-        values = unit * contrasts @ self.parameters[: model.design.width] + [origin * (not key) for key in keys]
+        values = unit * contrasts @ self.parameters[: model.design.width] + [
+            origin * (not key) for key in keys
+        ]
         return keys, self.estimates(values, unit * contrasts, reasons)
 
     def thresholds(self) -> ModelEstimate:
@@ -130,7 +132,9 @@ class Fit:
         contrasts = np.eye(model.design.width)[model.design.width - cuts - 1 :]
         contrasts[0] = 0
         contrasts -= model.contrasts([()])
-        return self.estimates(contrasts @ self.parameters[: model.design.width], contrasts, model.reasons(contrasts))
+        return self.estimates(
+            contrasts @ self.parameters[: model.design.width], contrasts, model.reasons(contrasts)
+        )
 
 
 def reported_keys(model: Model) -> list[Key]:

@@ -158,4 +158,6 @@ class Laplace:
     def _with_modes(self, part: _AtModes, v: Floats) -> Chunk:
         """The chunk with z and v as two more columns, whose coefficients are the SDs."""
         by_cell = np.repeat(v, self.design.plain.used.shape[1])
-        return part.chunk.with_blocks(Block(part.z[None], on_people=True), Block(by_cell[None], on_people=False))
+        return part.chunk.with_blocks(
+            Block(part.z[None], on_people=True), Block(by_cell[None], on_people=False)
+        )

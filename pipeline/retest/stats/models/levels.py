@@ -70,7 +70,13 @@ def code_predictors(
             kept = ~np.isnan(shares[name])
             reference = _reference(references.get(name, 0), people[name], kept)
             coded[name] = CodedFactor(
-                values[name], reference, people[name], observed[name], first[name] % 1 == 0, kept, uniform[name]
+                values[name],
+                reference,
+                people[name],
+                observed[name],
+                first[name] % 1 == 0,
+                kept,
+                uniform[name],
             )
     return coded, used, family
 
@@ -109,9 +115,14 @@ def _reference(wanted: int, people: Integers, kept: Flags) -> int:
     return int([*order[(kept & (people > 1))[order]], *order[kept[order]], wanted][0])
 
 
-def _standardised(values: Floats, used: Flags, counts: Floats) -> Covariate:
+def weighed_values(values: NDArray[Any], used: Flags, counts: Floats) -> tuple[Floats, Floats]:
+    """A predictor's values that are in use, and how many answers stand behind each."""
     weights = _weights(values, used, counts)
-    seen, weights = values[weights > 0], weights[weights > 0]
+    return values[weights > 0], weights[weights > 0]
+
+
+def _standardised(values: Floats, used: Flags, counts: Floats) -> Covariate:
+    seen, weights = weighed_values(values, used, counts)
     if not seen.size or np.ptp(seen) <= 1e-13 * np.abs(seen).max():
         # An infinite scale leaves a column of zeros, which is then found to be aliased.
         return Covariate(values, 0.0, np.inf)

@@ -27,7 +27,9 @@ def linear_solution(model: Model, effects: Sequence[str]) -> Solution:
 
     def fitted(free: Floats, *, restricted: bool) -> Components:
         facets, columns = {"item": np.arange(items).repeat(occasions)}, long @ sparse.csr_array(free.T)
-        return fit_components(scores, facets, effects, counts=design.counts.astype(int), design=columns, restricted=restricted)
+        return fit_components(
+            scores, facets, effects, counts=design.counts.astype(int), design=columns, restricted=restricted
+        )
 
     # Restricted likelihoods of different fixed effects cannot be compared.
     highest = cache(lambda: fitted(basis, restricted=False).log_likelihood)
@@ -40,11 +42,17 @@ def linear_solution(model: Model, effects: Sequence[str]) -> Solution:
     if not error:
         raise UnboundedSdError("no score ever changed, apart from what the predictors explain")
     ratios = dict(zip(effects, variances / error, strict=True))
-    correlation = Intercepts(subject=ratios["subject"], subject_item=ratios.get("subject:item", 0), occasions=occasions)
+    correlation = Intercepts(
+        subject=ratios["subject"], subject_item=ratios.get("subject:item", 0), occasions=occasions
+    )
     working = Sandwich(evaluate(model, found.coefficients @ basis, correlation), basis)
     covariance = np.pad(basis.T @ found.covariance @ basis, (0, len(effects)))
     crossed = _crossed(working, float(np.sqrt(variances[-1])), error) if "item" in effects else None
-    corrected = crossed.covariance(covariance) if crossed else np.pad(working.covariance(corrected=True), (0, len(effects)))
+    corrected = (
+        crossed.covariance(covariance)
+        if crossed
+        else np.pad(working.covariance(corrected=True), (0, len(effects)))
+    )
 
     # As lme4 gives it: in the scores' own unit, and with the predictors as given.
     coding = np.linalg.slogdet(along(model.coding.uncentring, basis))[1]
@@ -56,7 +64,9 @@ def linear_solution(model: Model, effects: Sequence[str]) -> Solution:
     icc = _share(found, 1, design.responses / design.people)
     retest = _share(found, 2, occasions) if "subject:item" in effects else None
     point = np.append(found.coefficients @ basis, np.sqrt(variances))
-    return Solution(point, covariance, corrected, working, crossed, value, likelihood_ratio, 1, sds, icc, retest)
+    return Solution(
+        point, covariance, corrected, working, crossed, value, likelihood_ratio, 1, sds, icc, retest
+    )
 
 
 def _share(found: Components, terms: int, answers: float) -> Estimate:
@@ -90,5 +100,5 @@ def _crossed(working: Sandwich, item_sd: float, error: float) -> Crossed:
         return information, score, np.hstack(residuals)
 
     information, score, _ = at(np.zeros(items))
-    effects = np.linalg.solve(information[width:, width:] + np.eye(items), score[width:])
+    effects = np.linalg.solve(information[width:, width:] + np.eye(items), score[width:]).astype(float)
     return crossed_sandwich(working, information, at(effects)[2], effects, item_sd)

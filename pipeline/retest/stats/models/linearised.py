@@ -79,4 +79,4 @@ class SpacedLinearised(Linearised):
 
     def information_along(self, directions: Floats) -> Floats:
         own = (directions @ self.spacing * directions).sum(1)
-        return super().information_along(directions) + np.outer(own, self.answers)
+        return np.asarray(super().information_along(directions) + np.outer(own, self.answers))

@@ -16,7 +16,13 @@ from retest.stats.models.logistic import fitted
 from retest.stats.models.model import Model
 from retest.stats.models.nested import Nested
 from retest.stats.models.quadrature import Quadrature, UnboundedSdError
-from retest.stats.models.random_effects import LOGISTIC_VARIANCE, MixedLikelihood, Solution, holding, profile_sd
+from retest.stats.models.random_effects import (
+    LOGISTIC_VARIANCE,
+    MixedLikelihood,
+    Solution,
+    holding,
+    profile_sd,
+)
 from retest.stats.models.robust import by_person, crossed
 from retest.stats.models.sandwich import Sandwich
 from retest.stats.newton import ConvergenceError, Surface
@@ -53,9 +59,15 @@ def logit_solution(model: Model, effects: Sequence[str]) -> Solution:
         name: profile_sd(likelihood, top, free, at, nulls.get(at, top.value))
         for at, name in enumerate(effects, width)
     }
-    retest = _latent_retest(point[-2:], (covariance, corrected), sds, design.people) if "subject:item" in sds else None
+    retest = (
+        _latent_retest(point[-2:], (covariance, corrected), sds, design.people)
+        if "subject:item" in sds
+        else None
+    )
     ratio = partial(_likelihood_ratio, likelihood, top, covariance, basis)
-    return Solution(point, covariance, corrected, working, items, top.value, ratio, nodes, sds, _latent_icc(sds), retest)
+    return Solution(
+        point, covariance, corrected, working, items, top.value, ratio, nodes, sds, _latent_icc(sds), retest
+    )
 
 
 def _latent_icc(sds: dict[str, Estimate]) -> Estimate:
@@ -65,7 +77,9 @@ def _latent_icc(sds: dict[str, Estimate]) -> Estimate:
     return replace(subject, **rescaled(subject, lambda sd: sd**2 / (sd**2 + rest)).cells())
 
 
-def _latent_retest(sds: Floats, covariances: Sequence[Floats], profiled: dict[str, Estimate], people: int) -> Estimate:
+def _latent_retest(
+    sds: Floats, covariances: Sequence[Floats], profiled: dict[str, Estimate], people: int
+) -> Estimate:
     """The limits are Wald's for asinh of the total SD, which is like a log but reaches 0.
 
     They take the larger of the model's variance and the sandwich's.

@@ -5,18 +5,16 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import Enum, auto
 from functools import cached_property, reduce
-from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
 
 from retest.stats.arrays import Flags, Floats
 from retest.stats.models.aliasing import explaining_terms, redundant_columns, reported_coding
-from retest.stats.models.coding import CodedFactor, Coding, Covariate, Key, Predictor, Term, hierarchy
+from retest.stats.models.coding import CodedFactor, Coding, Covariate, Key, Predictor, Term
 from retest.stats.models.design import Design
 from retest.stats.models.family import Family, Outcomes
-from retest.stats.models.levels import code_predictors, known, people_last, tally
-from retest.stats.models.logistic import Separation, largest_logit, solve_or_separate
+from retest.stats.models.levels import code_predictors, known, people_last, tally, weighed_values
+from retest.stats.models.logistic import Separation, largest_logit
 from retest.stats.newton import ConvergenceError
 from retest.stats.subspaces import dependencies, inverse, perpendicular, touches
 
@@ -173,7 +171,19 @@ class Model:
         """How often each level of a factor has each answer, before any is set aside: levels × categories."""
         given, factor = self.given, self.given.predictors[name]
         chosen = (given.complete & (given.outcomes == category) for category in range(categories))
-        return np.transpose([tally(people_last(factor.values), factor.levels or 0, each, given.counts) for each in chosen])
+        return np.transpose(
+            [tally(people_last(factor.values), factor.levels or 0, each, given.counts) for each in chosen]
+        )
+
+    def quartiles(self, name: str) -> Floats:
+        """Of a continuous predictor over the answers. If they coincide, the nearest values on either side."""
+        values, weights = weighed_values(
+            self.coding.predictors[name].values, self.sample.plain.used, self.sample.counts
+        )
+        low, high = np.quantile(values, [0.25, 0.75], weights=weights, method="inverted_cdf")
+        if low == high:
+            low, high = max(values[values < low], default=low), min(values[values > high], default=high)
+        return np.array([low, high])
 
     def missing(self, key: Key) -> Reason | None:
         """Why a column is not in the fit at all."""
@@ -190,7 +200,9 @@ class Model:
 def built(given: Given, terms: Sequence[Term], held: Term | None = None) -> Model:
     outcomes, counts, complete = given.outcomes, given.counts, given.complete
     spared = held[0] if held and len(held) == 1 else None
-    coded, used, family = code_predictors(given.predictors, given.references, given.family, outcomes, complete, counts, spared)
+    coded, used, family = code_predictors(
+        given.predictors, given.references, given.family, outcomes, complete, counts, spared
+    )
     stages = {"answered": given.answered, "complete": complete, "levels": used}
     tallies = {stage: _tally(flags, counts) for stage, flags in stages.items()}
 
@@ -214,7 +226,12 @@ def _check_size(coding: Coding) -> None:
 
 
 def _identified(
-    given: Given, family: Family, coding: Coding, sample: Design, tallies: Mapping[str, Tally], held: Sequence[Key]
+    given: Given,
+    family: Family,
+    coding: Coding,
+    sample: Design,
+    tallies: Mapping[str, Tally],
+    held: Sequence[Key],
 ) -> Model:
     """Drops aliased predictors, then sets aside what combinations predict until the rest has a maximum."""
     design, at_zero = sample, {coding.positions[key] for key in held}
@@ -252,5 +269,6 @@ def _identified(
         empty,
         separating,
         undetermined,
-        (gram if sample.plain is sample else sample.plain.gram())[coding.positions[()]] / max(sample.responses, 1),
+        (gram if sample.plain is sample else sample.plain.gram())[coding.positions[()]]
+        / max(sample.responses, 1),
     )

@@ -4,7 +4,9 @@ The log odds are x'b + s·z + t·v, for a standard normal z of each person and v
 as few as two answers, where Laplace's approximation fails.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import islice
 
 import numpy as np
 
@@ -19,13 +21,22 @@ from retest.stats.models.quadrature import (
     placed_nodes,
     weighed,
 )
-from retest.stats.models.series import BY_OCCASION, LOG, SD_INFORMATION, SD_SCORE, tabulate
+from retest.stats.models.series import (
+    BY_OCCASION,
+    LOG,
+    SD_INFORMATION,
+    SD_SCORE,
+    OwnIntegrals,
+    SeriesTable,
+    integrate,
+)
 from retest.stats.newton import Surface
 
 # With this SD, about one answer in 250 changes between two occasions.
 _LARGEST_SD = 200.0
 # The table is off by about 2e-7 an answer. Past this, a fit without it would seem better for that alone.
 _MOST_ANSWERS_UNTABULATED = 50_000
+_CHUNKS_PER_TABLE = 32
 
 
 @dataclass(frozen=True)
@@ -42,24 +53,28 @@ class Nested(Quadrature):
             )
         return (self if point[-2] else replace(self, nodes=1)).summed(point)
 
-    def contribution(self, chunk: Chunk, point: Floats) -> Contribution:
-        (s, t), counts = point[-2:], chunk.counts
-        shape = (*self.design.used.shape[:2], len(counts))
-        logits, events, used = (
-            each.reshape(shape) for each in (chunk.linear(point[:-2]), chunk.events, chunk.used)
-        )
-        table = tabulate(logits, events, used, s, t)
+    def contributions(self, point: Floats) -> Iterator[tuple[Chunk, Contribution]]:
+        chunks, shape = self.chunks(), (*self.design.used.shape[:2], -1)
+        while batch := list(islice(chunks, _CHUNKS_PER_TABLE)):
+            parts = [
+                tuple(each.reshape(shape) for each in (c.linear(point[:-2]), c.events, c.used)) for c in batch
+            ]
+            for chunk, table in zip(batch, integrate(parts, *point[-2:]), strict=True):
+                yield chunk, self._nested(chunk, point, table)
+
+    def _nested(self, chunk: Chunk, point: Floats, table: SeriesTable | OwnIntegrals) -> Contribution:
+        s, counts, shape = point[-2], chunk.counts, table.offsets.shape
 
         def sums(z: Floats) -> tuple[Floats, Floats]:
-            residuals, variances = np.einsum("pkic->cp", table.at(s * z[None], table.slopes))
+            residuals, variances = np.einsum("pkic->cp", table.slopes_at(s * z[None]))
             return residuals, np.maximum(variances, 0)
 
         modes, curvature = bracketed_modes(chunk, sums, s, self.modes[chunk.rows], 0.03)
         self.modes[chunk.rows] = modes
         z, log_weights = placed_nodes(modes, curvature, self.nodes)
-        found = table.at(s * z, table.values)
+        found = table.at(s * z)
         posterior, values = weighed(found[..., LOG].sum(2).T + table.beyond(s * z) + log_weights)
-        values += (events * table.offsets).sum((0, 1))
+        values += (chunk.events.reshape(shape) * table.offsets).sum((0, 1))
 
         # The posterior means of each column times 1, z and z², as powers × items × columns × people.
         weights = np.array([posterior, posterior * z, posterior * z**2]).transpose(2, 0, 1)

@@ -76,7 +76,7 @@ class OrdinalChunk(Chunk):
     def with_spacing(self, residuals: Floats, coefficients: Floats) -> Floats:
         slopes, used = np.append(self.spacing.terms(coefficients)[1], 0), self._halves(self.used)
         slopes = slopes.take(self._halves(self.cuts)[:, 0]) * used[:, 0] * used[:, 1]
-        return residuals + np.stack([slopes, -slopes], axis=1).reshape(residuals.shape)
+        return np.asarray(residuals + np.stack([slopes, -slopes], axis=1).reshape(residuals.shape))
 
     def linear(self, coefficients: Floats) -> Floats:
         own = coefficients[self.spacing.columns]
@@ -112,7 +112,9 @@ class OrdinalChunk(Chunk):
             back, theirs = np.argsort(partners), self.cuts[partners]
             right, left = self._crossed(counted, theirs), self._crossed(counted[back], self.cuts[back])
             own = np.bincount((self.cuts * size + theirs).ravel(), counted.ravel(), size**2).reshape(size, -1)
-        return self._joined(self._joined(plain.T, -right.T).T, self._joined(-left, own[1:, 1:].T).T)
+        return self._joined(
+            self._joined(plain.T, -right.T).T, self._joined(-left, own[1:, 1:].T.astype(float)).T
+        )
 
     def squares(self, weights: Floats, directions: Floats, partners: Integers | None = None) -> Floats:
         if partners is not None:
@@ -150,8 +152,8 @@ class OrdinalChunk(Chunk):
 
     def _by_person_and_cut(self, values: Floats, cuts: Integers | None = None) -> Floats:
         people = len(self.counts)
-        own = cuts is None or cuts is self.cuts
-        return self._sums(self._person_cuts if own else cuts * people + np.arange(people), values, people)
+        places = self._person_cuts if cuts is None or cuts is self.cuts else cuts * people + np.arange(people)
+        return self._sums(places, values, people)
 
     def _by_cell_and_cut(self, values: Floats, cuts: Integers) -> Floats:
         cells = len(self.plain.used)

@@ -4,20 +4,19 @@ import math
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import combinations, islice
-from typing import cast
+from typing import Any
 
 import numpy as np
 from scipy import special
 
 from retest.stats.arrays import Floats, Integers, divide
 from retest.stats.large_sample import rescaled
-from retest.stats.models.coding import CodedFactor, Coding, Covariate
-from retest.stats.models.family import Family
+from retest.stats.models.coding import CodedFactor, Coding
 from retest.stats.models.design import Block, Design
+from retest.stats.models.family import Family
 from retest.stats.models.glmm import GlmmFit
 from retest.stats.models.inference import Fit, ModelEstimate
 from retest.stats.models.model import Model, Reason
-from retest.stats.results import Estimate
 from retest.stats.subspaces import touches
 
 
@@ -25,8 +24,8 @@ from retest.stats.subspaces import touches
 class Prediction:
     """One predictor. `means` are each level's probability or mean score, and `people` those who have it.
 
-    For each of `pairs`, `differences` is the second mean less the first, and `effects` the contrast that
-    is tested: of the coefficients, averaged over any interactions, or of the means' logits if that is not finite.
+    For each of `pairs`, `differences` is the second mean less the first, and `effects` the contrast that is
+    tested: of the coefficients, averaged over any interactions, or else of the means' logits.
     """
 
     people: Integers
@@ -49,7 +48,9 @@ class _Functions:
     reasons: list[Reason | None]
 
 
-def predict(fit: Fit, *, compare: Collection[str] = (), at: Mapping[str, Sequence[float]] | None = None) -> dict[str, Prediction]:
+def predict(
+    fit: Fit, *, compare: Collection[str] = (), at: Mapping[str, Sequence[float]] | None = None
+) -> dict[str, Prediction]:
     """For each factor, the mean if everyone had each level and kept their other predictors.
 
     It is of the event, of an ordinal answer above the family's `cut`, or of the score. `at` gives values of
@@ -83,14 +84,17 @@ def predict(fit: Fit, *, compare: Collection[str] = (), at: Mapping[str, Sequenc
     estimates = _estimated(fit, functions)
     for name, factor in factors.items():
         linked, differences, effects = islice(estimates, 3)
-        predictions[name] = Prediction(factor.people, _unlinked(model, linked), pairs[name], differences, effects)
+        predictions[name] = Prediction(
+            factor.people, _unlinked(model, linked), pairs[name], differences, effects
+        )
     for name, linked in zip(at or {}, estimates, strict=True):
         predictions[name] = _unpaired(model, np.full(len(linked.reasons), model.design.people), linked)
     return predictions
 
 
 def _everyone_at(model: Model, coding: Coding, name: str, value: float) -> tuple[Block, ...]:
-    fixed = replace(coding.predictors[name], values=np.full((1, 1, 1), value))
+    predictor: Any = coding.predictors[name]
+    fixed = replace(predictor, values=np.full((1, 1, 1), value))
     return model.family.predicted(coding.blocks({name: fixed}), math.prod(coding.shape[:2]))
 
 
@@ -163,14 +167,12 @@ def _inestimable(model: Model, gradients: Floats) -> list[Reason | None]:
     return [None if reason is Reason.ONE_PERSON else reason for reason in reasons]
 
 
-def _means(
-    model: Model, coding: Coding, averager: _Averager, name: str, factor: CodedFactor
-) -> _Functions:
+def _means(model: Model, coding: Coding, averager: _Averager, name: str, factor: CodedFactor) -> _Functions:
     if name == "item":
         sums = averager.by_item(averager.design.blocks)
     else:
         sums = np.zeros((len(factor.kept), 2 + len(averager.coefficients) + len(averager.sds)))
-        for level in np.flatnonzero(factor.kept):
+        for level in np.flatnonzero(factor.kept).tolist():
             sums[level] = averager.by_item(_everyone_at(model, coding, name, level)).sum(0)
     means = _averaged(model, sums)
     aliased = Reason.ALIASED if any(key[0][0] == name for key in model.aliased if len(key) == 1) else None
@@ -192,8 +194,11 @@ def _random_items(fit: Fit, everyone: Design) -> dict[str, Prediction]:
     if not (isinstance(fit, GlmmFit) and fit.given_items):
         return {}
     design = everyone.with_items(fit.parameters[-1])
-    logits = _linked(fit.model,
-        _averaged(fit.model, _Averager(fit.model.family, design, fit.given_items.parameters).by_item(design.blocks))
+    logits = _linked(
+        fit.model,
+        _averaged(
+            fit.model, _Averager(fit.model.family, design, fit.given_items.parameters).by_item(design.blocks)
+        ),
     )
     estimates = fit.given_items.estimates(logits.values, logits.gradients, logits.reasons)
     people = np.einsum("ip,p->i", fit.model.sample.used.any(1), fit.model.sample.counts).astype(np.int64)
@@ -232,7 +237,9 @@ def _coefficients(fit: Fit, name: str, factor: CodedFactor) -> _Functions:
     """The averaged coefficient of each level, which is 0 for the reference."""
     gradients = np.zeros((len(factor.kept), len(fit.parameters)))
     keys = fit.model.coding.keys((name,))
-    gradients[[key[0][1] or 0 for key in keys], : fit.model.design.width] = fit.model.averaged(keys) * fit.model.family.unit[1]
+    gradients[[key[0][1] or 0 for key in keys], : fit.model.design.width] = (
+        fit.model.averaged(keys) * fit.model.family.unit[1]
+    )
     return _Functions(gradients @ fit.parameters, gradients, _level_reasons(fit.model, name, factor))
 
 

@@ -31,15 +31,19 @@ TRIVIAL_MISFIT = 0.03
 
 @dataclass(frozen=True)
 class OddsCheck:
-    """`misfit` is the widest gap between an observed and a fitted share: of a level, or per SD of a quantity."""
+    """`misfit` is the widest gap in observed less fitted shares: of a level, or per SD of a number."""
 
     test: TermTest
     misfit: float = np.nan
     p_adjusted: float = np.nan
 
     @property
+    def departs(self) -> bool:
+        return self.p_adjusted < ALPHA
+
+    @property
     def fails(self) -> bool:
-        return self.p_adjusted < ALPHA and self.misfit >= TRIVIAL_MISFIT
+        return self.departs and self.misfit >= TRIVIAL_MISFIT
 
 
 def checked_cuts(family: Ordinal) -> Integers:
@@ -48,7 +52,7 @@ def checked_cuts(family: Ordinal) -> Integers:
     cuts = common[np.linspace(0, len(common) - 1, min(len(common), _MOST_CUTS)).round().astype(int)]
     if len(cuts):
         cuts[np.abs(cuts - family.cut).argmin()] = family.cut
-    return cuts
+    return np.asarray(cuts)
 
 
 def proportional_odds(model: Model) -> dict[Term, OddsCheck]:

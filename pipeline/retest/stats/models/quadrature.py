@@ -141,8 +141,11 @@ class Quadrature:
     def chunks(self) -> Iterator[Chunk]:
         return self.design.chunks(depth=(self.nodes + 1) // 2)
 
+    def contributions(self, point: Floats) -> Iterator[tuple[Chunk, Contribution]]:
+        return ((chunk, self._contribution(chunk, point)) for chunk in self.chunks())
+
     def summed(self, point: Floats) -> Surface:
-        parts = (self.contribution(chunk, point).surface for chunk in self.chunks())
+        parts = (each.surface for _, each in self.contributions(point))
         return self.design.spaced(sum(parts, Surface.flat(point)))
 
     def maximum(self, start: Floats, basis: Floats) -> tuple[Surface, "Quadrature"]:
@@ -169,7 +172,7 @@ class Quadrature:
             before = top
         raise UnboundedSdError("no number of nodes gave a settled fit")
 
-    def contribution(self, chunk: Chunk, point: Floats) -> Contribution:
+    def _contribution(self, chunk: Chunk, point: Floats) -> Contribution:
         sd, counts, cells = float(point[-1]), chunk.counts, len(chunk.used)
         logits = chunk.linear(point[:-1])
         base_odds = odds(logits) * chunk.used

@@ -22,8 +22,7 @@ from retest.stats.subspaces import inverse
 def by_person(likelihood: Quadrature, point: Floats, covariance: Floats, working: Sandwich) -> Floats:
     """`covariance` is the inverse of the information."""
     meat = np.zeros(covariance.shape)
-    for chunk in likelihood.chunks():
-        own = likelihood.contribution(chunk, point)
+    for chunk, own in likelihood.contributions(point):
         scores = working.unshrunk(chunk, chunk.by_person(chunk.with_spacing(own.residuals, point)))
         meat += outer_sum(np.vstack([scores, own.sd_scores]), chunk.counts)
     return covariance @ meat @ covariance
@@ -80,7 +79,9 @@ def crossed(likelihood: Laplace, point: Floats, working: Sandwich) -> Crossed:
     return crossed_sandwich(working, information, residuals, likelihood.item_modes.copy(), float(point[-1]))
 
 
-def crossed_sandwich(working: Sandwich, information: Floats, residuals: Floats, effects: Floats, item_sd: float) -> Crossed:
+def crossed_sandwich(
+    working: Sandwich, information: Floats, residuals: Floats, effects: Floats, item_sd: float
+) -> Crossed:
     """`information` is on the coefficients and the items' `effects`, in SDs. Σ residual · x is a score."""
     design = working.equations.model.design
     width, items = design.width, len(design.used)

@@ -8,11 +8,11 @@ import numpy as np
 from retest.stats.arrays import Floats
 from retest.stats.models.coding import CodedFactor, Term
 from retest.stats.models.correlation import Exchangeable
-from retest.stats.models.ordinal import OrdinalChunk
 from retest.stats.models.design import outer_sum
 from retest.stats.models.equations import working_at
 from retest.stats.models.inference import TermTest, term_chi_square, term_f, wald
 from retest.stats.models.model import Model, Reason
+from retest.stats.models.ordinal import OrdinalChunk
 from retest.stats.models.sandwich import Sandwich
 from retest.stats.newton import ConvergenceError, maximise
 from retest.stats.subspaces import perpendicular
