@@ -30,7 +30,6 @@ from retest.stats.models import (
     predict,
     term_tests,
 )
-
 from retest.stats.models.building import FAMILIES, repeated_model
 from retest.stats.models.proportional import proportional_odds
 
@@ -184,7 +183,11 @@ def covered(
         difference = predict(fit, compare=["half"])["half"].differences.at(0)
         found.append(("points", difference, np.diff([special.expit(each).mean() for each in logits])[0]))
     variances = np.square(scenario.sds)
-    if isinstance(fit, GlmmFit) and scenario.family == "linear" and not (scenario.random_items or variances[2]):
+    if (
+        isinstance(fit, GlmmFit)
+        and scenario.family == "linear"
+        and not (scenario.random_items or variances[2])
+    ):
         found.append(("icc", fit.latent_icc, variances[0] / (variances.sum() + np.pi**2 / 3)))
     if isinstance(fit, GlmmFit) and fit.latent_retest:
         found.append(
@@ -222,7 +225,9 @@ def simulate(scenario: Scenario, runs: int, model: str, kind: str) -> dict[str, 
     return {name: fitted * float(np.mean(each)) for name, each in outcomes.items()}
 
 
-def cells(runs: int, scenarios: Iterable[str] = SCENARIOS, family: str = "binary") -> Iterator[tuple[str, str, float]]:
+def cells(
+    runs: int, scenarios: Iterable[str] = SCENARIOS, family: str = "binary"
+) -> Iterator[tuple[str, str, float]]:
     """Each cell's name, its kind, "size" or "coverage", and its rate from 0 to 1."""
     for name in scenarios:
         scenario = replace(SCENARIOS[name], family=family)

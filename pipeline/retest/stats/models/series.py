@@ -97,7 +97,7 @@ class SeriesTable:
 
 @dataclass(frozen=True)
 class OwnIntegrals:
-    """As `SeriesTable`, with no table. The offsets are the whole log odds, and x + t·v lies within `reach`."""
+    """As `SeriesTable`, with no table. Its offsets are the whole log odds, and x + t·v is within `reach`."""
 
     offsets: Floats
     events: Floats
@@ -138,7 +138,8 @@ class OwnIntegrals:
                 .clip(-self.reach, self.reach)
             )
             return [
-                np.kron(np.eye(len(shifts)), (weights * v**power)[:, None]) for power in range(3)
+                np.kron(np.eye(len(shifts)), (weights * v**power)[:, None]).astype(float)
+                for power in range(3)
             ], self._integrands(points)
         points = self._points
         return _kernels(
@@ -155,7 +156,7 @@ class OwnIntegrals:
         return self._integrands(self._points)
 
     def _integrands(self, points: Floats) -> tuple[Floats, Floats, Floats]:
-        """The density over its peak, the chances, and the log of the peak: people × occasions × items × points."""
+        """The scaled density, the chances, and the log peak, as people × occasions × items × points."""
         odds = np.exp(np.ascontiguousarray(self.offsets.transpose(2, 1, 0)))[..., None] * np.exp(points)
         growth, logs, run = odds + 1, self.events * points, int(_LARGEST_LOG / 2 / self.reach)
         for start in range(0, odds.shape[1], run):
@@ -170,7 +171,7 @@ def _by_person(kernels: list[Floats], values: Floats, power: int) -> Floats:
 
 
 def integrate(parts: Sequence[Series], person_sd: float, sd: float) -> Iterator[SeriesTable | OwnIntegrals]:
-    """For each part, by the cheaper way. Their tables are shared, and reach as far as `person_sd` moves a level."""
+    """For each part, the cheaper way. They share tables, which reach as far as `person_sd` moves a level."""
     logits, events, used = (np.concatenate(each, axis=2) for each in zip(*parts, strict=True))
     occasions, levels = logits.shape[1], logits.mean(1)
     offsets = np.where(used > 0, (logits - levels[:, None]).round(10), _UNANSWERED)
