@@ -128,7 +128,6 @@ analyses:
 @pytest.mark.parametrize(
     ("options", "advice"),
     [
-        ("type: gee, measure: years", "use icc"),
         ("type: glmm, measure: acs, random: [subject, subject:item]", "several occasions"),
         ("type: gee, measure: acs, correlation: ar1", "exchangeable"),
     ],

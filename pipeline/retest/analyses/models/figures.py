@@ -54,7 +54,8 @@ def _has_limits(row: Row) -> bool:
 
 
 def _label(setting: Setting, row: Row) -> str:
-    return f"{setting.labels[row['term']]}: {row['level']}"
+    name = row["term"]
+    return f"{setting.labels[name]}: {row['level']}" if name in setting.factors else str(row["label"])
 
 
 def _predicted(setting: Setting) -> tuple[str, str]:
@@ -67,6 +68,8 @@ def _predicted(setting: Setting) -> tuple[str, str]:
 def _means(setting: Setting, predictions: Table) -> Iterator[Figure]:
     told, axis = _predicted(setting)
     rows = [row for row in predictions.rows if row["term"] != "item" and row["estimate"] is not None]
+    crossed = {name for row in rows if ":" in row["term"] for name in row["term"].split(":")}
+    rows = [row for row in rows if row["term"] not in crossed]
     if any(map(_has_limits, rows)):
         yield Figure(
             f"Predicted {axis.lower()} by predictor",

@@ -10,6 +10,7 @@ from retest.results.formatting import (
     count,
     counted,
     listing,
+    number,
     percent,
     ratio,
     sentence_case,
@@ -22,6 +23,7 @@ from retest.stats.arrays import ALPHA
 from retest.stats.models.coding import Term
 
 _MOST_TERMS_TOLD = 4
+_MOST_LEVELS_TOLD = 4
 _UNEVEN = "differently along the scale"
 # Beyond this an odds ratio says only that few answers went the other way.
 _LARGEST_RATIO_QUOTED = 1000
@@ -177,7 +179,7 @@ class Narrator:
     def _levels(self, term: Term) -> list[tuple[str, Row]]:
         """The predictions for a factor's levels that several people have, with their labels."""
         rows = self.stored["predictions"].where(term=term_name(term)).rows
-        if not self.setting.levels[term[0]]:
+        if len(term) > 1 or not self.setting.levels[term[0]]:
             return []
         return [
             (self.setting.level_label(term[0], self.setting.levels[term[0]].index(row["level"])), row)
@@ -255,10 +257,36 @@ class Narrator:
             size = f"{amount}{step}, {interval}"
         return _aside(_commas(self._averaged(term), size, self._n(term)))
 
+    def _on_grid(self, term: Term) -> Sequence[Row]:
+        rows = self.stored["predictions"].where(term=term_name(term)).rows
+        return rows if self.setting.grid(term) and all(row["estimate"] is not None for row in rows) else ()
+
+    def _cells(self, term: Term, style: Style) -> str:
+        """'for men the chance is 20% at T1 and 25% at T2; for women, 22% and 41%'."""
+        rows, setting = self._on_grid(term), self.setting
+        if not rows:
+            return ""
+        first, second = (
+            list(dict.fromkeys(setting.value_names(name, cell[name])[1] for cell in setting.grid(term)))
+            for name in term
+        )
+        if max(len(first), len(second)) > _MOST_LEVELS_TOLD:
+            return ""
+        means = [setting.outcome.show_mean(row["estimate"]) for row in rows]
+        named = listing([f"{mean} for {label}" for mean, label in zip(means, first, strict=False)])
+        others = (
+            f"; for {label}, {listing(means[at * len(first) :][: len(first)])}"
+            for at, label in enumerate(second[1:], 1)
+        )
+        return (
+            f"for {second[0]}, the {setting.outcome.mean} {'was' if style.apa else 'is'} "
+            f"{named}{''.join(others)}"
+        )
+
     def _span(self, term: Term) -> str:
         """'from 30% at 41 to 45% at 58', for a continuous predictor of ordinal answers."""
-        rows = () if self._levels(term) else self.stored["predictions"].where(term=term_name(term)).rows
-        if len(rows) != 2 or term[0] in self.setting.factors or any(row["estimate"] is None for row in rows):
+        rows = self._on_grid(term)
+        if len(term) > 1 or not rows:
             return ""
         low, high = (f"{percent(row['estimate'])} at {row['level']}" for row in rows)
         return f"from {low} to {high}"
@@ -300,7 +328,8 @@ class Narrator:
         if len(term) > 1:
             first, *others = (self.setting.labels[name] for name in term)
             told = f"the effect of {first} {'depended' if style.apa else 'depends'} on {listing(others)}"
-            return _commas(averaged, f"{told}: {odds}" if odds else told)
+            sizes = "; ".join(filter(None, (self._cells(term, style), odds)))
+            return _commas(averaged, f"{told}: {sizes}" if sizes else told)
         by, ranges = _commas(f"by {label}", averaged), "ranged" if style.apa else "ranges"
         if observed := self._observed(term):
             return (
@@ -310,6 +339,15 @@ class Narrator:
         if span := self._span(term):
             told = f"{by}, the chance {'went' if style.apa else 'goes'} {span}"
             return f"{told}; {odds}" if odds else told
+        if outcome.linear and (row := self._only_row(term)) and row["level"] is None:
+            low, high = sorted(
+                row[end] if row["estimate"] > 0 else -row[end] for end in ("ci_low", "ci_high")
+            )
+            step = row["comparison"].removeprefix(f"{label},")
+            return (
+                f"{by}, the mean {self._direction(term)[style.apa]} by "
+                f"{number(abs(row['estimate']))}{outcome.unit}{step} ({style.interval(low, high)})"
+            )
         if not (extremes := self._extremes(term)):
             return _commas(
                 averaged, odds or f"the {outcome.mean} {self._direction(term)[style.apa]} with {label}"

@@ -1,7 +1,9 @@
 """A study's measure and predictors as a model, and the words for that model's parts."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass
+from itertools import product
 
 import numpy as np
 
@@ -9,7 +11,7 @@ from retest.analyses.models.options import ModelOptions, facet
 from retest.analyses.models.outcome import Outcome, outcome_of
 from retest.data.panel import Measure, Panel
 from retest.errors import NotApplicableError
-from retest.results.formatting import count
+from retest.results.formatting import count, number
 from retest.results.words import words
 from retest.stats.models import ConvergenceError, Model, Predictor
 from retest.stats.models.building import repeated_model
@@ -17,6 +19,7 @@ from retest.stats.models.coding import CodedFactor, Key, Term
 from retest.stats.models.model import MOST_COEFFICIENTS, TooLargeError
 
 _MOST_LEVELS_COMPARED = 12
+_MOST_CELLS = 24
 _FAMILIES = {"binary": "binary", "ordinal": "ordinal", "continuous": "linear"}
 
 
@@ -49,12 +52,38 @@ class Setting:
             return self.options.contrasts
         return [name for name in self.factors if len(self.levels[name]) <= _MOST_LEVELS_COMPARED]
 
-    @property
-    def spans(self) -> dict[str, list[float]]:
-        """Two values of each continuous predictor, between which the shares of ordinal answers are told."""
-        model, ordinal = self.model, self.measure.level == "ordinal"
-        names = [name for name in model.coding.predictors if ordinal and name not in self.factors]
-        return {name: model.quartiles(name).tolist() for name in names if not model.missing(((name, None),))}
+    def grid(self, term: Term) -> list[dict[str, float]]:
+        """Where to predict, besides at a factor's levels, so that no odds ratio has to speak for itself.
+
+        That is at the quartiles of a continuous predictor, and in the cells of a small interaction.
+        """
+        model, level = self.model, self.measure.level
+        lone = len(term) == 1 and (term[0] in self.factors or level == "continuous")
+        if (
+            level == "binary"
+            or lone
+            or len(term) > 2
+            or "item" in term
+            or any(k[0][0] in term for k in model.aliased)
+        ):
+            return []
+        values = [
+            np.flatnonzero(self.factors[name].kept).tolist()
+            if name in self.factors
+            else model.quartiles(name).tolist()
+            for name in term
+        ]
+        if not all(len(each) > 1 for each in values) or math.prod(map(len, values)) > _MOST_CELLS:
+            return []
+        return [dict(zip(term, cell[::-1], strict=True)) for cell in product(*values[::-1])]
+
+    def value_names(self, name: str, value: float) -> tuple[str, str]:
+        """A level or a quartile: in a table's key, and in a sentence."""
+        if name in self.factors:
+            return self.levels[name][int(value)], self.level_label(name, int(value))
+        distinct = len({*map(amount, self.model.quartiles(name))}) > 1
+        text = amount(value) if distinct else repr(value)
+        return text, f"{self.labels[name]} {text}"
 
     def partners(self, term: Term) -> list[str]:
         """The labels of the predictors that share an interaction with the term."""
@@ -97,6 +126,10 @@ class Setting:
         """`term` and `level` of a coefficient's row."""
         levels = [self.levels[name][level] for name, level in key if level is not None]
         return {"term": term_name(term_of(key)), "level": ":".join(levels) or None}
+
+
+def amount(value: float) -> str:
+    return number(value).removesuffix(".00")
 
 
 def term_of(key: Key) -> Term:

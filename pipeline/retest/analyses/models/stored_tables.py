@@ -8,16 +8,17 @@ import numpy as np
 
 from retest.analyses.models import tables
 from retest.analyses.models.reasons import explain, explain_key, untested
-from retest.analyses.models.setting import Setting, term_name, term_of
+from retest.analyses.models.setting import Setting, amount, term_name, term_of
 from retest.analyses.privacy import FEWEST_DESCRIBED
 from retest.analyses.rows import as_rows, join_notes
-from retest.results.formatting import counted, listing, number
+from retest.results.formatting import counted, listing
 from retest.results.tables import Row, Table
 from retest.stats.models import Prediction, predict, term_tests
 from retest.stats.models.coding import Covariate, Key, Term
 from retest.stats.models.family import Ordinal
 from retest.stats.models.inference import Fit, ModelEstimate, TermTest, reported_keys
 from retest.stats.models.model import Reason, Tally
+from retest.stats.models.predictions import predict_at
 from retest.stats.multiplicity import adjust_p_values
 
 _MOST_LEVELS_LISTED = 12
@@ -30,7 +31,7 @@ def stored_tables(setting: Setting, fit: Fit | None, quantities: list[Row]) -> d
     interacts = any(len(term) > 1 for term in setting.terms)
     effects = _coefficients(setting, fit, averaged=True) if interacts else coefficients
     tests = fit.tests if fit else term_tests(setting.model)
-    predictions = predict(fit, compare=setting.compared, at=setting.spans) if fit else {}
+    predictions = predict(fit, compare=setting.compared) if fit else {}
     used = setting.model.tallies["used"]
     sizes = [
         {"quantity": "subjects", "estimate": used.people},
@@ -39,7 +40,7 @@ def stored_tables(setting: Setting, fit: Fit | None, quantities: list[Row]) -> d
     rows = (
         [*_thresholds(setting, fit), *coefficients.values()],
         _effects(setting, effects),
-        _predictions(setting, predictions),
+        [*_predictions(setting, predictions), *(_on_grids(setting, fit) if fit else ())],
         _contrasts(setting, predictions, tests),
         [*sizes, *quantities],
     )
@@ -157,23 +158,18 @@ def _effects(setting: Setting, coefficients: Mapping[Key, Row]) -> Iterator[Row]
         }
 
 
-def _amount(value: float) -> str:
-    return number(value).removesuffix(".00")
-
-
 def _comparison(setting: Setting, name: str, level: int | None) -> tuple[float, str]:
     """A continuous predictor moves by the power of ten that is nearest to its SD."""
     predictor, label = setting.model.coding.predictors[name], setting.labels[name]
     if isinstance(predictor, Covariate):
         whole = np.isinf(predictor.scale) or 0.1 < predictor.scale < 1
         step = 1.0 if whole else 10.0 ** round(math.log10(predictor.scale))
-        return step, f"{label}, per {_amount(step)} more"
+        return step, f"{label}, per {amount(step)} more"
     return 1.0, f"{label}: {setting.levels[name][level or 0]} vs {setting.levels[name][predictor.reference]}"
 
 
 def _predictions(setting: Setting, predictions: Mapping[str, Prediction]) -> Iterator[Row]:
     """A level with one outcome has that outcome as its estimate. The share of a few people is withheld."""
-    spans = setting.spans if predictions else {}
     for name in dict.fromkeys([*predictions, *setting.factors]):
         factor, prediction = setting.factors.get(name), predictions.get(name)
         people = prediction.people if prediction else setting.factors[name].people
@@ -186,14 +182,7 @@ def _predictions(setting: Setting, predictions: Mapping[str, Prediction]) -> Ite
                 else setting.model.missing(key) or _without_fit(setting)
             )
             share = share if row["n"] >= FEWEST_DESCRIBED else None
-            if name in spans:
-                value = (
-                    _amount(spans[name][level])
-                    if len({*map(_amount, spans[name])}) > 1
-                    else repr(spans[name][level])
-                )
-                yield row | {"term": name, "level": value, "note": explain(reason)}
-            elif row["n"]:
+            if row["n"]:
                 about = {"label": _item_label(setting, key), "observed": share, "note": explain(reason)}
                 yield (
                     setting.keys(key)
@@ -201,6 +190,16 @@ def _predictions(setting: Setting, predictions: Mapping[str, Prediction]) -> Ite
                     | about
                     | ({"estimate": share} if factor and factor.unanimous[level] else {})
                 )
+
+
+def _on_grids(setting: Setting, fit: Fit) -> Iterator[Row]:
+    for term in setting.terms:
+        if grid := setting.grid(term):
+            found = predict_at(fit, grid)
+            for cell, row in zip(grid, as_rows(**found.means.cells() | {"n": found.people}), strict=True):
+                levels, labels = zip(*(setting.value_names(*each) for each in cell.items()), strict=True)
+                keys = {"term": term_name(term), "level": ":".join(levels), "label": ", ".join(labels)}
+                yield row | keys | {"note": explain(row["reasons"])}
 
 
 def _contrasts(

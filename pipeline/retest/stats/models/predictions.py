@@ -48,13 +48,10 @@ class _Functions:
     reasons: list[Reason | None]
 
 
-def predict(
-    fit: Fit, *, compare: Collection[str] = (), at: Mapping[str, Sequence[float]] | None = None
-) -> dict[str, Prediction]:
+def predict(fit: Fit, *, compare: Collection[str] = ()) -> dict[str, Prediction]:
     """For each factor, the mean if everyone had each level and kept their other predictors.
 
-    It is of the event, of an ordinal answer above the family's `cut`, or of the score. `at` gives values of
-    continuous predictors that are treated as levels.
+    It is of the event, of an ordinal answer above the family's `cut`, or of the score.
 
     The mean is over all people and cells of the fit, answered or not, and over any random effects, so
     it describes the population in either model. The factors in `compare` get all pairwise contrasts.
@@ -66,7 +63,7 @@ def predict(
         raise ValueError(f"compare names {sorted(unknown)}, but the model's factors are {list(factors)}")
     coding, everyone = _everyone(model)
     predictions = _random_items(fit, everyone)
-    if not (factors or at):
+    if not factors:
         return predictions
     averager = _Averager(model.family, everyone, fit.parameters + 1e3 * _known_limit(fit))
     pairs, functions = {}, []
@@ -78,24 +75,41 @@ def predict(
         if model.coding.holding((name,)) and any(model.reasons(tested.gradients[:, : model.design.width])):
             tested = logits
         functions += [logits, *(_differences(model, each, pairs[name]) for each in (means, tested))]
-    for name, values in (at or {}).items():
-        sums = np.array([averager.by_item(_everyone_at(model, coding, name, each)).sum(0) for each in values])
-        functions.append(_linked(model, _averaged(model, sums)))
     estimates = _estimated(fit, functions)
     for name, factor in factors.items():
         linked, differences, effects = islice(estimates, 3)
         predictions[name] = Prediction(
             factor.people, _unlinked(model, linked), pairs[name], differences, effects
         )
-    for name, linked in zip(at or {}, estimates, strict=True):
-        predictions[name] = _unpaired(model, np.full(len(linked.reasons), model.design.people), linked)
     return predictions
 
 
-def _everyone_at(model: Model, coding: Coding, name: str, value: float) -> tuple[Block, ...]:
-    predictor: Any = coding.predictors[name]
-    fixed = replace(predictor, values=np.full((1, 1, 1), value))
-    return model.family.predicted(coding.blocks({name: fixed}), math.prod(coding.shape[:2]))
+def predict_at(fit: Fit, values: Sequence[Mapping[str, float]]) -> Prediction:
+    """As `predict`, if everyone had these levels and values of some predictors."""
+    model, (coding, everyone) = fit.model, _everyone(fit.model)
+    averager = _Averager(model.family, everyone, fit.parameters + 1e3 * _known_limit(fit))
+    means = _averaged(
+        model, np.array([averager.by_item(_everyone_at(model, coding, each)).sum(0) for each in values])
+    )
+    people = np.array([_holders(model, each) for each in values])
+    reasons = [
+        own or (Reason.ONE_PERSON if n == 1 else None) for own, n in zip(means.reasons, people, strict=True)
+    ]
+    return _unpaired(model, people, next(_estimated(fit, [_linked(model, replace(means, reasons=reasons))])))
+
+
+def _holders(model: Model, values: Mapping[str, float]) -> int:
+    held = model.sample.plain.used
+    for name, value in values.items():
+        if isinstance(factor := model.coding.predictors[name], CodedFactor):
+            held = held & (factor.values == value)
+    return int(held.any((0, 1)) @ model.sample.counts)
+
+
+def _everyone_at(model: Model, coding: Coding, values: Mapping[str, float]) -> tuple[Block, ...]:
+    given: Mapping[str, Any] = coding.predictors
+    fixed = {name: replace(given[name], values=np.full((1, 1, 1), value)) for name, value in values.items()}
+    return model.family.predicted(coding.blocks(fixed), math.prod(coding.shape[:2]))
 
 
 def _unpaired(model: Model, people: Integers, linked: ModelEstimate) -> Prediction:
@@ -173,7 +187,7 @@ def _means(model: Model, coding: Coding, averager: _Averager, name: str, factor:
     else:
         sums = np.zeros((len(factor.kept), 2 + len(averager.coefficients) + len(averager.sds)))
         for level in np.flatnonzero(factor.kept).tolist():
-            sums[level] = averager.by_item(_everyone_at(model, coding, name, level)).sum(0)
+            sums[level] = averager.by_item(_everyone_at(model, coding, {name: level})).sum(0)
     means = _averaged(model, sums)
     aliased = Reason.ALIASED if any(key[0][0] == name for key in model.aliased if len(key) == 1) else None
     reasons = [
