@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+import statsmodels.api as sm
 from scipy import special
 
 from models.long_form import long_form
@@ -212,3 +213,13 @@ def test_proportional_odds_fail_only_where_it_matters():
 def test_the_check_of_proportional_odds_holds_its_level_with_repeated_answers():
     p_values = np.array([[check.test.p_value for check in checked(60, 1, seed)] for seed in range(200)])
     assert 0.015 <= (p_values < 0.05).mean() <= 0.07
+
+
+def test_the_linear_gee_settles_where_statsmodels_does():
+    _, scores, predictors = panel()
+    _, x, where = long_form(np.isfinite(scores) - 1, TERMS, predictors)
+    theirs = sm.GEE(scores[where], x, where[0], cov_struct=sm.cov_struct.Exchangeable()).fit(ctol=1e-10)
+    fit = fit_gee(linear_model(scores, TERMS, predictors), covariance="robust")
+    assert fit.correlation.value == pytest.approx(theirs.cov_struct.dep_params)
+    assert table(fit)["estimate"] == pytest.approx(theirs.params)
+    assert table(fit)["se"] == pytest.approx(theirs.bse)

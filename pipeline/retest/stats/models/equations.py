@@ -70,7 +70,8 @@ def solve(model: Model, correlation: Independence) -> Equations:
     design, start, basis = model.design, model.start, model.basis
     pairs = sum((correlation.moments(chunk.used, chunk.counts) for chunk in design.chunks()), np.zeros(1))
     coefficients, previous, pace = start, np.zeros(len(start)), 1.0
-    for taken in range(_MOST_STEPS):
+    products = np.array(np.inf)
+    for _ in range(_MOST_STEPS):
         equations = evaluate(model, coefficients, correlation)
         try:
             move = solve_along(equations.information, basis, equations.score)
@@ -78,8 +79,9 @@ def solve(model: Model, correlation: Independence) -> Equations:
             break
         correlation = correlation.estimated(equations.products, pairs, len(basis))
         size = float(np.abs(move).max())
-        # The first step was taken with the starting correlation, so it proves nothing.
-        if size < _TOLERANCE and taken:
+        # The step was taken with the correlation of the residuals before, so those must have settled too.
+        change, products = np.abs(equations.products - products).max(), equations.products
+        if size < _TOLERANCE and change <= _TOLERANCE * 100 * np.abs(products).max():
             return equations
         if size > _RUNAWAY:
             break

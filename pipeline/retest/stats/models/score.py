@@ -7,7 +7,7 @@ import numpy as np
 
 from retest.stats.arrays import Floats
 from retest.stats.models.coding import CodedFactor, Term
-from retest.stats.models.correlation import Exchangeable
+from retest.stats.models.correlation import LARGEST_CORRELATION, Exchangeable
 from retest.stats.models.design import outer_sum
 from retest.stats.models.equations import working_at
 from retest.stats.models.inference import TermTest, term_chi_square, term_f, wald
@@ -43,7 +43,8 @@ def score_test(model: Model, term: Term) -> TermTest | None:
         own += float((influences**2).sum(0) ** 2 @ counts)
     if (trace := float(np.trace(variance))) < 1e-10:
         # People who all answer alike show no variance of their own, so the test takes everyone's.
-        statistic = _pooled(sandwich, rows, statistic)
+        if np.isnan(statistic := _pooled(sandwich, rows, statistic)):
+            return TermTest(reason=Reason.TOO_FEW_PEOPLE)
         return replace(
             term_chi_square(statistic, size, "score"), score=statistic, df1=size, n=null.design.people
         )
@@ -74,7 +75,7 @@ def _pooled(sandwich: Sandwich, rows: Floats, working: float) -> float:
     variance, covariance = products / np.maximum(pairs, 1)
     if model.family.name == "linear":
         return working / float(variance)
-    covariance = np.clip(covariance, 0, variance)
+    covariance = np.clip(covariance, 0, LARGEST_CORRELATION * variance)
     return wald(rows @ sandwich.step, (variance - covariance) * own + covariance * shared)
 
 
