@@ -33,7 +33,7 @@ def panel():
     ratings, scores, mood = np.full((40, 5, 3), -1), np.full((40, 5, 3), np.nan), np.zeros((40, 1, 3))
     at = rows.id, rows["item"], rows.occasion
     ratings[at], scores[at], mood[rows.id, 0, rows.occasion] = rows.rating, rows.score, rows.mood
-    return ratings, scores, {"sex": Predictor(np.arange(40) % 2, 2), "mood": Predictor(mood)}
+    return ratings, scores, {"sex": Predictor(np.arange(40)[:, None, None] % 2, 2), "mood": Predictor(mood)}
 
 
 def in_r(model):
@@ -176,7 +176,7 @@ def test_a_level_at_the_end_of_the_scale_is_set_aside_and_tested():
 @pytest.mark.parametrize("fitter", [fit_gee, fit_glmm])
 def test_groups_that_share_only_one_category_have_no_odds_ratio(fitter):
     ratings, _, predictors = panel()
-    ratings = np.where(ratings < 0, -1, (ratings > 1) + predictors["sex"].values[:, None, None])
+    ratings = np.where(ratings < 0, -1, (ratings > 1) + predictors["sex"].values)
     fit = fitter(ordinal_model(ratings, ["sex", "mood"], predictors))
     assert fit.coefficients()[1].reasons.tolist() == [Reason.COMBINATION, None]
     assert fit.tests["sex",].p_value < 0.001

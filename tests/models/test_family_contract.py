@@ -17,7 +17,9 @@ def test_results_are_sound_and_ignore_order_and_counts(kind, name, seed, rows):
     panel = messy_panel(seed, rows, 2)
     if seed % 2:
         values = np.hstack([each.measures[name].values for each in (panel, messy_panel(seed + 100, rows, 2))])
-        panel = replace(panel, measures={name: replace(panel.measures[name], values=values, items=("1", "2"))})
+        panel = replace(
+            panel, measures={name: replace(panel.measures[name], values=values, items=("1", "2"))}
+        )
     options = analysis(kind).OPTIONS(type=kind, measure=name, predictors=["item", "occasion:sex", "age"])
     section = run_analysis(panel, options)
     check_section(section)

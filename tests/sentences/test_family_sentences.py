@@ -48,9 +48,7 @@ def run(folder, data, predictors, measure="mood", kinds=("gee",)):
 def test_ordinal_answers_are_told_in_shares_first(tmp_path, way, higher, lower):
     (section,) = run(tmp_path, groups(*[LOW, HIGH][::way]), "sex, occasion")
     told = Told(section)
-    says(
-        told.finding, "chance of “often” or higher varies with sex", f"higher for {higher} than for {lower}"
-    )
+    says(told.finding, "chance of “often” or higher varies with sex", f"higher for {higher} than for {lower}")
     says(told.accounts, f"50% for {higher} and 25% for {lower}")
     says(told.paper, f"percentage points apart…women vs men) was {3**way:.2f}")
     assert "odds" not in told.finding + told.body
