@@ -197,7 +197,6 @@ def speed(rscript):
     def gpboost_fit():
         model = gpboost.GPModel(group_data=groups, num_parallel_threads=1)
         model.fit(y=answers, X=np.ones((len(answers), 1)))
-        return np.roll(np.ravel(model.get_cov_pars())[:7], -1)
 
     def timed(work):
         start = time.process_time()
@@ -212,11 +211,9 @@ def speed(rscript):
     seconds, *variances = map(float, printed.split())
     fastest, own = min((timed(ours) for _ in range(5)), key=lambda each: each[0])
     print(f"retest: {fastest:.2f} s")
-    for name, (taken, theirs) in {"lme4": (seconds, variances), "GPBoost, by ML": timed(gpboost_fit)}.items():
-        print(
-            f"{name}: {taken:.1f} s, {taken / fastest:.0f} times as long; variances within "
-            f"{abs(own - theirs).max():.0e}"
-        )
+    for name, taken in {"lme4": seconds, "GPBoost": timed(gpboost_fit)[0]}.items():
+        print(f"{name}: {taken:.1f} s, {taken / fastest:.0f} times as long")
+    print(f"The variances are within {abs(own - variances).max():.0e} of lme4's.")
 
 
 def main():
