@@ -4,8 +4,8 @@ import math
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
-from retest.analyses.models.findings import quotable
 from retest.analyses.models.options import ModelOptions
+from retest.analyses.models.sizes import quotable
 from retest.analyses.options import Options
 from retest.results.columns import NOTE, limits
 from retest.results.formatting import number, ratio

@@ -1,7 +1,7 @@
 """The check of proportional odds, and what stands in for a predictor that fails it."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import combinations
 from typing import cast
 
@@ -11,6 +11,7 @@ from retest.analyses.models import tables
 from retest.analyses.models.outcome import from_category
 from retest.analyses.models.reasons import explain
 from retest.analyses.models.setting import Setting, term_name
+from retest.analyses.models.sizes import Sizes
 from retest.analyses.models.stored_tables import stored_tables
 from retest.analyses.privacy import FEWEST_DESCRIBED, too_small
 from retest.results.tables import Row, Table
@@ -26,15 +27,9 @@ _NO_SINGLE_RATIO = (
 _FROM_CUT = "Its effect differs along the scale, so this comes from a logistic GEE of this cut alone."
 
 
-@dataclass(frozen=True)
-class Cut:
-    """The logistic GEE of whether an answer lies above one cut."""
-
-    setting: Setting
-    stored: Mapping[str, Table]
-
-
-def checked(setting: Setting, stored: Mapping[str, Table]) -> tuple[dict[str, Table], dict[Term, list[Cut]]]:
+def checked(
+    setting: Setting, stored: Mapping[str, Table]
+) -> tuple[dict[str, Table], dict[Term, list[Sizes]]]:
     """An ordinal model's tables, and for each term that fails the check the two cuts that differ most."""
     checks = proportional_odds(setting.model)
     failing = [term for term, check in checks.items() if check.fails]
@@ -50,14 +45,15 @@ def checked(setting: Setting, stored: Mapping[str, Table]) -> tuple[dict[str, Ta
     return mended | {table.name: table for table in added}, {t: _furthest_apart(t, cuts) for t in failing}
 
 
-def _cuts(setting: Setting) -> Iterator[Cut]:
+def _cuts(setting: Setting) -> Iterator[Sizes]:
+    """The logistic GEE of lying above each cut."""
     family = cast(Ordinal, setting.model.family)
     for category in family.categories[checked_cuts(family) + 1].tolist():
         event = from_category(setting.measure, category)
         outcome = replace(setting.outcome, event=event, told=f"the chance of {event}")
         try:
             own = replace(setting, model=dichotomised(setting.model, category), outcome=outcome)
-            yield Cut(own, stored_tables(own, fit_gee(own.model), []))
+            yield Sizes(own, stored_tables(own, fit_gee(own.model), []))
         except ConvergenceError:
             continue
 
@@ -73,7 +69,7 @@ def _check_row(term: Term, check: OddsCheck) -> Row:
     }
 
 
-def _cut_rows(name: str, cut: Cut) -> Iterator[Row]:
+def _cut_rows(name: str, cut: Sizes) -> Iterator[Row]:
     rows = {row["level"]: row for row in cut.stored["predictions"].where(term=name).rows}
     for row in cut.stored["odds_ratios"].where(term=name).rows:
         ratio = {
@@ -88,7 +84,7 @@ def _cut_rows(name: str, cut: Cut) -> Iterator[Row]:
     return (row | {"answer": cut.setting.outcome.event} for row in rows.values())
 
 
-def _mended(table: Table, names: list[str], headline: Cut | None) -> Table:
+def _mended(table: Table, names: list[str], headline: Sizes | None) -> Table:
     """The coefficients stay as other programs print them. Nothing else of a failing term rests on them."""
 
     def rows(name: str) -> Iterator[Row]:
@@ -111,10 +107,10 @@ def _mended(table: Table, names: list[str], headline: Cut | None) -> Table:
     return table.fill(row for name in dict.fromkeys(row["term"] for row in table.rows) for row in rows(name))
 
 
-def _furthest_apart(term: Term, cuts: list[Cut]) -> list[Cut]:
+def _furthest_apart(term: Term, cuts: list[Sizes]) -> list[Sizes]:
     """An effect that is not finite at one cut is far from any other. Of equals, the outer cuts are taken."""
 
-    def effects(cut: Cut) -> list[float]:
+    def effects(cut: Sizes) -> list[float]:
         table = cut.stored["odds_ratios"].where(term=term_name(term))
         return [np.log(row["estimate"]) if row["estimate"] else 1e3 for row in table.rows]
 

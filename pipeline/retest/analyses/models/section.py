@@ -86,10 +86,7 @@ def model_section(setting: Setting, fit: Fit | None, particulars: Particulars) -
         tables=list(stored.values()),
         notes=[*data_notes(setting, stored), *odds_notes(setting, stored, uneven), *particulars.notes],
     )
-    at_cuts = {
-        term: [Narrator(cut.setting, cut.stored, "GEE") for cut in cuts] for term, cuts in uneven.items()
-    }
-    narrator = Narrator(setting, stored, particulars.title, at_cuts)
+    narrator = Narrator(setting, stored, particulars.title, uneven)
     # Each model must say how it was tested, also where another one has said the same.
     scope = f"{particulars.title}: {regression_phrase(setting)}"
     own = [*particulars.methods, *_score_method(setting, stored["terms"])]
@@ -135,7 +132,11 @@ def regression_phrase(setting: Setting) -> str:
         else list(map(measure.occasion_name, measure.occasions))
     )
     when = f" at {listing(occasions or (), 30)}" if options.occasions else ""
-    when += f" from {listing(list(map(measure.occasion_name, options.raters)), 30)}" if options.raters else ""
+    when += (
+        f" from the {'raters' if len(options.raters) > 1 else 'rater'} {listing(options.raters, 30)}"
+        if options.raters
+        else ""
+    )
     how = f"on {listing(labels, 30)}" if labels else "with no predictors"
     return (
         f"{'Values of' if setting.outcome.linear else 'Answers to'} {measure.label}{when} were regressed "
