@@ -46,7 +46,10 @@ def main() -> None:
         for name, fitter in (("GEE", fit_gee), ("GLMM", fit_glmm)):
             binary, ordinal, linear = (seconds(fitter, *each, predictors) for each in answers.items())
             size = " × ".join(f"{each:,}" for each in shape)
-            print(f"| {size} | {name} | {binary:.2g} | {ordinal / binary:.1f} | {linear / binary:.1f} |", flush=True)
+            print(
+                f"| {size} | {name} | {binary:.2g} | {ordinal / binary:.1f} | {linear / binary:.1f} |",
+                flush=True,
+            )
 
 
 if __name__ == "__main__":
