@@ -80,13 +80,14 @@ class Coded:
 class ScoringKey:
     """A score takes these `items` of the measure `source`. Those in `reverse` count from the other end.
 
-    `description` says in a sentence how the score was built.
+    `description` says in a sentence how the score was built, and `rule` in a few words.
     """
 
     source: str
     items: tuple[str | None, ...]
     reverse: tuple[str | None, ...]
     description: str
+    rule: str
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -49,7 +49,10 @@ def build_score(
     if prorated := int(counts[(enough & (answered < len(items))).any(axis=1)].sum()):
         account.remarks.append(f"For {counted(prorated)}, {label} was prorated from the items answered.")
     taken, turned = (tuple(measure.items[at] for at in sorted(own)) for own in (items, reverse))
-    description = _described(label, "sum" if spec.sum else "mean", measure, taken, turned, needed)
+    kind = "sum" if spec.sum else "mean"
+    rule = f"{kind}{f', prorated from {needed}' * (needed < len(items))}"
+    rule += f"; 1 for “{measure.categories[1]}”" if measure.level == "binary" else ""
+    description = _described(label, kind, measure, taken, turned, needed)
     times = len(items) if spec.sum else 1
     return replace(
         measure,
@@ -64,7 +67,7 @@ def build_score(
         items=(None,),
         range=ends and (ends[0] * times, ends[1] * times),
         mic=spec.mic,
-        key=ScoringKey(measure.name, taken, turned, description),
+        key=ScoringKey(measure.name, taken, turned, description, rule),
     )
 
 

@@ -19,6 +19,7 @@ from retest.analyses.sample.demographics import attrition_table, demographics_ta
 from retest.analyses.sample.first_answers import first_answers_table
 from retest.analyses.sample.interval import interval_notes, interval_sentences, interval_table
 from retest.analyses.sample.reshaping import reshaping_example
+from retest.analyses.sample.scales import key_table, scale_table
 from retest.analyses.sample.survey import design_methods, design_notes, design_sentence, design_table
 from retest.data.panel import Measure, Panel
 from retest.data.raw import factorize
@@ -56,6 +57,8 @@ def describe_sample(panel: Panel, sections: Mapping[str, Section], guesses: Sequ
         "The data",
         body=[
             Prose(" ".join(filter(None, sentences))),
+            *scale_table(sections, panel.measures),
+            key_table(panel.measures),
             who,
             *([left_out] if len(left_out.rows) <= _SHORT_TABLE else []),
         ],
