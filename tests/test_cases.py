@@ -30,7 +30,7 @@ def outcome(case):
     """A case without a study file is drafted from its data."""
     try:
         if not (case / "study.yaml").exists():
-            return analyse(sources_of(case / "data.csv", None))
+            return analyse(sources_of(next(case.glob("data.*")), None))
         return analyse_study(case / "study.yaml")
     except RefusalError as refusal:
         return refusal
@@ -53,6 +53,8 @@ def test_results_match_the_reference(case):
     for line in lines:
         if "analysis" in line:
             check_sections(results, line)
+        elif "no_type" in line:
+            assert line["no_type"] not in {each["type"] for each in results["analyses"].values()}
         elif "or_refused" not in line:
             check_words(report, line)
 

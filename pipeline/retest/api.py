@@ -61,7 +61,7 @@ def draft(
     The keywords name columns, as the options of `retest init` do. `pair` is one question's columns, or a list
     of those. Raises RefusalError if nothing can be drafted, with the likeliest keywords if there are any.
     """
-    from retest.in_memory import _exports
+    from retest.in_memory import exports
     from retest.study.draft import draft_study
     from retest.study.draft.entries import Choices, UndecidedError
 
@@ -72,7 +72,7 @@ def draft(
     choices = Choices(ids, occasion, rater, item, tuple(tuple(map(str, each)) for each in pairs))
     with _refusing_safely():
         try:
-            return draft_study(_exports(data), Path(), choices).mapping
+            return draft_study(exports(data), Path(), choices).mapping
         except UndecidedError as undecided:
             advice = "If something is repeated, name it with pair, or with id and occasion, rater or item."
             if undecided.likeliest:

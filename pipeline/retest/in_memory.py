@@ -18,14 +18,14 @@ from retest.study.sources import Sources, read_templates
 
 
 def drafted(data: Any) -> dict[str, Any]:
-    return draft_study(_exports(data), Path()).mapping
+    return draft_study(exports(data), Path()).mapping
 
 
 def sources_of(data: Any, study: Mapping[str, Any] | str | PathLike[str] | None) -> Sources:
     """`data` takes the place of the study's `data.path`: one export, or a list with one for each occasion."""
     study = drafted(data) if study is None else study
     file = study_from(study) if isinstance(study, Mapping) else read_study_file(Path(study))
-    files = [load_file(each) if isinstance(each, Path) else each for each in _exports(data)]
+    files = [load_file(each) if isinstance(each, Path) else each for each in exports(data)]
     entry = file.tree.get("data") or {}
     if not isinstance(entry, dict):
         return Sources(file, {}, [], {})  # It is refused when it is typed.
@@ -74,7 +74,7 @@ def _level(frame: pd.DataFrame) -> str:
     return "binary" if all(dtype.kind == "b" for dtype in frame.dtypes) else "nominal"
 
 
-def _exports(data: Any) -> list[Path | DataFile]:
+def exports(data: Any) -> list[Path | DataFile]:
     given = data if isinstance(data, list | tuple) else [data]
     if not given or not all(isinstance(each, pd.DataFrame | str | PathLike) for each in given):
         raise TypeError(f"data is a {type(data).__name__}; it must be a DataFrame, a path, or a list of them")

@@ -8,7 +8,7 @@ from typing import ClassVar, TypeVar
 from retest.analyses.frame import Caution, PerMeasure
 from retest.analyses.options import MeasuresOptions
 from retest.analyses.pairs import Pair, WhichPairs, pairs, pairs_shown
-from retest.analyses.rater_profile import RaterProfile, shown_table
+from retest.analyses.rater_profile import RaterProfile, shown_table, single_raters_absent
 from retest.results.tables import Table
 from retest.results.words import words
 
@@ -16,6 +16,8 @@ _MOST_ADVISED_IN_FULL = 30
 
 
 class PairOptions(MeasuresOptions):
+    without_design: ClassVar[str] = ""
+
     pairs: WhichPairs = "chosen"
     """Of more than six occasions or raters, the chosen pairs that matter most, or all."""
 
@@ -29,14 +31,14 @@ class Categorical(PerMeasure[OptionsType]):
 
     @cached_property
     def pairs(self) -> list[Pair]:
-        return list(pairs(self.measure, self.panel.sample.counts, self.options.pairs))
+        return list(pairs(self.measure, self.panel.sample, self.options.pairs))
 
     @cached_property
     def raters(self) -> RaterProfile | None:
         """Of two raters who differ, neither stands out."""
         return (
             RaterProfile(self.measure, self.panel.sample.counts)
-            if words().rated and self.many_occasions
+            if words().rated and self.many_occasions and not self.panel.sample.design
             else None
         )
 
@@ -46,6 +48,7 @@ class Categorical(PerMeasure[OptionsType]):
                 len(self.measure.occasions) <= _MOST_ADVISED_IN_FULL
             )
             yield Caution(self.label, "some_pairs", text + advice)
+        yield single_raters_absent(self.measure, self.panel.sample)
 
     def rater_table(self, *, agreement: bool) -> Iterator[Table]:
         return shown_table([each.raters for each in self.peers if each.raters], agreement=agreement)

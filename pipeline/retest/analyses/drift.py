@@ -17,8 +17,6 @@ from retest.stats.homogeneity.changes import Changes
 from retest.stats.homogeneity.mcnemar import McNemarVariant, mcnemar
 from retest.stats.multiplicity import Adjustment
 
-NOBODY_CHANGED = "Nobody changed."
-
 VARIANTS = {
     "exact": "exact",
     "mid_p": "mid-p",
@@ -35,6 +33,7 @@ P_SOURCE = Column(
         "fitted": "curve fitted to simulation",
         "bound": "upper bound",
         "t": "t test",
+        "wald": "F",
     },
 )
 LEADS = Column("leads", "Leads", Kind.FLAG)

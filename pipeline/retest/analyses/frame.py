@@ -13,7 +13,7 @@ from itertools import chain, islice, product
 from typing import ClassVar, Generic, Self, TypeVar
 
 from retest.analyses.options import MeasuresOptions
-from retest.analyses.pairs import Pair, pairs
+from retest.analyses.pairs import Pair, pairs, pairs_shown
 from retest.analyses.rows import items_named, span
 from retest.data.panel import Measure, Panel
 from retest.results.columns import FIRST, OCCASION, P_ADJUSTED, RATER, SECOND
@@ -150,7 +150,11 @@ class PerMeasure(ABC, Generic[OptionsType]):
 
     @cached_property
     def pairs(self) -> list[Pair]:
-        return list(pairs(self.measure, self.panel.sample.counts))
+        return list(pairs(self.measure, self.panel.sample))
+
+    def some_pairs(self) -> Caution:
+        text = pairs_shown(self.measure, len(self.pairs))
+        return Caution(self.label * bool(text), "some_pairs", text)
 
     def named(self, rows: Iterable[Row]) -> str:
         return items_named(self.measure, rows)

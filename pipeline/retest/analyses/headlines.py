@@ -7,7 +7,7 @@ from functools import partial
 from retest.analyses.rows import span
 from retest.data.panel import Measure
 from retest.results.figures import Point
-from retest.results.formatting import Formatter, Style, count
+from retest.results.formatting import Formatter, Style, count, fixed
 from retest.results.report import Finding
 from retest.results.tables import Row, Table
 
@@ -57,3 +57,11 @@ def lowest_rows(table: Table, rows: Sequence[Row]) -> Table:
         caption = f"The {count(len(shown))} lowest of {count(len(rows))}. {table.caption}".strip()
         table, rows = replace(table, caption=caption), shown
     return replace(table, rows=tuple(rows))
+
+
+def design_effect_sentence(row: Row, style: Style) -> Iterator[str]:
+    if row.get("effective_n"):
+        yield (
+            f"Its design effect {'was' if style.apa else 'is'} {fixed(row['design_effect'])}, for an "
+            f"effective sample size of {count(row['effective_n'])}."
+        )

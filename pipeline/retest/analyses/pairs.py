@@ -4,17 +4,18 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import combinations
 from math import comb
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
+from numpy.typing import NDArray
 
-from retest.data.panel import Measure
+from retest.data.panel import Measure, Sample
 from retest.errors import NotApplicableError
 from retest.results.figures import HeatMap
 from retest.results.formatting import count
 from retest.results.tables import Row
 from retest.results.words import words
-from retest.stats.arrays import Flags, Integers
+from retest.stats.arrays import Flags, Integers, divide
 from retest.stats.crosstab import crosstab
 
 WhichPairs = Literal["chosen", "all"]
@@ -31,7 +32,7 @@ class Pair:
     """Two occasions of a categorical measure.
 
     `tables` is items × categories × categories, the first occasion down the rows, on the people who
-    answered the item both times.
+    answered the item both times. `weighted` has their survey weights instead, scaled to the same total.
     """
 
     measure: Measure
@@ -39,6 +40,7 @@ class Pair:
     second: str
     tables: Integers
     positions: tuple[int, int]
+    weighted: NDArray[Any]
 
     def keys(self, item: str | None) -> Row:
         return {"measure": self.measure.name, "item": item, "first": self.first, "second": self.second}
@@ -95,9 +97,9 @@ def pairs_shown(measure: Measure, shown: int) -> str:
     )
 
 
-def pairs(measure: Measure, counts: Integers, which: WhichPairs | None = None) -> Iterator[Pair]:
+def pairs(measure: Measure, sample: Sample, which: WhichPairs | None = None) -> Iterator[Pair]:
     """An analysis that does not say `which` has only pairs to go on. It gets all pairs of occasions."""
-    size, names = len(measure.categories), measure.occasions
+    size, names, counts = len(measure.categories), measure.occasions, sample.counts
     chosen = chosen_pairs(measure, counts, which or ("all" if measure.across == "occasion" else "chosen"))
     if not chosen and not which:
         few = f"no two raters share {_LEAST_SHARED} {words().people}"
@@ -107,7 +109,11 @@ def pairs(measure: Measure, counts: Integers, which: WhichPairs | None = None) -
         )
     for i, j in chosen:
         answers = measure.values[:, :, i], measure.values[:, :, j]
-        yield Pair(measure, names[i], names[j], crosstab(answers, (size, size), counts), (i, j))
+        tables = weighted = crosstab(answers, (size, size), counts)
+        if sample.design:
+            weighted = crosstab(answers, (size, size), sample.design.weights)
+            weighted *= np.nan_to_num(divide(tables.sum((1, 2)), weighted.sum((1, 2))))[:, None, None]
+        yield Pair(measure, names[i], names[j], tables, (i, j), weighted)
 
 
 def well_shared(rows: Sequence[Row]) -> list[Row]:

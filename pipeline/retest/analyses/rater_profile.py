@@ -6,9 +6,10 @@ from dataclasses import replace
 import numpy as np
 
 from retest.analyses.bibliography import method
+from retest.analyses.frame import Caution
 from retest.analyses.privacy import FEWEST_DESCRIBED
 from retest.analyses.rows import Cells, as_rows
-from retest.data.panel import Measure
+from retest.data.panel import Measure, Sample
 from retest.results.columns import CATEGORY, MEASURE, NOTE, RATER, N, limits
 from retest.results.figures import Figure, Intervals, Point
 from retest.results.formatting import (
@@ -211,6 +212,15 @@ class RaterProfile:
             f"{_LEAST_SHORTFALL} below in kappa.",
             "holm1979",
         )
+
+
+def single_raters_absent(measure: Measure, sample: Sample) -> Caution:
+    text = "Single raters are not compared for {}, since those tests cannot allow for the survey's design."
+    return Caution(
+        measure.label * bool(sample.design and words().rated and len(measure.occasions) > 2),
+        "no_design_form",
+        text,
+    )
 
 
 def shown_table(profiles: Sequence[RaterProfile], *, agreement: bool) -> Iterator[Table]:

@@ -21,6 +21,7 @@ _PRESSING = {
     "influential": "one $person decides a result, so check their answers for a slip before you rely on this",
     "reversed_item": "some items seem to be scored the wrong way round, so check that before you rely on "
     "this",
+    "dimensions": "some items show more than one dimension, so consider a score for each group of them",
     "heterogeneous": "report the association for each group on its own",
     "selective_return": "those who came back had answered differently, so take care in generalising this",
 }

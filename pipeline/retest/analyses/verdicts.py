@@ -269,6 +269,8 @@ def _them() -> str:
 def deciders(row: Row, without_each: Floats, people: Sample) -> list[Decider]:
     """One or none. `without_each` has the `row`'s estimate without one person of each row of `people`."""
     estimate, criterion = row["estimate"], row["criterion"]
+    if people.design:  # The estimates are without an average weight, which is no one's.
+        return []
     moves = np.nan_to_num(np.abs(without_each - estimate))
     across = ((without_each < criterion) != (estimate < criterion)) & (moves >= WIDE_MARGIN)
     # One slip can also hold three quarters of all error, and so leave open a verdict that is plain.

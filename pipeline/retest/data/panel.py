@@ -252,6 +252,10 @@ class Sample:
         return Sample(self.counts[rows], ids, places, self.design and self.design.take(rows))
 
     @property
+    def weighting(self) -> "NDArray[np.int64] | Design":
+        return self.design or self.counts
+
+    @property
     def weights(self) -> NDArray[np.float64] | None:
         return self.design.weights if self.design else None
 

@@ -23,6 +23,10 @@ DF2 = Column("df2", "df₂", Kind.DEGREES)
 P_VALUE = Column("p_value", "p", Kind.P_VALUE)
 P_ADJUSTED = Column("p_adjusted", "Adjusted p", Kind.P_VALUE)
 METHOD = Column("method", "Method")
+DESIGN_EFFECT = (
+    Column("design_effect", "Design effect", Kind.STATISTIC),
+    Column("effective_n", "Effective n", Kind.COUNT),
+)
 NOTE = Column("note", "Note")
 
 # An `estimate` that has a criterion is one that `--strict` and the comparison of runs watch.

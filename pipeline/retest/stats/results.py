@@ -1,5 +1,6 @@
 """What the statistics return: a test, or an estimate with its interval and any test of it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -29,6 +30,16 @@ class Result:
             name: cell for name, cell in vars(self).items() if cell is not _NOT_GIVEN and cell is not None
         }
 
+    @classmethod
+    def joined(cls, parts: Sequence[Self]) -> Self:
+        """Stacks, one after the other."""
+        return cls(
+            **{name: np.concatenate([vars(each)[name] for each in parts]) for name in parts[0].cells()}
+        )
+
+    def reshaped(self, shape: tuple[int, ...]) -> Self:
+        return replace(self, **{name: cell.reshape(shape)[()] for name, cell in self.cells().items()})
+
     def at(self, index: Any) -> Self:
         """Part of a stack."""
         stacked = {name: cell for name, cell in self.cells().items() if isinstance(cell, np.ndarray)}
@@ -46,9 +57,13 @@ class Test(Result):
 
 @dataclass(frozen=True, kw_only=True)
 class Estimate(Result):
-    """With its 95% interval. The test, where there is one, is that the true value is 0."""
+    """With its 95% interval. The test, where there is one, is that the true value is 0.
+
+    Under a survey's design, its variance is `design_effect` times that in a random sample of as many people.
+    """
 
     estimate: Numbers = _NOT_GIVEN
     se: Numbers = _NOT_GIVEN
     ci_low: Numbers = _NOT_GIVEN
     ci_high: Numbers = _NOT_GIVEN
+    design_effect: Numbers = _NOT_GIVEN

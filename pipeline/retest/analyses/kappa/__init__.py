@@ -6,14 +6,24 @@ from functools import cached_property
 from typing import Self
 
 from retest.analyses import verdicts
+from retest.analyses.bibliography import method
 from retest.analyses.categorical import Categorical
 from retest.analyses.frame import Caution, Placed
-from retest.analyses.headlines import estimate_text, estimated, finding_of, item_points, point
-from retest.analyses.kappa import item_table, tables
+from retest.analyses.headlines import (
+    design_effect_sentence,
+    estimate_text,
+    estimated,
+    finding_of,
+    item_points,
+    point,
+)
+from retest.analyses.kappa import item_table, reinterview, tables
 from retest.analyses.kappa.cautions import paradoxes, prevalence_caution
 from retest.analyses.kappa.item_table import ITEMS
 from retest.analyses.kappa.methods import coefficient_methods, interval_methods
 from retest.analyses.kappa.options import KappaOptions
+from retest.analyses.kappa.paired import Paired
+from retest.analyses.kappa.reinterview import REINTERVIEW
 from retest.analyses.kappa.tables import AGREEMENT, BATTERY, COEFFICIENT, OVERALL, POOLED
 from retest.analyses.pairs import MOST_FULLY_PAIRED, heat_map, well_shared
 from retest.analyses.rater_profile import RATERS
@@ -36,7 +46,7 @@ class Kappa(Categorical[KappaOptions]):
 
     heading = "Agreement on {}"
     question = "Are the same answers given each time, more often than chance would bring about?"
-    tables = (*tables.STORED, ITEMS, RATERS)
+    tables = (*tables.STORED, ITEMS, RATERS, REINTERVIEW)
     for_raters = FOR_RATERS
 
     def rows(self) -> Iterator[Placed]:
@@ -45,7 +55,12 @@ class Kappa(Categorical[KappaOptions]):
         # Wald's intervals are there to reproduce other programs, which take the raters as fixed.
         sampled = words().rated and self.rater_count >= LEAST_SAMPLED and self.options.interval != "wald"
         self.settings = tables.Settings(leading, self.options.interval, sampled)
-        yield from tables.measure_rows(self.measure, self.pairs, self.panel.sample.counts, self.settings)
+        sample = self.panel.sample
+        paired = (
+            Paired(self.measure, self.pairs, sample.design, self.options.interval) if self.pairs else None
+        )
+        yield from tables.measure_rows(self.measure, paired, sample.weighting, self.settings)
+        yield REINTERVIEW, reinterview.reinterview_rows(paired) if paired and self.options.reinterview else ()
         yield RATERS, self.raters.rows if self.raters else ()
 
     def judge(self) -> None:
@@ -65,8 +80,9 @@ class Kappa(Categorical[KappaOptions]):
         for row in (*self[BATTERY].rows, *self[OVERALL].where(coefficient=leading).rows):
             # More subjects cannot settle a doubt that comes from the choice of raters.
             verdicts.judge(row, criterion, bands, forecast=not self.settings.sampled_raters)
+        reinterview.judge(self[REINTERVIEW])
         self._deciders = self._find_deciders()
-        levels = item_table.levels(self.measure, self.pairs, self.panel.sample.counts)
+        levels = item_table.levels(self.measure, self.pairs, self.panel.sample)
         self[ITEMS] = item_table.item_rows(
             levels, self.items, self.each_item("observed"), self.each_item("ac1")
         )
@@ -129,7 +145,11 @@ class Kappa(Categorical[KappaOptions]):
     def paragraphs(self, measures: Sequence[Self]) -> Iterator[str]:
         """Single questions that meet the criterion share a sentence."""
         yield from next(filter(None, (list(each._against_simple_agreement()) for each in measures)), ())
-        met = [each for each in measures if len(each.by_pair) == 1 and each.headline["verdict"] == "met"]
+        met = [
+            each
+            for each in measures
+            if len(each.by_pair) == 1 and each.headline["verdict"] == "met" and not self.options.reinterview
+        ]
         if len(met) > 1 and self.options.coefficient != "observed":
             bands = listing(list(dict.fromkeys(each.headline["band"] for each in met)), conjunction="or")
             yield (
@@ -178,6 +198,8 @@ class Kappa(Categorical[KappaOptions]):
             yield from (
                 self._range(style) if self.is_battery or self.many_occasions else self._commonest_switch()
             )
+        yield from design_effect_sentence(row, style)
+        yield from reinterview.sentences(self.measure, self[REINTERVIEW], style)
 
     def _results(self) -> Iterator[str]:
         row = self.headline
@@ -226,7 +248,7 @@ class Kappa(Categorical[KappaOptions]):
             )
 
     def _commonest_switch(self) -> Iterator[str]:
-        switches = self[tables.SWITCHES].rows
+        switches = () if self.panel.sample.design else self[tables.SWITCHES].rows
         # A tie, or a switch that one or two people made, is no pattern.
         if switches and (row := switches[0])["n"] > max([2, *(other["n"] for other in switches[1:])]):
             first, second = f"“{row['first_category']}”", f"“{row['second_category']}”"
@@ -269,12 +291,13 @@ class Kappa(Categorical[KappaOptions]):
             yield Figure(
                 f"{'Ratings of' if words().rated else 'Answers to'} {self.measure.item_name(row['item'])}",
                 f"{row['first']} against {row['second']}, for {counted(row['n'])}. On the diagonal the two "
-                f"answers match.{choice}",
+                f"answers match.{' The counts are not weighted.' * bool(self.panel.sample.design)}{choice}",
                 heat_map(self.pairs, row),
             )
 
     def main_tables(self) -> Iterator[Table]:
         yield self.stacked(ITEMS)
+        yield reinterview.shown_table(self.stacked(REINTERVIEW).rows)
         yield from self.rater_table(agreement=True)
 
     def cautions(self) -> Iterator[Caution]:
@@ -289,7 +312,7 @@ class Kappa(Categorical[KappaOptions]):
         yield Caution(
             self.named(short and well_founded(short, self.by_pair, lambda row: row["verdict"] == "not_met")),
             "unstable_pair",
-            "Some pairs of occasions are below the criterion, though all together are not: {}.",
+            "Some pairs of $occasions are below the criterion, though all together are not: {}.",
             Concern.BORDERLINE,
         )
         yield from self.pair_cautions()
@@ -329,7 +352,7 @@ class Kappa(Categorical[KappaOptions]):
             or (interval != "wald" and row["ci_high"] - row["ci_low"] <= verdicts.WIDE_MARGIN)
         ):
             return []
-        pooled = tables.pooled_over_all(self.measure, self.panel.sample.counts, self.settings)
+        pooled = tables.pooled_over_all(self.measure, self.panel.sample.weighting, self.settings)
         return verdicts.deciders(
             row, pooled.without_each + (row["estimate"] - pooled.estimate), self.panel.sample
         )
@@ -344,6 +367,10 @@ class Kappa(Categorical[KappaOptions]):
         between = counted(self.rater_count, "rater") if many else self.occasions()
         yield from coefficient_methods(self.measure, self.settings, self.labels(), between)
         yield from interval_methods(self.measure, self.settings)
+        if self[REINTERVIEW].rows:
+            yield reinterview.METHOD
+        if self.panel.sample.design and self.options.interval != "wald":
+            yield method("They were found on the effective sample size (Korn & Graubard, 1999).", "korn1999")
         if self.raters:
             yield self.raters.method()
         if self.headline["band"]:

@@ -7,7 +7,7 @@ import numpy as np
 from retest.analyses.kappa.tables import COEFFICIENT
 from retest.analyses.pairs import Pair
 from retest.analyses.rows import Cells
-from retest.data.panel import Measure
+from retest.data.panel import Measure, Sample
 from retest.results.columns import CRITERION, ITEM, MEASURE, NOTE, VERDICT, N, limits
 from retest.results.tables import Column, Kind, Row, Table
 from retest.stats.arrays import Floats, Integers, divide
@@ -42,15 +42,15 @@ UNORDERED = "A share endorsed or a mean is over all the $occasions."
 FOR_RATERS = {"Same answer": "Same rating", "Drifted": "Rater bias"}
 
 
-def levels(measure: Measure, pairs: Sequence[Pair], counts: Integers) -> Cells:
+def levels(measure: Measure, pairs: Sequence[Pair], sample: Sample) -> Cells:
     """Each item's share or mean at first, and its change by the last occasion. Raters have only the mean."""
     if measure.level not in _LEVELS:
         return {}
     if measure.across == "occasion":
-        tables = max(pairs, key=lambda pair: (-pair.positions[0], pair.positions[1])).tables
+        tables = max(pairs, key=lambda pair: (-pair.positions[0], pair.positions[1])).weighted
         start, end = (_mean(measure, tables.sum(axis)) for axis in (2, 1))
         return dict(zip(_LEVELS[measure.level], (start, end - start), strict=True))
-    size = len(measure.categories)
+    size, counts = len(measure.categories), sample.counts if sample.weights is None else sample.weights
     margins = np.sum([crosstab([each], [size], counts) for each in np.moveaxis(measure.values, 2, 0)], axis=0)
     return {_LEVELS[measure.level][0]: _mean(measure, margins)}
 

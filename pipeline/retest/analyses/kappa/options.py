@@ -42,6 +42,8 @@ class KappaOptions(PairOptions):
     """The coefficient that leads and is judged. Unless given, kappa, with linear weights if ordinal."""
     bands: Literal["landis_koch", "altman", "fleiss", "mchugh"] = "landis_koch"
     """The rule of thumb that puts the coefficient into words."""
+    reinterview: bool = False
+    """Adds the gross and net difference rates and the index of inconsistency, for each category."""
 
     def leading(self, measure: Measure) -> tuple[str, str]:
         """The coefficient that leads, and why it is not the one asked for, if it is not."""

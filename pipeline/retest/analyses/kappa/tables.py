@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 
 from retest.analyses.frame import Placed
 from retest.analyses.kappa.options import defined_as
+from retest.analyses.kappa.paired import Paired
 from retest.analyses.pairs import Pair
 from retest.analyses.rows import NOBODY, Cells, as_rows, first_reason
 from retest.analyses.verdicts import BANDS
@@ -35,7 +36,8 @@ from retest.stats.agreement.interval import Interval
 from retest.stats.agreement.many_occasions import DEFINITIONS, agreement
 from retest.stats.agreement.pooled import PooledKappa, pooled_kappa
 from retest.stats.agreement.ratings import Ratings, item_blocks
-from retest.stats.arrays import Flags, Integers
+from retest.stats.arrays import Flags, Integers, divide
+from retest.stats.survey.design import Design, Weighting
 
 COEFFICIENT = Column(
     "coefficient",
@@ -59,7 +61,7 @@ COEFFICIENT = Column(
     },
 )
 _JUDGED = BANDS["landis_koch"].columns
-_ESTIMATE = (N, *estimate(kind=Kind.COEFFICIENT), SE)
+_ESTIMATE = (N, *estimate(kind=Kind.COEFFICIENT), SE, *columns.DESIGN_EFFECT)
 _CHANCE = Column("chance", "By chance", Kind.PERCENT)
 _OBSERVED = Column("observed", "Observed", Kind.PERCENT)
 _TESTED = (*_ESTIMATE, _OBSERVED, _CHANCE, columns.STATISTIC.titled("z"), P_VALUE, *_JUDGED, NOTE)
@@ -137,7 +139,18 @@ _UNTESTABLE = "With these margins kappa can only be 0, so it has no test."
 _NOTHING_TO_POOL = "No item has two $people with answers $on two $occasions."
 _NO_INTERVAL = "Too few $people for an interval."
 
-_NUMBERS = ("n", "estimate", "se", "ci_low", "ci_high", "observed", "chance", "statistic", "p_value")
+_NUMBERS = (
+    "n",
+    "estimate",
+    "se",
+    "ci_low",
+    "ci_high",
+    "observed",
+    "chance",
+    "statistic",
+    "p_value",
+    "design_effect",
+)
 _SWITCHES_KEPT = 5
 
 
@@ -151,28 +164,20 @@ class Settings:
 
 
 def measure_rows(
-    measure: Measure, own_pairs: Sequence[Pair], counts: Integers, settings: Settings
+    measure: Measure, paired: Paired | None, counts: Weighting, settings: Settings
 ) -> Iterator[Placed]:
-    if len(measure.occasions) > 2 or not own_pairs:
+    if len(measure.occasions) > 2 or not paired:
         yield OVERALL, _overall(measure, counts, settings)
     yield BATTERY, _battery(measure, counts, settings)
-    if not own_pairs:
+    if not paired:
         return
-    stack, keys = np.stack([pair.tables for pair in own_pairs]), _pair_keys(measure, own_pairs)
-    interval = settings.interval
-    yield AGREEMENT, _agreement(measure, stack, keys, settings)
-    yield POOLED, _pooled(measure, own_pairs, counts, interval)
-    yield CATEGORIES, _categories(measure, stack, keys, interval)
-    yield INDICES, _indices(stack, keys)
+    stack, keys = paired.stack, paired.keys
+    yield AGREEMENT, _agreement(paired, settings.leading)
+    yield POOLED, _pooled(measure, paired.pairs, counts, settings.interval)
+    yield CATEGORIES, _categories(paired)
+    yield INDICES, _indices(paired)
     yield SWITCHES, _cells(measure, stack, keys, _commonest_switches(stack))
     yield CROSSTAB, _cells(measure, stack, keys, np.nonzero(stack))
-
-
-def _pair_keys(measure: Measure, own_pairs: Sequence[Pair]) -> Cells:
-    """The key columns, as arrays of pairs × items."""
-    names = np.array([(pair.first, pair.second) for pair in own_pairs], object)
-    columns = np.broadcast_arrays(measure.name, np.array(measure.items, object), names[:, :1], names[:, 1:])
-    return dict(zip(("measure", "item", "first", "second"), columns, strict=True))
 
 
 def _coefficient_rows(
@@ -189,6 +194,7 @@ def _coefficient_rows(
         cells[name] = np.stack(
             [np.broadcast_to(getattr(c, name), shape)[places] for c in coefficients.values()], 1
         )
+    cells["effective_n"] = divide(cells["n"], cells["design_effect"]).round()
     cells["coefficient"] = list(coefficients)
     cells["note"] = first_reason(
         ((cells["n"] == 0) & ("items" in cells), _NOTHING_TO_POOL),
@@ -209,45 +215,31 @@ def _reasons(n: ArrayLike, absent: Flags) -> list[tuple[ArrayLike, str]]:
     ]
 
 
-def _agreement(measure: Measure, stack: Integers, keys: Cells, settings: Settings) -> list[Row]:
-    interval = settings.interval
-    found = {
-        "observed": two_occasions.observed_agreement(stack, interval=interval),
-        "kappa": two_occasions.cohens_kappa(stack, interval=interval),
-        "ac1": two_occasions.gwet_ac(stack, interval=interval),
-        "pabak": two_occasions.pabak(stack, interval=interval),
-    }
-    if measure.level == "ordinal":
-        kappa = partial(two_occasions.cohens_kappa, stack, scores=measure.scores, interval=interval)
-        ac2 = partial(two_occasions.gwet_ac, stack, scores=measure.scores, interval=interval)
-        found |= {
-            "linear": kappa(weights="linear"),
-            "quadratic": kappa(weights="quadratic"),
-            "ac2": ac2(weights="linear"),
-            "ac2_quadratic": ac2(weights="quadratic"),
-        }
-    if settings.leading not in found:
-        ratings = Ratings.from_tables(stack.reshape(-1, *stack.shape[2:]).astype(float))
-        chosen = agreement(ratings, defined_as(settings.leading, measure), measure.scores, interval)
-        found[settings.leading] = chosen.reshaped(stack.shape[:2])
-    return _coefficient_rows(keys, found, tested=("kappa", "linear", "quadratic"))
+def _agreement(paired: Paired, leading: str) -> list[Row]:
+    names = ["observed", "kappa", "ac1", "pabak"]
+    names += ["linear", "quadratic", "ac2", "ac2_quadratic"] * (paired.measure.level == "ordinal")
+    defined = {name: defined_as(name, paired.measure) for name in (*names, leading)}
+    found = dict(zip(defined, paired.coefficients(list(defined.values())).values(), strict=True))
+    return _coefficient_rows(
+        paired.keys, found, tested=() if paired.design else ("kappa", "linear", "quadratic")
+    )
 
 
-def _categories(measure: Measure, stack: Integers, keys: Cells, interval: Interval) -> list[Row]:
-    found = {
-        "kappa": two_occasions.category_kappa(stack, interval=interval),
-        "specific": two_occasions.specific_agreement(stack, interval=interval),
-    }
-    keys = {name: key[..., None] for name, key in keys.items()} | {
-        "category": np.array(measure.categories, object)
-    }
-    return _coefficient_rows(keys, found, stack.sum(axis=2) + stack.sum(axis=3) > 0)
+def _categories(paired: Paired) -> list[Row]:
+    keys = {name: key[..., None] for name, key in paired.keys.items()}
+    keys["category"] = np.array(paired.measure.categories, object)
+    return _coefficient_rows(
+        keys, {name: paired.by_category[name] for name in ("kappa", "specific")}, paired.used
+    )
 
 
-def _indices(stack: Integers, keys: Cells) -> list[Row]:
-    indices, n = two_occasions.margin_indices(stack), stack.sum(axis=(2, 3))
+def _indices(paired: Paired) -> list[Row]:
+    indices, n = (
+        two_occasions.margin_indices([pair.weighted for pair in paired.pairs]),
+        paired.stack.sum(axis=(2, 3)),
+    )
     note = first_reason(*_reasons(n, np.isnan(indices.maximum_kappa)))
-    return as_rows(**keys, n=n, **vars(indices), note=note)
+    return as_rows(**paired.keys, n=n, **vars(indices), note=note)
 
 
 def _commonest_switches(stack: Integers) -> tuple[Integers, ...]:
@@ -266,12 +258,12 @@ def _cells(measure: Measure, stack: Integers, keys: Cells, positions: tuple[Inte
     return as_rows(**own_keys, first_category=names[first], second_category=names[second], n=stack[positions])
 
 
-def _overall(measure: Measure, counts: Integers, settings: Settings) -> Iterator[Row]:
+def _overall(measure: Measure, counts: Weighting, settings: Settings) -> Iterator[Row]:
     ordinal, size = measure.level == "ordinal", len(measure.categories)
     names = ["observed", "kappa", "fleiss", "conger", "ac1"]
     names += [*["krippendorff_nominal", "linear", "ac2"] * ordinal, "krippendorff", settings.leading]
     definitions = {name: DEFINITIONS[defined_as(name, measure)] for name in names}
-    for block in item_blocks(measure.values, size):
+    for block in item_blocks(measure.values, size, by_row=isinstance(counts, Design)):
         ratings = Ratings.from_answers(measure.values[:, block], size, counts)
         find = partial(
             agreement,
@@ -289,7 +281,7 @@ def _overall(measure: Measure, counts: Integers, settings: Settings) -> Iterator
 
 
 def _pooled(
-    measure: Measure, own_pairs: Sequence[Pair], counts: Integers, interval: Interval
+    measure: Measure, own_pairs: Sequence[Pair], counts: Weighting, interval: Interval
 ) -> Iterator[Row]:
     if len(measure.items) < 2:
         return
@@ -301,7 +293,7 @@ def _pooled(
         yield from _coefficient_rows(keys, {"kappa": pooled})
 
 
-def _battery(measure: Measure, counts: Integers, settings: Settings) -> list[Row]:
+def _battery(measure: Measure, counts: Weighting, settings: Settings) -> list[Row]:
     """The headline of a battery for which no row of `pooled` will do."""
     if len(measure.items) < 2 or (settings.leading == "kappa" and len(measure.occasions) == 2):
         return []
@@ -309,7 +301,7 @@ def _battery(measure: Measure, counts: Integers, settings: Settings) -> list[Row
     return _coefficient_rows({"measure": measure.name, "items": pooled.items}, {settings.leading: pooled})
 
 
-def pooled_over_all(measure: Measure, counts: Integers, settings: Settings) -> PooledKappa:
+def pooled_over_all(measure: Measure, counts: Weighting, settings: Settings) -> PooledKappa:
     chance, weights = DEFINITIONS[settings.leading]
     return pooled_kappa(
         measure.values,

@@ -188,6 +188,7 @@ class LatentTrait(PerMeasure[LatentTraitOptions]):
         yield lowest_rows(table, table.rows)
 
     def cautions(self) -> Iterator[Caution]:
+        yield self.some_pairs()
         text = "The thresholds moved in {}. The trait shifted, or $people used the answers differently."
         text = "The raters set different thresholds for {}." if words().rated else text
         yield Caution(self.named(self.moved), "drift", text, Concern.DRIFT)

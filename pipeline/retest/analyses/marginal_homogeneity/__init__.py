@@ -9,11 +9,11 @@ from retest.analyses.bibliography import method
 from retest.analyses.categorical import Categorical, PairOptions
 from retest.analyses.drift import McNemarOptions, significant
 from retest.analyses.frame import Caution, Placed
-from retest.analyses.marginal_homogeneity import tables
+from retest.analyses.marginal_homogeneity import surveyed, tables
 from retest.analyses.marginal_homogeneity.account import Account, still_allowed
 from retest.analyses.marginal_homogeneity.figures import change_by_item, margins
 from retest.analyses.marginal_homogeneity.methods import overall_methods, pair_methods
-from retest.analyses.marginal_homogeneity.tables import BATTERY, CATEGORIES, OVERALL, PAIRS
+from retest.analyses.marginal_homogeneity.tables import BATTERY, CATEGORIES, OVERALL, PAIRS, TEST
 from retest.analyses.marginal_homogeneity.tested import all_raters_row, measure_rows
 from retest.analyses.options import CATEGORICAL, Needs
 from retest.analyses.pairs import MOST_FULLY_PAIRED, well_shared
@@ -53,6 +53,9 @@ class Homogeneity(Categorical[HomogeneityOptions]):
 
     def rows(self) -> Iterator[Placed]:
         measure, counts = self.measure, self.panel.sample.counts
+        if design := self.panel.sample.design:
+            yield from surveyed.measure_rows(measure, self.pairs, design)
+            return
         yield from measure_rows(measure, self.pairs, counts, self.options.mcnemar)
         if self.raters:
             yield RATERS, self.raters.rows
@@ -93,6 +96,18 @@ class Homogeneity(Categorical[HomogeneityOptions]):
     def asked(self) -> str:
         return (
             "Do some raters lean towards other ratings than the rest do?" if words().rated else self.question
+        )
+
+    def suited(self, table: Table) -> Table:
+        if not self.panel.sample.design:
+            return super().suited(table)
+        said, test = tables.FOR_A_SURVEY, replace(TEST, labels={**TEST.labels, "mcnemar": "Design-based t"})
+        keys, values = (
+            tuple(test if each == TEST else each.titled(said.get(each.heading, each.heading)) for each in own)
+            for own in (table.keys, table.values)
+        )
+        return super().suited(
+            replace(table, caption=said.get(table.caption, table.caption), keys=keys, values=values)
         )
 
     def priority(self) -> float:
@@ -217,7 +232,9 @@ class Homogeneity(Categorical[HomogeneityOptions]):
 
     def methods(self) -> Iterator[Method]:
         told, say = self.account, words()
-        if self.pairs:
+        if self.panel.sample.design:
+            yield from surveyed.methods(self.measure)
+        elif self.pairs:
             opening = (
                 f"{'The difference' if say.rated else 'Change'} in each proportion between two "
                 f"{say.occasions}"
@@ -227,7 +244,7 @@ class Homogeneity(Categorical[HomogeneityOptions]):
             yield from pair_methods(
                 self.measure, scores=bool(told.scores), whole=bool(told.whole), adjusted=adjusted
             )
-        if self.many_occasions:
+        if self.many_occasions and not self.panel.sample.design:
             yield from overall_methods(self.measure)
         if any(row["test"] == "permutation" for row in (*told.tests, *told.by_pair)):
             yield method(
@@ -240,4 +257,4 @@ class Homogeneity(Categorical[HomogeneityOptions]):
             yield drift.adjustment_method(self.options.adjust)
 
 
-TITLE, OPTIONS, run = "Drift between occasions", HomogeneityOptions, Homogeneity.run
+TITLE, OPTIONS, run = "$Drift between $occasions", HomogeneityOptions, Homogeneity.run

@@ -29,6 +29,7 @@ _TEST_NAMES = {
     "cochran_q": "Cochran's Q",
     "madansky": "Madansky's test",
     "mean_score": "test of mean scores",
+    "wald": "design-based Wald test",
     "rater": "test of single raters",
 }
 _UNBOUNDED = "some $drift could still have gone unseen"
@@ -224,6 +225,8 @@ def _drifted() -> str:
 
 def _test_phrase(row: Row, style: Style) -> str:
     name = _TEST_NAMES[row["test"]]
+    if row.get("method") == "t" and row["test"] == "mcnemar":
+        name = "design-based t test"
     if row.get("method") in ("chi_square", "asymptotic") and row["df"]:
         return f"{name}, {style.test('χ²', row['statistic'], row['p_value'], row['df'])}"
     return f"{name}, {style.p(row['p_value'])}"

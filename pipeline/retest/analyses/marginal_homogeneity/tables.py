@@ -5,6 +5,7 @@ from retest.analyses.drift import CHANGE, LEADS, MCNEMAR_COLUMNS
 from retest.results.columns import (
     CATEGORY,
     DF,
+    DF2,
     FIRST,
     ITEM,
     MEASURE,
@@ -13,6 +14,7 @@ from retest.results.columns import (
     P_ADJUSTED,
     P_VALUE,
     PAIR,
+    SE,
     SECOND,
     N,
     estimate,
@@ -34,10 +36,11 @@ TEST = Column(
         "battery": "All items together",
         "cochran_q": "Cochran's Q",
         "madansky": "Madansky",
+        "wald": "Design-based Wald",
         "rater": "One rater against the others",
     },
 )
-_VERDICT = (Column("statistic", "χ², or t", Kind.STATISTIC), DF, P_VALUE, P_ADJUSTED, drift.P_SOURCE)
+_VERDICT = (Column("statistic", "χ², or t", Kind.STATISTIC), DF, DF2, P_VALUE, P_ADJUSTED, drift.P_SOURCE)
 _SPARSE = Column("sparse", "Sparse", Kind.FLAG)
 
 PAIRS = Table(
@@ -49,6 +52,7 @@ PAIRS = Table(
         drift.GAINED.titled("Moved up"),
         drift.LOST.titled("Moved down"),
         *estimate("Change"),
+        SE,
         *_VERDICT,
         LEADS,
         _SPARSE,
@@ -151,4 +155,11 @@ FOR_RATERS = {
     "Change": "Difference",
     "Change, percentage points": "Difference, percentage points",
     "Mean change per item": "Mean difference per item",
+}
+FOR_A_SURVEY = {
+    CATEGORIES.caption: "The weighted change in the category's share, with its design-based t test.",
+    THRESHOLDS.caption: "The weighted change in the share at or below the category, with its t test.",
+    MARGINS.caption: f"{MARGINS.caption} Shares are weighted.",
+    OVERALL_MARGINS.caption: f"{OVERALL_MARGINS.caption} Shares are weighted.",
+    "χ²": "t",
 }

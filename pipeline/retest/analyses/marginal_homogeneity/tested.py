@@ -1,14 +1,21 @@
 """The rows of `marginal_homogeneity`: every test of a measure, from its stacks of square tables."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
-from itertools import chain
 
 import numpy as np
 
 from retest.analyses import drift
 from retest.analyses.drift import mcnemar_cells, unchanged
 from retest.analyses.frame import Placed
+from retest.analyses.marginal_homogeneity.rows import (
+    by_category,
+    by_item,
+    item_keys,
+    margin_rows,
+    overall_margin_rows,
+    used_in,
+)
 from retest.analyses.marginal_homogeneity.tables import (
     BATTERY,
     BOOTSTRAP,
@@ -20,12 +27,11 @@ from retest.analyses.marginal_homogeneity.tables import (
     THRESHOLDS,
 )
 from retest.analyses.pairs import Pair
-from retest.analyses.privacy import FEWEST_DESCRIBED
 from retest.analyses.rows import NOBODY, Cells, as_rows, first_reason
 from retest.data.panel import Measure
 from retest.results.tables import Row
 from retest.stats.agreement.raters import Marks
-from retest.stats.arrays import Flags, Floats, Integers, divide
+from retest.stats.arrays import Flags, Floats, Integers
 from retest.stats.homogeneity.changes import Changes, category_changes, direction_changes, threshold_changes
 from retest.stats.homogeneity.mcnemar import McNemarVariant, bootstrap_change
 from retest.stats.homogeneity.means import mean_change
@@ -50,23 +56,26 @@ def measure_rows(
                 measure, overall, test(scores=measure.category_points) if measure.level == "ordinal" else None
             ),
         )
-        yield OVERALL_MARGINS, _overall_margin_rows(measure, overall)
+        yield (
+            OVERALL_MARGINS,
+            overall_margin_rows(measure, overall.margins.astype(np.int64), overall.margins, overall.n),
+        )
     # One test leads for the whole measure, so that its p-values are adjusted as one family.
     sparse = any(category_changes(pair.tables).sparse.any() for pair in pairs)
     leading = "mcnemar" if measure.level == "binary" else "permutation" if sparse else "stuart_maxwell"
     if len(measure.items) > 1 and measure.level != "nominal":
         yield BATTERY, _battery_rows(measure, pairs, counts)
     for pair in pairs:
-        used = _used(pair)
+        used = used_in(pair)
         yield PAIRS, _pair_rows(pair, variant, leading)
-        yield MARGINS, _margin_rows(pair)
+        yield MARGINS, margin_rows(pair)
         yield BOOTSTRAP, _bootstrap_rows(pair)
-        yield CATEGORIES, _by_category(pair, mcnemar_cells(category_changes(pair.tables), variant), used)
+        yield CATEGORIES, by_category(pair, mcnemar_cells(category_changes(pair.tables), variant), used)
         if measure.level == "ordinal":
             below_top = used & (used.cumsum(1) < used.sum(1, keepdims=True))
             yield (
                 THRESHOLDS,
-                _by_category(pair, mcnemar_cells(threshold_changes(pair.tables), variant), below_top),
+                by_category(pair, mcnemar_cells(threshold_changes(pair.tables), variant), below_top),
             )
 
 
@@ -96,7 +105,7 @@ def _pair_rows(pair: Pair, variant: McNemarVariant, leading: str) -> Iterator[Ro
             ),
             "bootstrap": wald | _withheld_if_sparse(wald, marginal.sparse),
         }
-    return _by_item(_item_keys(pair), tests, leading)
+    return by_item(item_keys(pair), tests, leading)
 
 
 def _mean_score_cells(pair: Pair) -> Cells:
@@ -143,7 +152,7 @@ def _overall_rows(measure: Measure, overall: OverallTest, means: OverallTest | N
     if means:
         tests["mean_score"] = _trusted_cells(means)
     keys = {"measure": measure.name, "item": np.array(measure.items, object)}
-    return _by_item(keys, tests, "permutation" if overall.sparse.any() else name)
+    return by_item(keys, tests, "permutation" if overall.sparse.any() else name)
 
 
 def _trusted_cells(test: OverallTest) -> Cells:
@@ -157,37 +166,10 @@ def _trusted_cells(test: OverallTest) -> Cells:
 
 def _bootstrap_rows(pair: Pair) -> list[Row]:
     """A binary item's two categories mirror each other, so the event stands for both."""
-    shown = _used(pair)
+    shown = used_in(pair)
     if pair.measure.level == "binary":
         shown = shown.any(1, keepdims=True) & np.array([False, True])
-    return _by_category(pair, _bootstrap_cells(category_changes(pair.tables)), shown)
-
-
-def _margin_rows(pair: Pair) -> list[Row]:
-    cells: Cells = {"n": pair.tables.sum((1, 2))[:, None]}
-    for occasion, margins in (("first", pair.tables.sum(2)), ("second", pair.tables.sum(1))):
-        cells |= {f"{name}_{occasion}": cell for name, cell in _margin_cells(pair.measure, margins).items()}
-    return _by_category(pair, cells, _used(pair))
-
-
-def _overall_margin_rows(measure: Measure, overall: OverallTest) -> list[Row]:
-    margins = overall.margins.astype(np.int64)
-    n = margins.sum(-1, keepdims=True)
-    keys = {
-        "measure": measure.name,
-        "item": np.array(measure.items, object)[:, None, None],
-        "occasion": np.array(measure.occasions, object)[:, None],
-        "category": np.array(measure.categories, object),
-        "n": n,
-    }
-    used = margins.any(1, keepdims=True) & (n >= np.minimum(FEWEST_DESCRIBED, overall.n)[:, None, None])
-    return _selected({**keys, **_margin_cells(measure, margins)}, used)
-
-
-def _margin_cells(measure: Measure, margins: Integers) -> Cells:
-    n = margins.sum(-1, keepdims=True)
-    cumulative = divide(margins.cumsum(-1), n) if measure.level == "ordinal" else np.nan
-    return {"count": margins, "share": divide(margins, n), "cumulative": cumulative}
+    return by_category(pair, _bootstrap_cells(category_changes(pair.tables)), shown)
 
 
 def _untestable(test: Test) -> list[tuple[Flags, str]]:
@@ -228,27 +210,3 @@ def _withheld_if_sparse(cells: Cells, sparse: Flags) -> Cells:
         **numbers,
         "note": np.where(sparse, drift.few_changed("a bootstrap test or interval"), cells["note"]),
     }
-
-
-def _used(pair: Pair) -> Flags:
-    used: Flags = pair.tables.sum(1) + pair.tables.sum(2) > 0
-    return used
-
-
-def _item_keys(pair: Pair) -> Row:
-    return pair.keys(None) | {"item": np.array(pair.measure.items, object)}
-
-
-def _by_item(keys: Cells, tests: Mapping[str, Cells], leading: str) -> Iterator[Row]:
-    rows = (as_rows(**keys, **cells, test=name, leads=name == leading) for name, cells in tests.items())
-    return chain.from_iterable(zip(*rows, strict=True))
-
-
-def _by_category(pair: Pair, cells: Cells, shown: Flags) -> list[Row]:
-    keys = _item_keys(pair)
-    keys |= {"item": keys["item"][:, None], "category": np.array(pair.measure.categories, object)}
-    return _selected({**keys, **cells}, shown)
-
-
-def _selected(cells: Cells, shown: Flags) -> list[Row]:
-    return as_rows(**{name: np.broadcast_to(cell, shown.shape)[shown] for name, cell in cells.items()})

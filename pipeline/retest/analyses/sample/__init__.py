@@ -66,7 +66,10 @@ def describe_sample(panel: Panel, sections: Mapping[str, Section], guesses: Sequ
         tables=[people, measures, missing, left_out, demographics, attrition, first, design, interval],
         notes=[
             *panel.doubts,
-            *(Note("unconfirmed", f"Guessed, and not yet confirmed, for {text}") for text in guesses),
+            *(
+                Note("unconfirmed", f"Guessed, and not yet confirmed, for {text}", Concern.MISLEADING)
+                for text in guesses
+            ),
             *design_notes(design),
             *interval_notes(interval),
             *_attrition_note(attrition),

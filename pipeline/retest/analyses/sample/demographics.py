@@ -17,7 +17,7 @@ from retest.results.words import USUAL, words
 from retest.stats.arrays import Flags, divide
 from retest.stats.crosstab import crosstab
 from retest.stats.multiplicity import adjust_p_values
-from retest.stats.survey.design import shares_of
+from retest.stats.survey.domain import shares_of
 from retest.stats.two_groups import summarise
 
 _VARIABLE = Column("variable", "Variable")

@@ -42,7 +42,7 @@ DESIGN = Table(
 def design_table(sample: Sample) -> Table:
     if not (design := sample.design):
         return DESIGN
-    everyone, clusters = np.ones((sample.people(), 1), bool), len(np.unique(design.clusters))
+    everyone, clusters = np.ones((sample.people(), 1), bool), design.cluster_count
     size = float(design.kish_size(everyone)[0])
     found = {
         "strata": len(design.sizes) * (len(design.sizes) > 1),

@@ -8,12 +8,12 @@ from pydantic import Field
 
 from retest.analyses.bibliography import method
 from retest.analyses.drift import (
-    NOBODY_CHANGED,
     adjustment_method,
     changed,
     drift_conclusion,
     from_to,
     significant,
+    unchanged,
 )
 from retest.analyses.factors import category_problems
 from retest.analyses.fit_tables import FIT_CAPTION, g2_phrase
@@ -212,6 +212,7 @@ class SquareModels(PerMeasure[SquareModelsOptions]):
         yield shown.view(shown.title, "statistic", "df", "p_value", "p_adjusted", "note", caption=caption)
 
     def cautions(self) -> Iterator[Caution]:
+        yield self.some_pairs()
         text = "The raters differ systematically on {}." if words().rated else "Answers drifted in {}."
         yield Caution(self.named(significant(self.tests)), "drift", text, Concern.DRIFT)
         yield Caution(
@@ -222,7 +223,7 @@ class SquareModels(PerMeasure[SquareModelsOptions]):
         )
         yield Caution(
             self.named(
-                r for r in self.tests if r["n"] and r["p_value"] is None and r["note"] != NOBODY_CHANGED
+                r for r in self.tests if r["n"] and r["p_value"] is None and r["note"] != worded(unchanged())
             ),
             "sparse",
             f"Too few $people {changed()} for these models to test the margins of {{}}. The permutation "

@@ -8,7 +8,7 @@ from itertools import combinations
 import numpy as np
 
 from retest.analyses import fit_tables
-from retest.analyses.drift import LEADS, NOBODY_CHANGED
+from retest.analyses.drift import LEADS, unchanged
 from retest.analyses.fit_tables import NOT_CONVERGED, UNDETERMINED, comparison_row, fit_row
 from retest.analyses.pairs import Pair
 from retest.analyses.rows import NOBODY, join_notes
@@ -151,7 +151,7 @@ def _homogeneity_row(goodness: Goodness) -> Row:
 def _test_row(test: MarginTest, family: SquareFamily) -> Row:
     row = comparison_row(test.comparison)
     if not test.comparison.df:
-        row["note"] = NOBODY_CHANGED
+        row["note"] = unchanged()
     elif not test.general_fits and "statistic" in row:
         row["note"] = join_notes(POOR_GENERAL, row.get("note"))
     return row | {"restricted": test.restricted, "general": test.general, "leads": test is family.leading}
@@ -177,7 +177,7 @@ def _why_undetermined(fitted: _Fitted, model: str, term: str) -> str:
         confounded = len(fitted.names) < 3 and "agreement" in fit.parameters
         return "This needs three categories. See the odds of agreement." if confounded else UNDETERMINED
     if fitted.counts.trace() == fitted.counts.sum():
-        return NOBODY_CHANGED
+        return unchanged()
     if np.isnan(fit.parameters[term].estimate):
         return "$Everyone $who changed moved the same way, so the shift is infinite."
     return "Too few $people crossed the thresholds of the scale for a standard error."

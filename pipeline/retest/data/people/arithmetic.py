@@ -92,7 +92,8 @@ def _compared(value: float, others: Numbers) -> Mask:
     moments = np.r_[others.mean(), sds, sds**2, sds / np.sqrt(len(others))]
     plain = np.array([*np.percentile(others, [0, 25, 50, 75, 100]), len(others)])
     agrees = _rounds_to(np.r_[others.sum(), moments, plain], value, _places(np.array([value])))
-    is_rare = [value > abs(others).max(), *[is_new and value % 1 != 0] * len(moments), *[False] * len(plain)]
+    is_sum = value > abs(others).max() and len(others) > 2  # Of many codes, some pair adds up by chance.
+    is_rare = [is_sum, *[is_new and value % 1 != 0] * len(moments), *[False] * len(plain)]
     return np.array([agrees, agrees & is_rare])
 
 

@@ -49,9 +49,6 @@ class Coefficient(Estimate):
         absent = np.full(self.n.shape, np.nan)
         return replace(self, ci_low=np.maximum(self.ci_low, 0), observed=absent, chance=absent)
 
-    def reshaped(self, shape: tuple[int, ...]) -> Self:
-        return replace(self, **{name: cell.reshape(shape)[()] for name, cell in self.cells().items()})
-
 
 def distance_matrix(categories: int, weights: Weights = "none", scores: ArrayLike | None = None) -> Floats:
     """One minus the agreement weights: 0 between equal answers, and 1 between the farthest."""
@@ -127,7 +124,9 @@ def coefficient_of(
     ratings: Ratings, distances: Floats, chance: Floats, interval: Interval, *, sampled_raters: bool = False
 ) -> Coefficient:
     """`chance` is what an answer contributes to the chance disagreement, and broadcasts to the margins."""
-    people = Contributions(ratings.counts, ratings.disagreement(distances), ratings.mean_of(chance))
+    people = Contributions(
+        ratings.counts, ratings.disagreement(distances), ratings.mean_of(chance), ratings.surveyed
+    )
     pseudo = pseudo_people(ratings, distances, chance, ratings.comparisons)
     observed, expected = ratings.average(people.observed), ratings.average(people.chance)
     found = summarise(observed, expected, people.standard_error(), people, pseudo, interval)
@@ -143,11 +142,21 @@ def summarise(
     interval: Interval,
 ) -> Coefficient:
     """The coefficient for this observed and this chance disagreement."""
-    n = people.total(1)
+    n, effect = people.total(1), {}
+    if people.surveyed:
+        n = n.round()
+        se, effect["design_effect"], people = people.by_design()
     observed, chance = np.where(n < 2, np.nan, [observed, chance])
     estimate = np.round(1 - divide(observed, chance), EXACT_DECIMALS) + 0.0
     se = np.where(np.isnan(estimate), np.nan, np.round(se, EXACT_DECIMALS))
     low, high = confidence_limits(estimate, se, people, pseudo, interval)
     return Coefficient(
-        n=n, estimate=estimate, se=se, ci_low=low, ci_high=high, observed=1 - observed, chance=1 - chance
+        n=n,
+        estimate=estimate,
+        se=se,
+        ci_low=low,
+        ci_high=high,
+        observed=1 - observed,
+        chance=1 - chance,
+        **effect,
     )

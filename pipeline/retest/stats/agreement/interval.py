@@ -6,13 +6,15 @@ Y = Σ(e − slope · d) that of agreement. Both are taken as gamma variables wi
 variances, so their ratio is a scaled F. For a plain proportion this is a beta interval close to the mid-p.
 """
 
-from dataclasses import dataclass
-from typing import Literal
+from dataclasses import dataclass, replace
+from typing import Literal, Self
 
 import numpy as np
 from scipy import special
 
+from retest.stats.agreement.ratings import Surveyed
 from retest.stats.arrays import ALPHA, Z_95, Floats, divide
+from retest.stats.survey.design import t_quantile
 
 Interval = Literal["small_sample", "wald"]
 
@@ -44,6 +46,7 @@ class Contributions:
     counts: Floats
     observed: Floats
     chance: Floats
+    surveyed: Surveyed | None = None
 
     def total(self, values: Floats | float) -> Floats:
         totals: Floats = (self.counts * values).sum(axis=-1)
@@ -51,9 +54,26 @@ class Contributions:
 
     def standard_error(self) -> Floats:
         """By the delta method. For kappa it is that of Fleiss, Cohen and Everitt (1969)."""
-        chance = self.total(self.chance)
-        ratio = divide(self.total(self.observed), chance)
-        return divide(np.sqrt(self.total((self.observed - ratio[:, None] * self.chance) ** 2)), chance)
+        return np.sqrt(self.total(self._influence() ** 2))
+
+    def by_design(self) -> tuple[Floats, Floats, Self]:
+        """The standard error, the design effect, and as many such people as would say as much at random."""
+        assert self.surveyed
+        influence = np.round(self._influence(), 15)
+        variance, at_random = self.surveyed.variance(influence), self.total(influence**2)
+        effect = divide(variance, at_random)
+        size = self.surveyed.effective_size(effect, divide(at_random**2, self.total(influence**4)))
+        return (
+            np.sqrt(variance),
+            effect,
+            replace(self, counts=self.counts * divide(size, self.total(1))[:, None]),
+        )
+
+    def _influence(self) -> Floats:
+        chance = self.total(self.chance)[:, None]
+        return divide(
+            self.observed - divide(self.total(self.observed)[:, None], chance) * self.chance, chance
+        )
 
 
 def confidence_limits(
@@ -61,7 +81,8 @@ def confidence_limits(
 ) -> tuple[Floats, Floats]:
     """95% limits that hold the estimate, cut to [−1, 1] unless the estimate itself is below −1."""
     if interval == "wald":
-        low, high = estimate - Z_95 * se, estimate + Z_95 * se
+        margin = se * (t_quantile(people.surveyed.df) if people.surveyed else Z_95)
+        low, high = estimate - margin, estimate + margin
     elif interval == "small_sample":
         low, high = _gamma_ratio_limits(people, pseudo)
     else:

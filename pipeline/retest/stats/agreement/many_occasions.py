@@ -1,10 +1,11 @@
 """Agreement among any number of occasions or raters."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy import special
 
 from retest.stats.agreement import coefficient
 from retest.stats.agreement.coefficient import (
@@ -96,6 +97,9 @@ def agreement(
         distances = distance_matrix(ratings.categories, weights, scores)
         chance = chance_of(ratings, model, distances)
     found = coefficient_of(ratings, distances, chance, interval, sampled_raters=sampled_raters)
+    if ratings.surveyed and model in ("cohen", "fleiss"):
+        t = divide(found.estimate, found.se)
+        return replace(found, statistic=t, p_value=2 * special.stdtr(ratings.surveyed.df, -np.abs(t)))
     if name == "fleiss":
         return found.tested(_fleiss_null_se(ratings))
     return found.as_proportion() if model == "none" else found

@@ -10,9 +10,10 @@ from retest.stats.agreement.coefficient import Coefficient, Weights, distance_ma
 from retest.stats.agreement.interval import Contributions, Interval, PseudoPeople
 from retest.stats.agreement.many_occasions import Chance, chance_of
 from retest.stats.agreement.rater_sample import RaterShares
-from retest.stats.agreement.ratings import Ratings, coded_answers, item_blocks
+from retest.stats.agreement.ratings import Ratings, Surveyed, coded_answers, item_blocks
 from retest.stats.arrays import Floats, divide
 from retest.stats.frequencies import row_counts
+from retest.stats.survey.design import Design
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -29,7 +30,7 @@ def pooled_kappa(
     categories: int,
     weights: Weights = "none",
     scores: ArrayLike | None = None,
-    counts: ArrayLike | None = None,
+    counts: ArrayLike | Design | None = None,
     interval: Interval = "small_sample",
     chance: Chance = "cohen",
     sampled_raters: bool = False,
@@ -44,12 +45,12 @@ def pooled_kappa(
     jackknife over people. It also removes the bias of chance agreement, which more items do not shrink.
     """
     codes = coded_answers(answers, categories)
-    frequencies = row_counts(counts, len(codes))
+    weighting = counts if isinstance(counts, Design) else row_counts(counts, len(codes))
     distances = distance_matrix(categories, weights, scores)
     build = Ratings.from_rows if sampled_raters else Ratings.from_answers
     by_item, drops, raters = [], np.zeros((3, len(codes))), []
-    for block in item_blocks(codes, categories, by_row=sampled_raters):
-        ratings = build(codes[:, block], categories, frequencies)
+    for block in item_blocks(codes, categories, by_row=sampled_raters or isinstance(counts, Design)):
+        ratings = build(codes[:, block], categories, weighting)
         by_answer = chance_of(ratings, chance, distances)
         own, falls = _items_and_drops(ratings, chance, distances, by_answer)
         by_item.append(own)
@@ -59,11 +60,16 @@ def pooled_kappa(
     usable = np.concatenate(by_item)
     observed, expected, pairs, once, often, slope, agreeing = divide(usable.sum(axis=0), len(usable))[:, None]
 
+    if isinstance(weighting, Design):
+        surveyed = Surveyed(weighting, drops[2:].T > 0, np.arange(len(codes))[:, None])
+        frequencies = weighting.weights * surveyed.scale
+    else:
+        surveyed, frequencies = None, weighting.astype(float)
     present = np.where(drops[2:] > 0, frequencies, 0.0)
     n = present.sum(axis=1)
     # Tukey's pseudo-values of the two mean disagreements.
     shifts = (n - 1) * divide(drops, len(usable))
-    people = Contributions(present, observed + shifts[:1], expected + shifts[1:2])
+    people = Contributions(present, observed + shifts[:1], expected + shifts[1:2], surveyed)
     se = people.standard_error() * np.sqrt(divide(n, n - 1))
     # Those of the average item, for people who are compared as often as the real ones.
     pseudo = PseudoPeople(often + (once - often) * divide(n, pairs * len(usable)), slope, agreeing)
@@ -84,7 +90,7 @@ def _items_and_drops(
 
     That is how far observed and chance disagreement fall without them, and 1 if they count.
     """
-    n, d = ratings.counts.sum(axis=1), ratings.disagreement(distances)
+    n, d = ratings.counts.sum(axis=1).round(), ratings.disagreement(distances)
     observed, chance = ratings.average(d), ratings.average(ratings.mean_of(by_answer))
     once, often = (coefficient.pseudo_people(ratings, distances, by_answer, np.array(k)) for k in (1, np.inf))
     pseudo = once.disagreeing, often.disagreeing, once.slope, once.agreeing

@@ -36,7 +36,7 @@ class RaterShares:
         return cls(ratings.counts, ratings.pattern, ratings.occasion, *parts)
 
     @classmethod
-    def pooled(cls, blocks: Sequence[Self], counts: Integers) -> Self:
+    def pooled(cls, blocks: Sequence[Self], counts: Floats) -> Self:
         """Summed over the items, whose patterns are the rows that `counts` stand for."""
         rows = max(len(counts), 1)
         keys = np.concatenate([each.rater * rows + each.pattern % rows for each in blocks])

@@ -11,8 +11,26 @@ from numpy.typing import ArrayLike
 from retest.stats.arrays import Floats, Integers, divide
 from retest.stats.crosstab import crosstab
 from retest.stats.frequencies import square_tables
+from retest.stats.survey.design import Design, Weighting
+from retest.stats.survey.domain import Domain
 
 _BLOCK_CELLS = 2**20
+
+
+@dataclass(frozen=True)
+class Surveyed(Domain):
+    """`patterns`, rows × items, has each row's place in an array of items × patterns, flattened."""
+
+    patterns: Integers
+
+    def variance(self, values: Floats) -> Floats:
+        """Of each item's weighted total of a value for each pattern."""
+        scores = np.append(np.nan_to_num(values) * self.scale[:, None], 0).take(self._places)
+        return np.where(self.df > 0, self.design.variances(scores), np.nan)
+
+    @cached_property
+    def _places(self) -> Integers:
+        return np.where(self.among, self.patterns, -1)
 
 
 @dataclass(frozen=True)
@@ -21,6 +39,7 @@ class Ratings:
 
     An answer has its `pattern`, a position in the flattened `counts`, its `occasion` and its `category`.
     Only patterns of two or more answers count. All people weigh the same, or else `by_answer` all answers.
+    If they were `surveyed`, an item's `counts` are weights that add up to its number of people.
     """
 
     counts: Floats
@@ -30,6 +49,7 @@ class Ratings:
     occasions: int
     categories: int
     by_answer: bool = False
+    surveyed: Surveyed | None = None
 
     @classmethod
     def from_patterns(cls, patterns: Integers, counts: Floats, categories: int) -> Self:
@@ -49,19 +69,29 @@ class Ratings:
         return cls.from_patterns(_all_patterns(size, 2), tables.reshape(items, size**2), size)
 
     @classmethod
-    def from_rows(cls, answers: Integers, categories: int, counts: Integers) -> Self:
+    def from_rows(cls, answers: Integers, categories: int, counts: Weighting) -> Self:
         """People × items × occasions, with a pattern for each row."""
+        if isinstance(counts, Design):
+            rows = np.arange(answers[:, :, 0].size).reshape(answers.shape[1::-1]).T
+            return cls.from_rows(answers, categories, counts.weights)._under(counts, answers, rows)
         return cls.from_patterns(answers.swapaxes(0, 1), counts.astype(float), categories)
 
     @classmethod
-    def from_answers(cls, answers: Integers, categories: int, counts: Integers) -> Self:
+    def from_answers(cls, answers: Integers, categories: int, counts: Weighting) -> Self:
         """The same, but tabulated when there are fewer possible patterns than rows."""
         rows, items, occasions = answers.shape
         if (categories + 1) ** occasions >= rows:
             return cls.from_rows(answers, categories, counts)
+        if isinstance(counts, Design):
+            places = _places(answers, categories)
+            return cls.from_answers(answers, categories, counts.weights)._under(counts, answers, places)
         tables = crosstab(list(np.moveaxis(answers, 2, 0)), (categories,) * occasions, counts, gaps=True)
         patterns = _all_patterns(categories + 1, occasions) - 1
         return cls.from_patterns(patterns, tables.reshape(items, -1).astype(float), categories)
+
+    def _under(self, design: Design, answers: Integers, patterns: Integers) -> Self:
+        surveyed = Surveyed(design, np.einsum("rio->ri", answers >= 0, dtype=np.int16) > 1, patterns)
+        return replace(self, counts=self.counts * surveyed.scale[:, None], surveyed=surveyed)
 
     def by_row(self, values: Floats, answers: Integers) -> Floats:
         """For each row of the `answers` that these came from, its patterns' values summed over the items."""
@@ -71,9 +101,7 @@ class Ratings:
         flat, sums = values.reshape(len(values), -1), np.empty((len(values), rows))
         step = max(1, _BLOCK_CELLS // 4 // items)
         for start in range(0, rows, step):
-            cell = np.arange(items)
-            for codes in np.moveaxis(answers[start : start + step], 2, 0):
-                cell = cell * (self.categories + 1) + 1 + codes
+            cell = _places(answers[start : start + step], self.categories)
             sums[:, start : start + step] = flat.take(cell, axis=1).sum(axis=2)
         return sums
 
@@ -180,6 +208,14 @@ def item_blocks(answers: Integers, categories: int, *, by_row: bool = False) -> 
     patterns = rows if by_row else min(rows, (categories + 1) ** occasions)
     step = max(1, _BLOCK_CELLS // max(patterns * occasions, 1))
     return (slice(start, start + step) for start in range(0, items, step))
+
+
+def _places(answers: Integers, categories: int) -> Integers:
+    """Rows × items: where each one's pattern stands in the flattened table of all patterns."""
+    cell = np.arange(answers.shape[1])
+    for codes in np.moveaxis(answers, 2, 0):
+        cell = cell * (categories + 1) + 1 + codes
+    return cell
 
 
 def _all_patterns(size: int, occasions: int) -> Integers:

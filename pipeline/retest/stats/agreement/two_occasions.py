@@ -73,16 +73,20 @@ def pabak(tables: ArrayLike, *, interval: Interval = "small_sample") -> Coeffici
 
 def category_kappa(tables: ArrayLike, *, interval: Interval = "small_sample") -> Coefficient:
     """Kappa for each category against the rest, along a new last axis."""
-    return cohens_kappa(_against_the_rest(tables), interval=interval)
+    return cohens_kappa(against_the_rest(tables), interval=interval)
 
 
 def specific_agreement(tables: ArrayLike, *, interval: Interval = "small_sample") -> Coefficient:
     """2 nₖₖ / (nₖ₊ + n₊ₖ) for each category, along a new last axis: how often that answer is repeated."""
-    stack, shape = table_stack(_against_the_rest(tables))
-    specific = coefficient_of(
-        Ratings.from_tables(stack), coefficient.distance_matrix(2), np.array([0.0, 2.0]), interval
-    )
-    return specific.as_proportion().reshaped(shape)
+    stack, shape = table_stack(against_the_rest(tables))
+    return specific_of(Ratings.from_tables(stack), interval).reshaped(shape)
+
+
+def specific_of(ratings: Ratings, interval: Interval) -> Coefficient:
+    """That of the second of two categories."""
+    return coefficient_of(
+        ratings, coefficient.distance_matrix(2), np.array([0.0, 2.0]), interval
+    ).as_proportion()
 
 
 def margin_indices(tables: ArrayLike) -> MarginIndices:
@@ -91,10 +95,10 @@ def margin_indices(tables: ArrayLike) -> MarginIndices:
     The prevalence index is (n₂₂ − n₁₁) / n, and the bias index (n₁₂ − n₂₁) / n: the change in the second
     category's share.
     """
-    stack, shape = table_stack(tables)
+    stack, shape = np.reshape(tables, (-1, *np.shape(tables)[-2:])).astype(float), np.shape(tables)[:-2]
     first, second = stack.sum(axis=2), stack.sum(axis=1)
     n = first.sum(axis=1)
-    n[n < 2] = np.nan
+    n[n.round() < 2] = np.nan
     chance = (first * second).sum(axis=1) / n
     maximum = divide(np.minimum(first, second).sum(axis=1) - chance, n - chance)
     prevalence = bias = np.full(n.shape, np.nan)
@@ -112,7 +116,7 @@ def _against_fixed_chance(stack: Floats, chance_disagreement: float, interval: I
     )
 
 
-def _against_the_rest(tables: ArrayLike) -> Floats:
+def against_the_rest(tables: ArrayLike) -> Floats:
     stack, shape = table_stack(tables)
     both = np.diagonal(stack, axis1=1, axis2=2)
     first_only, second_only = stack.sum(axis=2) - both, stack.sum(axis=1) - both

@@ -1,9 +1,10 @@
 """Who changed their answer, and how, in square tables with the first occasion down the rows."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from retest.stats.arrays import Flags, Integers
 from retest.stats.frequencies import square_tables
@@ -17,9 +18,9 @@ LEAST_CHANGERS = 10
 class Changes:
     """Of `n` people, those who `gained` and `lost` an attribute. The arrays broadcast together."""
 
-    gained: Integers
-    lost: Integers
-    n: Integers
+    gained: NDArray[Any]
+    lost: NDArray[Any]
+    n: NDArray[Any]
 
     def __post_init__(self) -> None:
         if np.any((np.minimum(self.gained, self.lost) < 0) | (self.changers > self.n)):
@@ -27,7 +28,7 @@ class Changes:
 
     @property
     def changers(self) -> Integers:
-        return self.gained + self.lost
+        return np.asarray(self.gained + self.lost)
 
     @property
     def sparse(self) -> Flags:

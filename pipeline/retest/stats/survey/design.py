@@ -8,9 +8,10 @@ from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy import sparse, special
 
-from retest.stats.arrays import ALPHA, Z_95, Flags, Floats, Integers, divide
+from retest.stats.arrays import ALPHA, Flags, Floats, Integers, divide
 from retest.stats.results import Estimate, Numbers, Test
 
 # The share of the largest eigenvalue under which a contrast has no variance of its own.
@@ -49,28 +50,32 @@ class Design:
         rows = np.arange(len(cluster))
         return sparse.csr_array((self.weights, (cluster, rows)), (len(first), len(rows))), self.strata[first]
 
-    def deviations(self, scores: Any, gradient: Floats | None = None) -> Floats:
-        """D, such that D'D is the covariance of the weighted totals of `scores @ gradient`.
+    @property
+    def cluster_count(self) -> int:
+        return len(self._members[1])
 
-        `scores` is rows × columns, and may be sparse. The one cluster of a stratum is compared with the
+    def deviations(self, scores: Floats) -> Floats:
+        """D, such that D'D is the covariance of the weighted totals of `scores`, which is rows × columns.
+
+        The one cluster of a stratum is compared with the
         whole sample's mean, which is 0 for influence values. That errs on the side of too much variance.
         """
         members, stratum = (self.replicates.T, None) if self.replicates is not None else self._members
-        sums = members @ scores if gradient is None else (members @ scores) @ gradient
+        sums = members @ scores
         if stratum is None:
             return np.asarray(sums)
         held, drawn = np.bincount(stratum, minlength=len(self.sizes)), self.sizes[:, None]
         by_stratum = sparse.csr_array(
             (np.ones(len(stratum)), (stratum, np.arange(len(stratum)))), (len(held), len(stratum))
         )
-        means = (by_stratum @ sums) / drawn * (drawn > 1)
+        means = np.asarray(by_stratum @ sums) / drawn * (drawn > 1)
         scale = np.sqrt(drawn / np.maximum(drawn - 1, 1))
         # A cluster with none of these rows has a sum of 0, and still differs from its stratum's mean.
         absent = means * scale * np.sqrt(drawn - held[:, None])
         return np.vstack([(sums - means[stratum]) * scale[stratum], absent[held < self.sizes]])
 
-    def variances(self, scores: Any, gradient: Floats | None = None) -> Floats:
-        deviations = self.deviations(scores, gradient)
+    def variances(self, scores: Floats) -> Floats:
+        deviations = self.deviations(scores)
         return np.asarray(np.einsum("rc,rc->c", deviations, deviations))
 
     def df(self, among: Flags) -> Integers:
@@ -103,6 +108,10 @@ class Design:
         return t_estimate(means, self.variances(influence), self.df(known), known.sum(axis=0))
 
 
+# How many people each row stands for, or the design that they were drawn by.
+Weighting = NDArray[Any] | Design
+
+
 def t_quantile(df: Numbers) -> Numbers:
     return special.stdtrit(np.where(df > 0, df, np.nan), 1 - ALPHA / 2)
 
@@ -122,27 +131,6 @@ def t_estimate(estimate: Numbers, variance: Numbers, df: Numbers, n: Numbers) ->
         df2=df,
         p_value=2 * special.stdtr(df, -np.abs(t)),
     )
-
-
-def effective_size(design_effect: Numbers, n: Numbers, df: Numbers) -> Numbers:
-    """How many people drawn at random would say as much, with t's extra width (Korn and Graubard 1998)."""
-    return n / design_effect * (t_quantile(n - 1) / t_quantile(df)) ** 2
-
-
-def shares_of(design: Design, indicators: Floats) -> Estimate:
-    """The mean of each column of 0, 1 and NaN, with Wilson's interval on the effective sample size.
-
-    A share of 0 or 1 shows no variance, and then each cluster counts as one answer at most.
-    """
-    known, found = ~np.isnan(indicators), design.mean(indicators)
-    share, spread = found.estimate, found.estimate * (1 - found.estimate)
-    effect = np.fmax(divide(found.se**2 * found.n, spread), 1)
-    effect = np.where(
-        np.isnan(found.se), divide(found.n, np.fmin(design.kish_size(known), found.df2 + 1)), effect
-    )
-    pull = Z_95**2 / effective_size(effect, found.n, found.df2)
-    centre, margin = share + pull / 2, np.sqrt(pull * np.fmax(spread, 0) + pull**2 / 4)
-    return replace(found, ci_low=(centre - margin) / (1 + pull), ci_high=(centre + margin) / (1 + pull))
 
 
 def wald_test(contrasts: Floats, deviations: Floats, df: int) -> Test:
