@@ -50,9 +50,11 @@ def second_mean(panel):
     ],
 )
 def test_a_mean_and_its_standard_error_are_those_of_r(tmp_path, survey, design, mean, se, df):
-    found = second_mean(panel_of(tmp_path, design, survey))
+    found = second_mean(panel := panel_of(tmp_path, design, survey))
     assert (found.estimate, found.se) == pytest.approx((mean, se), rel=1e-8)
-    assert found.df2 == (df or found.n - 8)
+    assert (
+        found.df2 <= panel.sample.design.df(panel.measures["hours"].answered[:, :, 1]) == (df or found.n - 8)
+    )
 
 
 def test_a_group_is_a_domain_of_the_whole_design(tmp_path, survey):

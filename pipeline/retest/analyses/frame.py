@@ -16,7 +16,7 @@ from retest.analyses.options import MeasuresOptions
 from retest.analyses.pairs import Pair, pairs, pairs_shown
 from retest.analyses.rows import items_named, span
 from retest.data.panel import Measure, Panel
-from retest.results.columns import FIRST, OCCASION, P_ADJUSTED, RATER, SECOND
+from retest.results.columns import DESIGN_EFFECT, FIRST, OCCASION, P_ADJUSTED, RATER, SECOND
 from retest.results.figures import Figure
 from retest.results.formatting import APA, PLAIN, Style, listing
 from retest.results.report import Block, Concern, Conclusion, Finding, Method, Note, Paper, Prose, Section
@@ -67,6 +67,8 @@ class PerMeasure(ABC, Generic[OptionsType]):
             rows[table.name] += own
         self._stored = {table.name: table.fill(rows[table.name]) for table in self.tables}
         for table in self._stored.values():
+            for row in table.rows if DESIGN_EFFECT[0] in table.values and panel.sample.design else ():
+                row["effective_n"] = round(row["n"] / row["design_effect"]) if row["design_effect"] else None
             if P_ADJUSTED in table.values:
                 adjust(table.rows, getattr(options, "adjust", "holm"))
         self.judge()

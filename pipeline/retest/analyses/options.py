@@ -51,7 +51,7 @@ class Options(Spec):
     # Whether a measure with raters and occasions is analysed within each occasion and within each rater.
     splits_raters: ClassVar[bool] = False
     # Why it cannot allow for a survey's design, and what can. Empty if it does.
-    without_design: ClassVar[str] = "Use kappa, marginal_homogeneity or gee, which allow for it."
+    without_design: ClassVar[str] = "Use kappa, icc, consistency, marginal_homogeneity or gee."
 
     type: str
     """The kind of analysis."""
@@ -78,6 +78,8 @@ class Options(Spec):
 
     def problems(self, panel: Panel) -> Iterator[Problem]:
         """What refuses the study once the data is known. Keys are relative to the analysis."""
+        if panel.sample.design and not self.without_design and getattr(self, "interval", None) == "normal":
+            yield Problem("these intervals cannot allow for the survey's design. Remove this.", ("interval",))
         if self.by:
             yield from grouping_problems(panel, "by", self.by)
         for name, condition in self.where.items():

@@ -3,14 +3,16 @@
 import math
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 from scipy import special
 
 from retest.stats.arrays import ALPHA, Flags, Floats, Integers, divide
 from retest.stats.frequencies import row_counts
 from retest.stats.results import Numbers
+from retest.stats.survey.design import Design, Weighting, weights_of
 
 # Deviations smaller than this share of the largest score are rounding error.
 NOISE = 1e-14
@@ -44,8 +46,19 @@ class Anova(MeanSquares):
 
     means: Floats
     deviations: Floats = field(repr=False)
-    counts: Integers = field(repr=False)
+    weighting: Weighting = field(repr=False)
     rows: Integers = field(repr=False)
+
+    @property
+    def counts(self) -> NDArray[Any]:
+        return weights_of(self.weighting)
+
+    @property
+    def design(self) -> Design | None:
+        return self.weighting if isinstance(self.weighting, Design) else None
+
+    def weighting_of(self, kept: Flags) -> Weighting:
+        return self.design.take(kept) if self.design else self.counts[kept]
 
     @property
     def paired(self) -> bool:
@@ -82,7 +95,7 @@ class Anova(MeanSquares):
         return np.asarray(np.maximum(moves, -max(self.components[1], 0)))
 
     def among(self, kept: Flags) -> "Anova":
-        return two_way_anova((self.deviations + self.means)[kept], counts=self.counts[kept])
+        return two_way_anova((self.deviations + self.means)[kept], counts=self.weighting_of(kept))
 
     @cached_property
     def residuals(self) -> Floats:
@@ -111,14 +124,16 @@ class Anova(MeanSquares):
         return float(divide(fourth, second**2))
 
 
-def complete_cases(scores: ArrayLike, counts: ArrayLike | None) -> tuple[Floats, Integers, Integers]:
+def complete_cases(
+    scores: ArrayLike, counts: ArrayLike | Design | None
+) -> tuple[Floats, Weighting, Integers]:
     """The rows of a table of scores that have no NaN, how many people each stands for, and their places."""
     return scored_rows(scores, counts, None)
 
 
 def scored_rows(
-    scores: ArrayLike, counts: ArrayLike | None, least: int | None
-) -> tuple[Floats, Integers, Integers]:
+    scores: ArrayLike, counts: ArrayLike | Design | None, least: int | None
+) -> tuple[Floats, Weighting, Integers]:
     """The same for the rows with at `least` so many scores, or with all."""
     # A DataFrame's NA is no float.
     values = np.asarray(scores.astype(float) if hasattr(scores, "iloc") else scores, dtype=float)  # type: ignore[union-attr]
@@ -130,15 +145,16 @@ def scored_rows(
         raise ValueError("scores must be finite, with NaN for no answer")
     frequencies = row_counts(counts, len(values))
     rows = np.flatnonzero((np.isfinite(values).sum(axis=1) >= (least or values.shape[1])) & (frequencies > 0))
-    return values[rows], frequencies[rows], rows
+    return values[rows], counts.among(rows) if isinstance(counts, Design) else frequencies[rows], rows
 
 
-def two_way_anova(scores: ArrayLike, *, counts: ArrayLike | None = None) -> Anova:
+def two_way_anova(scores: ArrayLike, *, counts: ArrayLike | Design | None = None) -> Anova:
     """`scores` is people × occasions, with NaN for no answer. Row r stands for `counts[r]` people."""
-    values, frequencies, rows = complete_cases(scores, counts)
-    n, k = int(frequencies.sum()), values.shape[1]
+    values, weighting, rows = complete_cases(scores, counts)
+    frequencies = weights_of(weighting)
+    n, k = round(frequencies.sum()), values.shape[1]
     if n < 2:
-        return Anova(n, k, math.nan, math.nan, math.nan, np.full(k, np.nan), 0 * values, frequencies, rows)
+        return Anova(n, k, math.nan, math.nan, math.nan, np.full(k, np.nan), 0 * values, weighting, rows)
     # Taking one person from all makes a constant column exactly 0, however many people there are.
     shifted = values - values[0]
     shifts = frequencies @ shifted / n
@@ -150,4 +166,4 @@ def two_way_anova(scores: ArrayLike, *, counts: ArrayLike | None = None) -> Anov
     subject, occasion, error = (sums / [n - 1, k - 1, (n - 1) * (k - 1)]).tolist()
     # Small whole scores often give a variance component of exactly 0, which rounding must not give a sign.
     subject, occasion = (error if math.isclose(square, error) else square for square in (subject, occasion))
-    return Anova(n, k, subject, occasion, error, means, deviations, frequencies, rows)
+    return Anova(n, k, subject, occasion, error, means, deviations, weighting, rows)

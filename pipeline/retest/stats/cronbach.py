@@ -8,8 +8,9 @@ from scipy import special
 
 from retest.stats.anova import complete_cases
 from retest.stats.arrays import ALPHA, Flags, Floats, Integers, divide
-from retest.stats.jackknife import Interval, check_interval, ratio_limits
+from retest.stats.jackknife import Interval, check_interval, design_effect, ratio_limits
 from retest.stats.results import Estimate
+from retest.stats.survey.design import Design, weights_of
 
 # A total whose variance is below this share of the items' variances is constant but for rounding error.
 _NOISE = 1e-10
@@ -35,7 +36,7 @@ class Consistency(Estimate):
 
 
 def cronbach_alpha(
-    scores: ArrayLike, *, counts: ArrayLike | None = None, interval: Interval = "robust"
+    scores: ArrayLike, *, counts: ArrayLike | Design | None = None, interval: Interval = "robust"
 ) -> Consistency:
     """k / (k − 1) · (1 − Σ item variances / variance of the total).
 
@@ -44,8 +45,9 @@ def cronbach_alpha(
     log(1 − alpha), and the `normal` one Feldt's (1965). A perfect alpha has none.
     """
     check_interval(interval)
-    values, frequencies, rows = complete_cases(scores, counts)
-    n, k = int(frequencies.sum()), values.shape[1]
+    values, weighting, rows = complete_cases(scores, counts)
+    frequencies = weights_of(weighting)
+    n, k = round(frequencies.sum()), values.shape[1]
     if n < 2:
         absent = np.full(k, np.nan)
         return Consistency(
@@ -78,11 +80,13 @@ def cronbach_alpha(
     elif estimate < 1 and n > 2:
         # 1 / (1 − alpha) is the ratio of the mean squares for people and for error.
         kurtosis = n * (frequencies @ own_total**2) / (frequencies @ own_total) ** 2
-        low, high = 1 - 1 / ratio_limits(totals, (k * items - totals) / (k - 1), frequencies, k, kurtosis)
+        low, high = 1 - 1 / ratio_limits(totals, (k * items - totals) / (k - 1), weighting, k, kurtosis)
         # A total that one person alone makes vary leaves limits that are only rounding error.
         low, high = (low, high) if low > -1e6 else (np.nan, np.nan)
+    without_each = _alpha(k, items[1:], totals[1:])
     return Consistency(
         n=n,
+        design_effect=design_effect(without_each, weighting) if isinstance(weighting, Design) else np.nan,
         estimate=estimate,
         ci_low=low,
         ci_high=high,
@@ -91,7 +95,7 @@ def cronbach_alpha(
         item_total=item_total,
         alpha_if_dropped=_alpha(k - 1, variances.sum() - variances, rest),
         looks_reversed=_looks_reversed(values, variances, n),
-        without_each=_alpha(k, items[1:], totals[1:]),
+        without_each=without_each,
         rows=rows,
     )
 

@@ -2,14 +2,15 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 from scipy import special
 
 from retest.stats.anova import complete_cases
 from retest.stats.arrays import ALPHA, Flags, Floats, Integers
+from retest.stats.survey.design import Design, Weighting, weights_of
 
 _SEED = 0
 # A larger study is held to the chance level of one of this size, so that a trifle is no dimension.
@@ -26,24 +27,29 @@ class Correlations:
     """Of the items that vary, among those who answered all. `scores` are standardised by `sd`."""
 
     scores: Floats
-    counts: Integers
+    weighting: Weighting
     sd: Floats
     varies: Flags
 
     @classmethod
-    def of(cls, scores: ArrayLike, *, counts: ArrayLike | None = None) -> Self:
+    def of(cls, scores: ArrayLike, *, counts: ArrayLike | Design | None = None) -> Self:
         """`scores` is people × items, with NaN for no answer. Row r stands for `counts[r]` people."""
-        values, frequencies, _ = complete_cases(scores, counts)
+        values, weighting, _ = complete_cases(scores, counts)
+        frequencies = weights_of(weighting)
         varies, n = (values != values[:1]).any(axis=0), max(frequencies.sum(), 1)
         values = values if varies.all() else values[:, varies]
         values -= frequencies @ values / n
         sd = np.sqrt(np.einsum("i,ij,ij->j", frequencies, values, values) / n)
         values /= sd
-        return cls(values, frequencies, sd, varies)
+        return cls(values, weighting, sd, varies)
+
+    @property
+    def counts(self) -> NDArray[Any]:
+        return weights_of(self.weighting)
 
     @property
     def n(self) -> int:
-        return int(self.counts.sum())
+        return round(float(self.counts.sum()))
 
     @cached_property
     def matrix(self) -> Floats:
@@ -70,7 +76,7 @@ class Dimensions:
 
     eigenvalues: Floats
     chance: Floats
-    count: int
+    count: int | None
     groups: Integers
 
 

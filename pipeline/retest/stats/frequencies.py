@@ -1,9 +1,12 @@
 """Checks on arguments that count people or place categories."""
 
+from typing import Any
+
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from retest.stats.arrays import Floats, Integers
+from retest.stats.survey.design import Design
 
 
 def checked_counts(counts: ArrayLike, name: str) -> Floats:
@@ -21,8 +24,10 @@ def square_tables(tables: ArrayLike) -> Integers:
     return counts.astype(np.int64)
 
 
-def row_counts(counts: ArrayLike | None, rows: int) -> Integers:
-    """How many people each row stands for: one, unless `counts` is given."""
+def row_counts(counts: ArrayLike | Design | None, rows: int) -> NDArray[Any]:
+    """How many people each row stands for: one, unless `counts` is given. A design gives its weights."""
+    if isinstance(counts, Design):
+        return counts.weights
     if counts is None:
         return np.ones(rows, np.int64)
     if np.shape(counts) != (rows,):

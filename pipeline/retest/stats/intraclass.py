@@ -9,7 +9,7 @@ from scipy import special
 
 from retest.stats.anova import NOISE, Anova, MeanSquares, two_way_anova
 from retest.stats.arrays import ALPHA, Floats, divide
-from retest.stats.jackknife import Interval, check_interval, ratio_limits
+from retest.stats.jackknife import Interval, check_interval, design_effect, ratio_limits
 from retest.stats.results import Estimate, Numbers
 
 _TAILS = np.array([1 - ALPHA / 2, ALPHA / 2])
@@ -62,7 +62,7 @@ def _single(anova: Anova, model: str, interval: Interval, sampled: bool) -> Esti
             ratios = signal / error / special.fdtri(n - 1, df2, _TAILS)
         else:
             ratios = ratio_limits(
-                *_signal_and_error(anova.jackknifed, model), anova.counts, k, anova.kurtosis
+                *_signal_and_error(anova.jackknifed, model), anova.weighting, k, anova.kurtosis
             )
         if model == "A" and (sampled or interval == "normal"):
             ratios = _with_other_columns(ratios, signal, error, anova.occasion_reach)
@@ -70,6 +70,13 @@ def _single(anova: Anova, model: str, interval: Interval, sampled: bool) -> Esti
     low, high = (
         limits.tolist() if model != "A" or limits[0] <= estimate <= limits[1] else (math.nan, math.nan)
     )
+    if anova.design:  # F takes the people as independent.
+        effect = (
+            design_effect(icc_of(anova.jackknifed, f"ICC({model},1)")[1:], anova.design)
+            if low < high
+            else math.nan
+        )
+        return Estimate(n=n, estimate=estimate, ci_low=low, ci_high=high, design_effect=effect)
     test = Estimate(n=n, statistic=f, df=n - 1, df2=df2, p_value=float(special.fdtrc(n - 1, df2, f)))
     return replace(test, estimate=estimate, ci_low=low, ci_high=high)
 

@@ -58,7 +58,7 @@ def mcdonald_omega(items: Correlations) -> Omega:
     ratios = total / unique.sum() * np.exp(np.clip(moves, -10, 10))
     sums = (items.scores @ items.sd) ** 2
     kurtosis = n * (items.counts @ sums**2) / np.maximum(items.counts @ sums, 1e-100) ** 2
-    low, high = 1 - 1 / ratio_limits(ratios, np.ones(len(ratios)), items.counts, k, kurtosis)
+    low, high = 1 - 1 / ratio_limits(ratios, np.ones(len(ratios)), items.weighting, k, kurtosis)
     return Omega(
         n=n,
         estimate=common**2 / total,

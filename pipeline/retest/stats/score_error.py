@@ -1,6 +1,7 @@
 """How far a score moves by error alone, and whether that depends on the score."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -10,6 +11,7 @@ from retest.stats.anova import Anova, MeanSquares, two_way_anova
 from retest.stats.arrays import ALPHA, Z_95, Floats, Integers, divide
 from retest.stats.jackknife import Interval, check_interval, variance_limits
 from retest.stats.results import Estimate, Numbers
+from retest.stats.survey.design import t_estimate
 
 _FEWEST_AT_A_LEVEL = 8
 
@@ -28,11 +30,20 @@ def measurement_error(
     anova = scores if isinstance(scores, Anova) else two_way_anova(scores)
     sem = np.sqrt([_agreement_variance(anova), *_variance_limits(anova, interval, sampled)])
     found = {"sem": sem, "sdc": Z_95 * math.sqrt(2) * sem}
-    found |= _limits_of_agreement(anova, interval) if anova.paired else {}
-    return {
+    bias = _mean_difference(anova) if anova.paired else None
+    found |= _limits_of_agreement(anova, bias, interval) if bias else {}
+    estimates = {
         name: Estimate(n=anova.n, estimate=estimate, ci_low=low, ci_high=high)
         for name, (estimate, low, high) in found.items()
     }
+    return estimates | ({"bias": replace(estimates["bias"], se=bias.se)} if bias else {})
+
+
+def _mean_difference(anova: Anova) -> Estimate:
+    bias = anova.means[1] - anova.means[0]
+    if anova.design and anova.error > 0:
+        return anova.design.mean(np.diff(anova.deviations) + bias).at(0)
+    return t_estimate(bias, divide(2 * anova.error, anova.n), anova.n - 1, anova.n)
 
 
 def _agreement_variance(squares: MeanSquares) -> Numbers:
@@ -44,7 +55,7 @@ def _variance_limits(anova: Anova, interval: Interval, sampled: bool) -> Floats:
     if not anova.error > 0 or (interval == "robust" and anova.n < 3):
         return np.full(2, np.nan)
     if interval == "robust":
-        limits = variance_limits(_agreement_variance(anova.jackknifed), anova.counts, df)
+        limits = variance_limits(_agreement_variance(anova.jackknifed), anova.weighting, df)
         if sampled:
             limits = np.maximum(variance + np.hypot(limits - variance, anova.occasion_reach) * [-1, 1], 0)
         return limits
@@ -54,16 +65,16 @@ def _variance_limits(anova: Anova, interval: Interval, sampled: bool) -> Floats:
     return np.asarray(variance * df / special.chdtri(df, [ALPHA / 2, 1 - ALPHA / 2]))
 
 
-def _limits_of_agreement(anova: Anova, interval: Interval) -> dict[str, Floats]:
+def _limits_of_agreement(anova: Anova, mean: Estimate, interval: Interval) -> dict[str, Floats]:
     """Robust limits join the interval of the mean to that of the SD, side by side (Zou 2013)."""
     n, bias, sd = anova.n, anova.means[1] - anova.means[0], math.sqrt(2 * anova.error)
     t = special.stdtrit(n - 1, 1 - ALPHA / 2) if sd > 0 else math.nan
-    margin = t * sd * np.sqrt(divide(1, n))
+    margin = float(mean.ci_high - mean.estimate)
     inward = outward = (
         Z_95 * t * sd * np.sqrt(divide(1, 2 * max(n - 1, 0))) if interval == "normal" else math.nan
     )
     if interval == "robust" and sd > 0 and n > 2:
-        limits = np.sqrt(2 * variance_limits(anova.jackknifed.error, anova.counts, n - 1))
+        limits = np.sqrt(2 * variance_limits(anova.jackknifed.error, anova.weighting, n - 1))
         inward, outward = Z_95 * np.abs(limits - sd)
     upper = Z_95 * sd + np.array([0, -math.hypot(margin, inward), math.hypot(margin, outward)])
     return {
@@ -78,6 +89,8 @@ def error_trend(anova: Anova) -> Estimate:
     means, sizes = person_means(anova), np.nanstd(anova.residuals, axis=1, ddof=1)
     level, size = (centred_ranks(each, anova.counts) for each in (means, rounded(sizes)))
     r = divide(anova.counts @ (level * size), np.sqrt((anova.counts @ level**2) * (anova.counts @ size**2)))
+    if anova.design:
+        return replace(anova.design.mean((level * size)[:, None]).at(0), estimate=float(r))
     t = r * np.sqrt(divide(max(anova.n - 2, 0), np.maximum(1 - r**2, 1e-300)))
     return Estimate(n=anova.n, estimate=float(r), p_value=float(2 * special.stdtr(anova.n - 2, -abs(t))))
 

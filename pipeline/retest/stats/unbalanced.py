@@ -11,6 +11,7 @@ from retest.stats.arrays import Flags, Floats, divide
 from retest.stats.components.fit import Components, fit_components
 from retest.stats.components.separation import MOST_LEVELS
 from retest.stats.results import Numbers
+from retest.stats.survey.design import Design, Weighting, weights_of
 
 
 @dataclass(frozen=True)
@@ -56,13 +57,14 @@ class Unbalanced(Anova):
 
     def among(self, kept: Flags) -> Anova:
         # Subjects chosen by their level differ too little, which REML would take out of the error.
-        return one_way_anova((self.deviations + self.means)[kept], counts=self.counts[kept])
+        return one_way_anova((self.deviations + self.means)[kept], counts=self.weighting_of(kept))
 
 
-def one_way_anova(scores: ArrayLike, *, counts: ArrayLike | None = None) -> Unbalanced:
+def one_way_anova(scores: ArrayLike, *, counts: ArrayLike | Design | None = None) -> Unbalanced:
     """By unweighted means, on the rows with two or more scores in any columns."""
-    values, frequencies, rows = scored_rows(scores, counts, 2)
-    n, sizes, means = int(frequencies.sum()), np.isfinite(values).sum(axis=1), np.nanmean(values, axis=1)
+    values, weighting, rows = scored_rows(scores, counts, 2)
+    frequencies = weights_of(weighting)
+    n, sizes, means = round(frequencies.sum()), np.isfinite(values).sum(axis=1), np.nanmean(values, axis=1)
     mean, k = float(divide(frequencies @ means, n)), float(divide(n, frequencies @ (1 / sizes)))
     squares = np.array([(means - mean) ** 2, np.nansum((values - means[:, None]) ** 2, axis=1)])
     squares[squares <= (10 * NOISE * np.nanmax(np.abs(values), initial=0)) ** 2] = 0
@@ -71,10 +73,12 @@ def one_way_anova(scores: ArrayLike, *, counts: ArrayLike | None = None) -> Unba
     subject = k * np.append(divide(between, n - 1), divide(left, n - 2))
     error = np.append(divide(within, df), divide(within - squares[1], df - sizes + 1))
     whole = n, k, subject[0], error[0], error[0], np.full(values.shape[1], mean), values - mean
-    return Unbalanced(*whole, frequencies, rows, MeanSquares(n, k, subject, error, error))
+    return Unbalanced(*whole, weighting, rows, MeanSquares(n, k, subject, error, error))
 
 
-def reml_anova(scores: ArrayLike, *, counts: ArrayLike | None = None, two_way: bool = True) -> Unbalanced:
+def reml_anova(
+    scores: ArrayLike, *, counts: ArrayLike | Design | None = None, two_way: bool = True
+) -> Unbalanced:
     """From the REML variances of the rows with two or more scores.
 
     It is one-way too if no column has two subjects, or if the columns are too many to fit.
@@ -83,11 +87,11 @@ def reml_anova(scores: ArrayLike, *, counts: ArrayLike | None = None, two_way: b
     if not plain.subject + plain.error > 0:
         return plain
     values = np.asarray(scores, float)[plain.rows]
-    unordered = _from_fit(plain, fit_components(values, {}, ["subject"], counts=plain.counts))
+    unordered = _from_fit(plain, fit_components(values, {}, ["subject"], counts=plain.weighting))
     loads = plain.counts @ np.isfinite(values)
     if not two_way or loads.max() < 2 or np.count_nonzero(loads) > MOST_LEVELS:
         return unordered
-    fit = fit_columns(values, plain.counts)
+    fit = fit_columns(values, plain.weighting)
     means = np.full(len(loads), fit.coefficients[0])
     means[loads > 0] += fit.top.effects[:-1]
     return replace(
@@ -95,7 +99,7 @@ def reml_anova(scores: ArrayLike, *, counts: ArrayLike | None = None, two_way: b
     )
 
 
-def fit_columns(scores: Floats, counts: ArrayLike) -> Components:
+def fit_columns(scores: Floats, counts: Weighting) -> Components:
     return fit_components(scores, {"column": range(scores.shape[1])}, ["subject", "column"], counts=counts)
 
 

@@ -12,7 +12,13 @@ from retest.analyses.consistency.options import ConsistencyOptions
 from retest.analyses.consistency.structure import Structure
 from retest.analyses.consistency.tables import ALPHA, EIGENVALUES, ITEMS, LOADINGS, OMEGA
 from retest.analyses.frame import Caution, PerMeasure, Placed
-from retest.analyses.headlines import estimate_text, estimated, finding_of, lowest_rows
+from retest.analyses.headlines import (
+    design_effect_sentence,
+    estimate_text,
+    estimated,
+    finding_of,
+    lowest_rows,
+)
 from retest.analyses.rows import FEW_PEOPLE, item_phrase, well_founded
 from retest.results.columns import NOTE
 from retest.results.figures import Figure, Intervals, Point
@@ -41,7 +47,7 @@ class InternalConsistency(PerMeasure[ConsistencyOptions]):
         signs = np.array([-1 if item in reverse else 1 for item in measure.items])
         self._found: dict[str, Consistency] = {}
         for position, occasion in enumerate(measure.occasions):
-            scores, counts = measure.points(np.s_[:, :, position]) * signs, self.panel.sample.counts
+            scores, counts = measure.points(np.s_[:, :, position]) * signs, self.panel.sample.weighting
             keys = {"measure": measure.name, "occasion": occasion}
             found = self._found[occasion] = cronbach_alpha(
                 scores, counts=counts, interval=self.options.interval
@@ -136,6 +142,7 @@ class InternalConsistency(PerMeasure[ConsistencyOptions]):
         yield f"{sentence_case(self.label)}: {self._alpha_sentence()}"
         if self.lead["side"]:
             yield verdicts.verdict_sentence(self.lead)
+            yield from design_effect_sentence(self.lead, style)
             yield from (each.sentence(style) for each in self._deciders)
         droppable = [row for row in self.lead_items if row["alpha_if_dropped"] is not None]
         if droppable and (alpha := self.lead["estimate"]) is not None:
@@ -193,6 +200,11 @@ class InternalConsistency(PerMeasure[ConsistencyOptions]):
         )
         yield from self._item_cautions()
         yield self.structure.caution()
+        text = (
+            "The dimensions of {} are not counted, since a parallel analysis cannot allow for the "
+            "survey's design."
+        )
+        yield Caution(self.label * bool(self.panel.sample.design), "no_design_form", text)
 
     def _item_cautions(self) -> Iterator[Caution]:
         def named(flagged: Iterable[Row], limit: float) -> str:
@@ -229,9 +241,11 @@ class InternalConsistency(PerMeasure[ConsistencyOptions]):
         if self.options.interval == "normal":
             yield method("The 95% confidence interval of alpha was Feldt's (1965).", "feldt1965")
         else:
-            yield method(
-                f"The 95% confidence interval came from the jackknife over {words().people}, on log(1 − α)."
+            how = (
+                "the jackknife over "
+                f"{words().people}{', on the effective sample size' * bool(self.panel.sample.design)}"
             )
+            yield method(f"The 95% confidence interval came from {how}, on log(1 − α).")
         yield verdicts.criterion_method(self.options.criterion)
         yield from self.structure.methods()
 

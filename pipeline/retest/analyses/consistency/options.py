@@ -21,6 +21,8 @@ class ConsistencyOptions(MeasuresOptions):
         items=2,
     )
 
+    without_design = ""
+
     interval: Interval = "robust"
     """robust holds on rare and floored items; normal is Feldt's, and reproduces SPSS and R."""
     criterion: float = Field(default=0.7, ge=0, le=1)

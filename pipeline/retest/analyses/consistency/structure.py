@@ -32,9 +32,9 @@ class Structure:
         self, measure: Measure, lead: Row, omega: Table, loadings: Table, eigenvalues: Table
     ) -> None:
         self.measure, self.omegas, self.lead = measure, omega.rows, omega.one(occasion=lead["occasion"])
-        self.tested = [row for row in omega.rows if row["dimensions"] is not None]
+        self.tested = [row for row in omega.rows if eigenvalues.where(occasion=row["occasion"]).rows]
         usable = well_founded(self.tested, omega.rows, lambda _: True)
-        split = [row for row in usable if row["dimensions"] > 1]
+        split = [row for row in usable if (row["dimensions"] or 0) > 1]
         self.shown = (
             split[0] if split and 2 * len(split) >= len(usable) and self.lead not in split else self.lead
         )
@@ -99,6 +99,8 @@ class Structure:
         if loadings := estimated(self.loadings):
             lowest, highest = (APA.coefficient(row["estimate"]) for row in (loadings[0], loadings[-1]))
             yield f"Loadings on one factor ranged from {lowest} to {highest}{self.at(self.shown)}."
+        if self.tested[0]["dimensions"] is None:
+            return
         found = [_dimensions(row) + self.at(row) for row in self.tested]
         if len(self.omegas) > 1 and all(row["dimensions"] == self.dimensions for row in self.omegas):
             found = [f"{_dimensions(self.shown)} {words().on} every {words().occasion}"]
@@ -108,7 +110,8 @@ class Structure:
         yield from self._groups("The groups that loaded together were")
 
     def scree_plot(self) -> Iterator[Figure]:
-        if rows := self.eigenvalues[: max(_MOST_PLOTTED, (self.dimensions or 0) + 2)]:
+        if self.dimensions is not None:
+            rows = self.eigenvalues[: max(_MOST_PLOTTED, self.dimensions + 2)]
             series = {
                 label: [(int(row["component"]), row[name]) for row in rows]
                 for label, name in (("These items", "estimate"), ("Level of chance", "chance"))
@@ -136,6 +139,7 @@ class Structure:
                 "likelihood, with a 95% confidence interval from the infinitesimal jackknife.",
                 "mcdonald1999",
             )
+        if any(row["dimensions"] is not None for row in self.tested):
             yield method(
                 "Dimensions were counted by parallel analysis (Horn, 1965) of the Pearson correlations, "
                 "against the 95th percentile for shuffled answers. Each eigenvalue after the first also "

@@ -8,19 +8,27 @@ import numpy as np
 from retest.analyses import verdicts
 from retest.analyses.frame import Placed
 from retest.analyses.rows import Cells, as_rows, first_reason
-from retest.results.columns import ITEM, MEASURE, NOTE, OCCASION, N, estimate
+from retest.results.columns import DESIGN_EFFECT, ITEM, MEASURE, NOTE, OCCASION, N, estimate
 from retest.results.formatting import counted
 from retest.results.tables import Column, Kind, Table
 from retest.stats.arrays import Integers
 from retest.stats.cronbach import Consistency
-from retest.stats.dimensions import Correlations, parallel_analysis
+from retest.stats.dimensions import Correlations, Dimensions, parallel_analysis
 from retest.stats.omega import mcdonald_omega
+from retest.stats.survey.design import Design
 
 ALPHA = Table(
     "alpha",
     "Cronbach's alpha",
     (MEASURE, OCCASION),
-    (N, Column("items", "Items", Kind.COUNT), *estimate("Alpha", Kind.COEFFICIENT), *verdicts.COLUMNS, NOTE),
+    (
+        N,
+        Column("items", "Items", Kind.COUNT),
+        *estimate("Alpha", Kind.COEFFICIENT),
+        *DESIGN_EFFECT,
+        *verdicts.COLUMNS,
+        NOTE,
+    ),
     "On the $people $who answered every item.",
 )
 ITEMS = Table(
@@ -97,7 +105,11 @@ def structure_rows(keys: Cells, items: Sequence[str | None], answers: Correlatio
         )
         yield OMEGA, [keys | {"n": answers.n, "note": f"A factor takes at least {lack}."}]
         return
-    omega, found = mcdonald_omega(answers), parallel_analysis(answers)
+    omega = mcdonald_omega(answers)
+    if isinstance(answers.weighting, Design):
+        found = Dimensions(answers.components[0], np.full(varying, np.nan), None, np.zeros(varying, int))
+    else:
+        found = parallel_analysis(answers)
     note = omega.failure and _FAILURES[omega.failure]
     yield OMEGA, [keys | omega.cells() | {"dimensions": found.count, "note": note}]
     names, groups = np.array(items, object)[answers.varies], np.where(found.groups, found.groups, np.nan)

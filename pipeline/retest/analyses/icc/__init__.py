@@ -9,6 +9,7 @@ import numpy as np
 from retest.analyses import drift, verdicts
 from retest.analyses.frame import Caution, PerMeasure, Placed
 from retest.analyses.headlines import (
+    design_effect_sentence,
     estimate_text,
     estimated,
     finding_of,
@@ -17,14 +18,17 @@ from retest.analyses.headlines import (
     point,
 )
 from retest.analyses.icc import pairs, raters, tables
+from retest.analyses.icc import scores as described
 from retest.analyses.icc.bland_altman import bland_altman
 from retest.analyses.icc.errors import ItemErrors
 from retest.analyses.icc.methods import among, forms, methods
 from retest.analyses.icc.options import IccOptions
 from retest.analyses.icc.pairs import PAIRS
 from retest.analyses.icc.raters import RATERS
+from retest.analyses.icc.scores import SCORES
 from retest.analyses.icc.tables import DRIFT, ERROR, ERROR_BY_LEVEL, ICC, OTHER_NAMES, VARIANCE
 from retest.analyses.pairs import chosen_pairs, pairs_shown
+from retest.analyses.rater_profile import single_raters_absent
 from retest.analyses.rows import item_phrase, join_notes, span
 from retest.analyses.sample.first_answers import SELECTIVE, returned_selectively
 from retest.results.figures import Figure
@@ -52,7 +56,7 @@ class Icc(PerMeasure[IccOptions]):
     """`items` has each item's leading form, and `errors` its measurement error."""
 
     question = "Do $people get the same score each time, and how large must a change be to be real?"
-    tables = ICC, ERROR, ERROR_BY_LEVEL, VARIANCE, DRIFT, PAIRS, RATERS
+    tables = ICC, ERROR, ERROR_BY_LEVEL, VARIANCE, DRIFT, PAIRS, RATERS, SCORES
 
     def rows(self) -> Iterator[Placed]:
         measure, options, counts = self.measure, self.options, self.panel.sample.counts
@@ -62,15 +66,16 @@ class Icc(PerMeasure[IccOptions]):
         self._pairs = chosen_pairs(measure, counts) if self.many_occasions else []
         for at, item in enumerate(measure.items):
             keys, scores = {"measure": measure.name, "item": item}, measure.points(np.s_[:, at])
-            self._last = anova = options.anova(measure, scores, counts)
+            self._last = anova = options.anova(measure, scores, self.panel.sample.weighting)
             self.has_gaps |= bool(np.isnan(anova.deviations).any())
             yield from tables.item_rows(keys, anova, options.interval, size, self.sampled)
             yield (
                 RATERS,
                 [keys | row for row in raters.rater_rows(anova, names, size)] if words().rated else [],
             )
+            yield SCORES, [keys | row for row in described.score_rows(measure, scores, self.panel.sample)]
             for i, j in self._pairs:
-                own = two_way_anova(scores[anova.rows][:, [i, j]], counts=anova.counts)
+                own = two_way_anova(scores[anova.rows][:, [i, j]], counts=anova.weighting)
                 cells = pairs.pair_cells(own, self.form, options.interval)
                 yield PAIRS, [keys | {"first": names[i], "second": names[j]} | cells]
 
@@ -88,7 +93,7 @@ class Icc(PerMeasure[IccOptions]):
             verdicts.judge(row, self.options.criterion, self.bands, forecast=forecast)
         self._deciders, anova = [], self._last
         del self._last
-        if not self.is_battery and self.items[0]["side"] and anova.n > 2:
+        if not self.is_battery and self.items[0]["side"] and anova.n > 2 and not anova.design:
             people = self.panel.sample.take(anova.rows)
             self._deciders = verdicts.deciders(self.items[0], self._without_each(anova), people)
 
@@ -129,7 +134,10 @@ class Icc(PerMeasure[IccOptions]):
         if table is not ICC:
             return whole
         values = tuple(self.bands.columns[0] if column.name == "band" else column for column in whole.values)
-        return replace(whole, values=values, caption=f"On {among(self)}. {whole.caption}")
+        surveyed = "There is no F test, since it cannot allow for the survey's design." * bool(
+            self.panel.sample.design
+        )
+        return replace(whole, values=values, caption=f"On {among(self)}. {surveyed or whole.caption}")
 
     def rationale(self) -> Iterator[str]:
         spss, shrout_fleiss = OTHER_NAMES[self.form]
@@ -194,8 +202,11 @@ class Icc(PerMeasure[IccOptions]):
             yield self._reliability(row, style)
             yield from () if style.apa or not row["verdict"] else self._scope()
             yield from (each.sentence(style) for each in self._deciders)
+            yield from design_effect_sentence(row, style)
             yield from () if style.apa or not row["verdict"] else self._shares()
             yield from self.errors[row["item"]].sentences(style)
+            yield from described.against_mic(self.errors[row["item"]], self.measure.mic, style)
+            yield from described.describe(self.measure, self[SCORES].rows, style)
             yield from pairs.pair_range(self[PAIRS].rows, style)
             yield from self._means(style)
         yield from raters.retraining(self.measure, self[RATERS].rows, style)
@@ -289,6 +300,10 @@ class Icc(PerMeasure[IccOptions]):
         text = f"The mean of {{}} {_shifted()}{', which is rater bias' * words().rated}. {drift.advice()}"
         if which := pairs_shown(self.measure, len(self._pairs)):
             yield Caution(self.label, "some_pairs", which)
+        yield single_raters_absent(self.measure, self.panel.sample)
+        if not self.is_battery:
+            yield from described.end_cautions(self.measure, self[SCORES].rows)
+            yield described.mic_caution(self.label, self.errors[self.measure.items[0]], self.measure.mic)
         yield Caution(self.named(self.drifted), "drift", text, Concern.DRIFT)
         yield Caution(
             self.named(row for row in self.items if self.errors[row["item"]].levels),

@@ -15,7 +15,8 @@ _GRID = 40
 
 def bland_altman(measure: Measure, item: str | None, counts: Integers, errors: ItemErrors) -> Figure:
     first, second = measure.occasions
-    scores, people, _ = complete_cases(measure.points(np.s_[:, measure.items.index(item)]), counts)
+    scores, _, rows = complete_cases(measure.points(np.s_[:, measure.items.index(item)]), counts)
+    people = counts[rows]
     spots = _distinct_points(scores.mean(axis=1), scores[:, 1] - scores[:, 0], people)
     means, differences, sizes = (each.tolist() for each in spots)
     bias = errors.overall["bias"]["estimate"]

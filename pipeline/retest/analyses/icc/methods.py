@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 from retest.analyses import verdicts
 from retest.analyses.bibliography import method
 from retest.analyses.icc.raters import RATERS
+from retest.analyses.icc.scores import score_methods
 from retest.analyses.icc.tables import DRIFT, ERROR_BY_LEVEL, OTHER_NAMES
 from retest.results.formatting import counted
 from retest.results.report import Method, Prose
@@ -57,7 +58,8 @@ def methods(icc: "Icc") -> Iterator[Method]:
         yield method(
             f"Its 95% confidence interval{f', {scope},' * (say.occasion != 'repeat')} came from the "
             f"jackknife over {say.people} on Fisher's "
-            f"z{', joined with chi-square limits of their variance' * icc.sampled}."
+            f"z{', joined with chi-square limits of their variance' * icc.sampled}"
+            f"{', on the effective sample size' * bool(icc.panel.sample.design)}."
         )
     else:
         yield method("Its 95% confidence interval came from the F distribution.")
@@ -74,6 +76,7 @@ def methods(icc: "Icc") -> Iterator[Method]:
             f"Where the size of {say.a_person}'s error went with {'their' if say.who == 'who' else 'its'} "
             "mean score (by Spearman's correlation), the error was estimated within levels of that mean."
         )
+    yield from score_methods(icc.measure) if not icc.is_battery else ()
     if icc.items[0]["verdict"] and not icc.is_battery:
         yield icc.bands.source
     yield verdicts.criterion_method(icc.options.criterion)
@@ -81,7 +84,9 @@ def methods(icc: "Icc") -> Iterator[Method]:
 
 def _on_means(icc: "Icc") -> Iterator[Method]:
     compared = f"The means of the {words().occasions} were compared by"
-    if icc.has_gaps:
+    if icc.panel.sample.design:
+        yield method(f"{compared} a design-based Wald test.")
+    elif icc.has_gaps:
         yield method(
             f"{compared} Wald's F test in the mixed model, corrected for departures from sphericity."
         )
@@ -89,10 +94,10 @@ def _on_means(icc: "Icc") -> Iterator[Method]:
         yield method(
             f"{compared} a repeated-measures F test with Huynh and Feldt's (1976) correction.", "huynh1976"
         )
-    else:
+    if not icc.many_occasions:
+        tested = ", and the mean difference was tested by a paired t test" * (not icc.panel.sample.design)
         yield method(
-            "Limits of agreement were the mean difference ± 1.96 SD (Bland & Altman, 1986), and the mean "
-            "difference was tested by a paired t test.",
+            f"Limits of agreement were the mean difference ± 1.96 SD (Bland & Altman, 1986){tested}.",
             "bland1986",
         )
     if icc[RATERS].rows:

@@ -8,8 +8,9 @@ from pydantic import Field
 from retest.analyses.options import MeasuresOptions, Needs
 from retest.data.panel import Measure
 from retest.stats.anova import Anova, two_way_anova
-from retest.stats.arrays import Floats, Integers
+from retest.stats.arrays import Floats
 from retest.stats.jackknife import Interval
+from retest.stats.survey.design import Design, Weighting
 from retest.stats.unbalanced import one_way_anova, reml_anova
 
 
@@ -20,6 +21,8 @@ class IccOptions(MeasuresOptions):
         "names: activity 7 is not more than activity 5, and numbering the activities differently would "
         "change the ICC. Use kappa. An ICC does suit the sum of binary items, defined under scores.",
     )
+
+    without_design = ""
 
     form: Literal["ICC(A,1)", "ICC(C,1)", "ICC(1,1)", "ICC(A,k)", "ICC(C,k)", "ICC(1,k)"] = "ICC(A,1)"
     """The form that leads and gets the verdict. Repeats in no order have the one-way forms alone."""
@@ -35,11 +38,12 @@ class IccOptions(MeasuresOptions):
     def form_for(self, measure: Measure) -> str:
         return f"ICC(1{self.form[5:]}" if measure.across == "repeat" else self.form
 
-    def anova(self, measure: Measure, scores: Floats, counts: Integers) -> Anova:
+    def anova(self, measure: Measure, scores: Floats, weighting: Weighting) -> Anova:
         """By REML only where gaps call for it."""
         sizes, ordered = np.isfinite(scores).sum(axis=1), measure.across != "repeat"
+        counts = np.ones(len(sizes)) if isinstance(weighting, Design) else weighting
         if self.incomplete == "drop":
-            counts = counts * (sizes == scores.shape[1])
+            scores = np.where((sizes == scores.shape[1])[:, None], scores, np.nan)
         elif counts @ (sizes > 1) > 1 and counts @ ((sizes > 1) & (sizes < scores.shape[1])):
-            return reml_anova(scores, counts=counts, two_way=ordered)
-        return (two_way_anova if ordered else one_way_anova)(scores, counts=counts)
+            return reml_anova(scores, counts=weighting, two_way=ordered)
+        return (two_way_anova if ordered else one_way_anova)(scores, counts=weighting)

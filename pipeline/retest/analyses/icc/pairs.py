@@ -4,13 +4,13 @@ from collections.abc import Iterator, Sequence
 
 from retest.analyses import drift
 from retest.analyses.headlines import estimated, lowest_rows
+from retest.analyses.icc.tables import drift_cells
 from retest.analyses.privacy import FEWEST_DESCRIBED
 from retest.analyses.rows import FEW_PEOPLE, MOST_OF
 from retest.results.columns import NOTE, P_ADJUSTED, P_VALUE, PAIR, N, estimate, limits
 from retest.results.formatting import Style, count, number
 from retest.results.tables import Column, Kind, Row, Table
 from retest.stats.anova import Anova
-from retest.stats.homogeneity.means import equal_means
 from retest.stats.intraclass import intraclass_correlations
 from retest.stats.jackknife import Interval
 from retest.stats.score_error import measurement_error
@@ -42,7 +42,7 @@ def pair_cells(anova: Anova, form: str, interval: Interval) -> Row:
         "bias": bias.estimate,
         "bias_low": bias.ci_low,
         "bias_high": bias.ci_high,
-        "p_value": equal_means(anova).p_value,
+        "p_value": drift_cells(anova).get("p_value"),
         "note": None if anova.subject and anova.error else "The scores vary too little for an interval.",
     }
 

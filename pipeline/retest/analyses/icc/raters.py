@@ -45,7 +45,12 @@ _MOST_NAMED, _MOST_SHOWN = 5, 20
 
 def rater_rows(anova: Anova, names: Sequence[str], items: int) -> list[Row]:
     """None for two raters, of whom neither can be called the one who is off."""
-    if anova.n < FEWEST_DESCRIBED or not (anova.two_way and anova.error > 0) or len(names) < 3:
+    if (
+        anova.n < FEWEST_DESCRIBED
+        or anova.design
+        or not (anova.two_way and anova.error > 0)
+        or len(names) < 3
+    ):
         return []
     fitted = anova.fit if isinstance(anova, Unbalanced) else None
     columns = Columns.of(fitted or fit_columns(anova.deviations + anova.means, anova.counts))

@@ -40,7 +40,7 @@ SCORES = Table(
 
 
 def score_rows(measure: Measure, scores: Floats, sample: Sample) -> Iterator[Row]:
-    for occasion, own in zip(measure.occasions, scores.T, strict=True):
+    for occasion, own in () if measure.across == "repeat" else zip(measure.occasions, scores.T, strict=True):
         rows = np.flatnonzero(~np.isnan(own))
         held, people = (
             own[rows],
@@ -57,8 +57,11 @@ def score_rows(measure: Measure, scores: Floats, sample: Sample) -> Iterator[Row
         yield {"occasion": occasion} | row
 
 
-def crowded_ends(rows: Sequence[Row]) -> dict[str, Row]:
-    """For the floor and the ceiling, the occasion on which most have it, if they are too many."""
+def crowded_ends(measure: Measure, rows: Sequence[Row]) -> dict[str, Row]:
+    """For the floor and the ceiling, the occasion on which most have it, if they are too many.
+
+    A single item has few categories, so its ends are always crowded.
+    """
 
     def flagged(end: str) -> list[Row]:
         def is_clear(row: Row) -> bool:
@@ -66,38 +69,40 @@ def crowded_ends(rows: Sequence[Row]) -> dict[str, Row]:
 
         return well_founded((row for row in rows if (row[end] or 0) > MOST_AT_AN_END), rows, is_clear)
 
-    return {end: max(own, key=lambda row: row[end]) for end in _ENDS if rows and (own := flagged(end))}
+    return {
+        end: max(own, key=lambda row: row[end]) for end in _ENDS if measure.range and (own := flagged(end))
+    }
 
 
 def _when(row: Row) -> str:
     return f"{'from' if words().rated else 'at'} {row['occasion']}"
 
 
-def describe(rows: Sequence[Row], style: Style) -> Iterator[str]:
+def describe(measure: Measure, rows: Sequence[Row], style: Style) -> Iterator[str]:
     told = [row for row in rows if row["mean"] is not None]
-    if 0 < len(told) <= _MOST_TOLD:
+    if 0 < len(told) <= _MOST_TOLD and measure.across == "occasion":
         means = [
             f"{number(row['mean'])} (SD {'= ' * style.apa}{number(row['sd'])}) {_when(row)}" for row in told
         ]
         yield f"The mean was {listing(means)}."
-    for end, row in (crowded := crowded_ends(rows)).items():
+    for end, row in (crowded := crowded_ends(measure, rows)).items():
         yield (
             f"There was a {end} effect: {percent(row[end])} had the {_ENDS[end][0]} possible score "
             f"{_when(row)}."
         )
     shares = [row[end] for row in told for end in _ENDS if row[end] is not None]
-    if style.apa and shares and not crowded and max(shares) <= MOST_AT_AN_END:
+    if style.apa and measure.range and shares and not crowded and max(shares) <= MOST_AT_AN_END:
         yield "There was no floor or ceiling effect."
 
 
-def end_cautions(label: str, rows: Sequence[Row]) -> Iterator[Caution]:
-    for end, row in crowded_ends(rows).items():
+def end_cautions(measure: Measure, rows: Sequence[Row]) -> Iterator[Caution]:
+    for end, row in crowded_ends(measure, rows).items():
         extreme, move = _ENDS[end]
         text = (
             f"More than {percent(MOST_AT_AN_END)} have the {extreme} possible score on {{}}. It cannot tell "
             f"them apart, or show a further {move}."
         )
-        yield Caution(f"{label} ({percent(row[end])} {_when(row)})", end, text, Concern.MISLEADING)
+        yield Caution(f"{measure.label} ({percent(row[end])} {_when(row)})", end, text, Concern.MISLEADING)
 
 
 def detects(errors: ItemErrors, mic: float | None) -> str | None:

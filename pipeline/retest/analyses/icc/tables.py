@@ -22,6 +22,7 @@ from retest.stats.intraclass import intraclass_correlations
 from retest.stats.jackknife import Interval
 from retest.stats.results import Estimate
 from retest.stats.score_error import error_trend, level_cuts, measurement_error, person_means
+from retest.stats.survey.changes import equal_margins
 from retest.stats.unbalanced import Unbalanced
 
 # Each form's name in SPSS, and in Shrout and Fleiss (1979).
@@ -48,14 +49,22 @@ ICC = Table(
     "icc",
     "The intraclass correlations",
     (MEASURE, ITEM, Column("form", "Form")),
-    (N, *estimate("ICC", Kind.COEFFICIENT), *_F_TEST, *CICCHETTI.columns, *_NAMES, NOTE),
+    (
+        N,
+        *estimate("ICC", Kind.COEFFICIENT),
+        *columns.DESIGN_EFFECT,
+        *_F_TEST,
+        *CICCHETTI.columns,
+        *_NAMES,
+        NOTE,
+    ),
     "F tests the ICC against 0, not against the criterion.",
 )
 ERROR = Table(
     "error",
     "Measurement error",
     (MEASURE, ITEM, _QUANTITY),
-    (N, *estimate(), NOTE),
+    (N, *estimate(), columns.SE, NOTE),
     "In the unit of the score. A difference is the second $occasion minus the first.",
 )
 ERROR_BY_LEVEL = Table(
@@ -121,12 +130,16 @@ def item_rows(keys: Row, anova: Anova, interval: Interval, items: int, sampled: 
     yield ERROR, [keys | row for row in averaged]
     yield ERROR_BY_LEVEL, [keys | row for row in levels]
     yield VARIANCE, [keys | row for row in _variance_rows(anova)]
-    yield DRIFT, [] if words().occasion == "repeat" else [keys | _drift_cells(anova)]
+    yield DRIFT, [] if words().occasion == "repeat" else [keys | drift_cells(anova)]
 
 
-def _drift_cells(anova: Anova) -> Row:
+def drift_cells(anova: Anova) -> Row:
     if anova.n < 2 or not anova.two_way:
         return {"note": _TOO_FEW if anova.n < 2 else _ONE_WAY if anova.error else _NO_ERROR}
+    if anova.design:
+        test = equal_margins(anova.design, (anova.deviations + anova.means)[:, :, None])
+        f = test.statistic * test.df2 / (test.df2 + test.df - 1) / test.df if test.df else math.nan
+        return test.cells() | {"statistic": f, "note": _NO_INTERVAL if math.isnan(test.p_value) else None}
     fit = anova.fit if isinstance(anova, Unbalanced) else None
     return (Columns.of(fit).equal_means() if fit else equal_means(anova)).cells()
 

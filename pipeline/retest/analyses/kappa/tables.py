@@ -36,7 +36,7 @@ from retest.stats.agreement.interval import Interval
 from retest.stats.agreement.many_occasions import DEFINITIONS, agreement
 from retest.stats.agreement.pooled import PooledKappa, pooled_kappa
 from retest.stats.agreement.ratings import Ratings, item_blocks
-from retest.stats.arrays import Flags, Integers, divide
+from retest.stats.arrays import Flags, Integers
 from retest.stats.survey.design import Design, Weighting
 
 COEFFICIENT = Column(
@@ -194,7 +194,6 @@ def _coefficient_rows(
         cells[name] = np.stack(
             [np.broadcast_to(getattr(c, name), shape)[places] for c in coefficients.values()], 1
         )
-    cells["effective_n"] = divide(cells["n"], cells["design_effect"]).round()
     cells["coefficient"] = list(coefficients)
     cells["note"] = first_reason(
         ((cells["n"] == 0) & ("items" in cells), _NOTHING_TO_POOL),

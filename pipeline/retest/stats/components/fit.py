@@ -14,6 +14,7 @@ from retest.stats.components.layout import ERROR, Answers, Layout, Matrix, holds
 from retest.stats.components.likelihood import Likelihood
 from retest.stats.newton import ConvergenceError
 from retest.stats.results import Estimate
+from retest.stats.survey.design import Design
 
 # As a share of all the variance. The equations need some error, and this much is reported as none.
 _LEAST_ERROR = 1e-7
@@ -123,7 +124,7 @@ def fit_components(
     facets: Mapping[str, ArrayLike],
     terms: Sequence[str],
     *,
-    counts: ArrayLike | None = None,
+    counts: ArrayLike | Design | None = None,
     design: Matrix | None = None,
     restricted: bool = True,
 ) -> Components:
@@ -156,7 +157,7 @@ def fit_components(
     least = np.append(np.zeros(len(terms)), _LEAST_ERROR * total)
     top = _maximum(Likelihood(layout, values, np.full(len(least), total / len(least)), restricted), least)
     variances = np.where(top.variances > 2 * least[-1], top.variances, 0).tolist()
-    n = int(answers.counts @ (answers.by_subject(answers.weights) > 0))
+    n = round(float(answers.counts @ (answers.by_subject(answers.weights) > 0)))
     coefficients = rough + top.effects[-layout.fixed :]
     return Components(n, dict(zip([*terms, ERROR], variances, strict=True)), coefficients, top.value, top)
 

@@ -11,6 +11,7 @@ from scipy import sparse
 
 from retest.stats.arrays import Floats, Integers
 from retest.stats.frequencies import row_counts
+from retest.stats.survey.design import Design
 
 # A SciPy sparse array, or a dense one where that is faster.
 Matrix = Any
@@ -37,7 +38,9 @@ class Answers:
     facets: Mapping[str, Integers]
 
     @classmethod
-    def of(cls, scores: ArrayLike, facets: Mapping[str, ArrayLike], counts: ArrayLike | None) -> Self:
+    def of(
+        cls, scores: ArrayLike, facets: Mapping[str, ArrayLike], counts: ArrayLike | Design | None
+    ) -> Self:
         table = np.asarray(scores, float)
         if table.ndim != 2 or any(np.shape(labels) != table.shape[1:] for labels in facets.values()):
             raise ValueError(

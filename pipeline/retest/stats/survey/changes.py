@@ -62,7 +62,7 @@ def equal_margins(design: Design, values: Floats) -> Test:
         len(own), np.prod(own.shape[1:])
     )
     moved = np.abs(centred) > 1e-12 * np.nanmax(np.abs(own), initial=0)
-    changers, df = moved.any(axis=1), int(design.df(np.ones((len(own), 1), bool))[0]) if kept.any() else 0
+    changers, df = moved.any(axis=1), design.working_df(np.ones((len(own), 1), bool))[0] if kept.any() else 0
     if not changers.any() or df < 1:
         return Test(
             n=len(own), statistic=0 if df else np.nan, df=0, p_value=1 if df else np.nan, method="wald"

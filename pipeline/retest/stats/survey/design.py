@@ -43,6 +43,16 @@ class Design:
             replicates=None if self.replicates is None else self.replicates[rows],
         )
 
+    def among(self, rows: Integers | Flags) -> Self:
+        """The same, with weights that average 1, so that they can stand for counts of people."""
+        own = self.take(rows)
+        unit = own.weights.sum() / len(own.weights) if len(own.weights) else 1
+        return replace(
+            own,
+            weights=own.weights / unit,
+            replicates=None if own.replicates is None else own.replicates / unit,
+        )
+
     @cached_property
     def _members(self) -> tuple[Any, Integers]:
         """The weights as a matrix of clusters × rows, and the stratum of each of those clusters."""
@@ -91,6 +101,15 @@ class Design:
         by_stratum = sparse.csr_array((np.ones(len(stratum)), (stratum, np.arange(len(stratum)))))
         return np.asarray(held.sum(axis=0) - ((by_stratum @ held) > 0).sum(axis=0))
 
+    def working_df(self, among: Flags) -> Floats:
+        """Those of t and F: fewer than `df`, as a few heavy clusters come to decide a variance."""
+        df = self.df(among).astype(float)
+        if self.replicates is not None:
+            return df
+        squares = (self._members[0] @ among) ** 2
+        evenness = divide(squares.sum(axis=0) ** 2, (squares**2).sum(axis=0) * (squares > 0).sum(axis=0))
+        return np.where(df > 0, np.maximum(df * evenness, 1).round(1), 0)
+
     def kish_size(self, among: Flags) -> Floats:
         """How many equal weights are worth as much as those of the flagged rows (Kish 1965)."""
         return divide((self.weights @ among) ** 2, self.weights**2 @ among)
@@ -105,11 +124,15 @@ class Design:
     def mean(self, values: Floats) -> Estimate:
         """Of each column, with its t test against 0."""
         known, (means, influence) = ~np.isnan(values), self.means(values)
-        return t_estimate(means, self.variances(influence), self.df(known), known.sum(axis=0))
+        return t_estimate(means, self.variances(influence), self.working_df(known), known.sum(axis=0))
 
 
 # How many people each row stands for, or the design that they were drawn by.
 Weighting = NDArray[Any] | Design
+
+
+def weights_of(weighting: Weighting) -> NDArray[Any]:
+    return weighting.weights if isinstance(weighting, Design) else weighting
 
 
 def t_quantile(df: Numbers) -> Numbers:
@@ -133,7 +156,7 @@ def t_estimate(estimate: Numbers, variance: Numbers, df: Numbers, n: Numbers) ->
     )
 
 
-def wald_test(contrasts: Floats, deviations: Floats, df: int) -> Test:
+def wald_test(contrasts: Floats, deviations: Floats, df: float) -> Test:
     """That all are 0. `statistic` is Wald's chi-square, and p comes from Hotelling's F on the design's df."""
     variances, axes = np.linalg.eigh(deviations.T @ deviations)
     kept = variances > max(_RANK_TOLERANCE * variances.max(initial=0), 1e-24 * (contrasts @ contrasts))
@@ -152,5 +175,5 @@ def same_means_p_value(design: Design, values: Floats, first: Flags, second: Fla
     if not values.shape[1]:
         return np.nan
     known = ~np.isnan(values[:, :1])
-    df = min(int(design.df(known & each[:, None])[0]) for each in (first, second))
+    df = min(design.working_df(known & each[:, None])[0] for each in (first, second))
     return float(wald_test(a - b, design.deviations(of_a - of_b), df).p_value) if df > 0 else np.nan
