@@ -12,7 +12,7 @@ import sys
 import zlib
 from collections import defaultdict
 from dataclasses import replace
-from itertools import product
+from itertools import chain, product
 
 import numpy as np
 from threadpoolctl import threadpool_limits
@@ -20,6 +20,7 @@ from threadpoolctl import threadpool_limits
 from defaults import Cell, panel_of
 from retest.analyses.registry import analysis
 from retest.analyses.runner import run_analysis
+from retest.data.panel import Variable
 from retest.stats.survey.design import Design
 
 CLUSTERS, STRATA, POPULATION = 24, 4, 20_000
@@ -80,6 +81,40 @@ def results(panel):
     return rows, any(note.code == "drift" for note in tests.notes)
 
 
+def model_tests(rng, panel):
+    """Whether the GEE finds each of some effects that are not there."""
+    cluster = panel.sample.design.clusters
+    drawn_for = {
+        "person": rng.integers(2, size=len(cluster)),
+        "cluster": cluster // STRATA % 2,
+        "job": rng.integers(4, size=len(cluster)),
+    }
+    variables = {
+        name: Variable(
+            name=name,
+            label=name,
+            level="nominal",
+            values=own[:, None, None],
+            categories=tuple("abcd"[: own.max() + 1]),
+        )
+        for name, own in drawn_for.items()
+    }
+    options = analysis("gee").OPTIONS(type="gee", measure="m", predictors=["occasion", *variables])
+    found = run_analysis(replace(panel, variables=variables), options)
+    return {
+        row["term"]: row["p_value"] < 0.05 for row in found.table("terms").rows if row["p_value"] is not None
+    }
+
+
+def model_cells(runs):
+    for measure in ("even yes and no", "ordered, on three occasions", "a skewed score"):
+        rng, seen = np.random.default_rng(zlib.crc32(measure.encode())), defaultdict(list)
+        for _ in range(runs):
+            for term, rejected in model_tests(rng, drawn(rng, CLUSTERS, 15, measure)).items():
+                seen[term].append(rejected)
+        yield from (Cell(f"GEE, {term}", measure, np.mean(own), LEVEL) for term, own in seen.items())
+
+
 def cells(runs):
     for measure, size in product(MEASURES, (6, 30)):
         condition = f"{measure}, {size} in a cluster"
@@ -101,7 +136,8 @@ def main():
     parser.add_argument("--runs", type=int, default=1000)
     failed = False
     with threadpool_limits(1):
-        for cell in cells(parser.parse_args().runs):
+        runs = parser.parse_args().runs
+        for cell in chain(cells(runs), model_cells(runs)):
             print(
                 f"{cell.value:6.1%}{' ' if cell.holds else '!'} {cell.quantity}: {cell.condition}", flush=True
             )

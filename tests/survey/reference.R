@@ -16,3 +16,9 @@ for (type in c("BRR", "JK1", "successive-difference")) {
   design <- svrepdesign(data = r, weights = ~w, repweights = "rep[0-9]+", type = type, scale = if (type == "JK1") 15 / 16)
   cat(type, SE(svytotal(~hours_1, design)) / mean(r$w), "\n")
 }
+d$work_1 <- factor(d$work_1)
+whole <- svydesign(~area, strata = ~region, weights = ~w, nest = TRUE, data = d)
+print(summary(svyglm(hours_1 ~ sex, whole))$coefficients)
+print(summary(svyolr(work_1 ~ sex, whole))$coefficients)
+print(svycralpha(~ hours_1 + hours_2 + owns_1, whole, na.rm = TRUE))
+print(svykappa(~ factor(owns_1) + factor(owns_2), subset(whole, sex == "male" & !is.na(owns_2))), digits = 10)

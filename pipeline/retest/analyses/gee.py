@@ -29,6 +29,8 @@ TITLE = "Population-averaged model (GEE)"
 
 
 class GeeOptions(ModelOptions):
+    without_design = ""
+
     correlation: Structure = "exchangeable"
     """How a person's answers are taken to go together. The tests stay valid if it is wrong. Ordinal
     answers take independence."""
@@ -99,7 +101,9 @@ def run(panel: Panel, options: GeeOptions) -> Section:
             "would overstate the evidence. Generalized estimating equations (GEE) allow for that, here "
             "with "
             + (
-                "sandwich standard errors corrected for small samples."
+                "standard errors that allow for the survey's design."
+                if panel.sample.design
+                else "sandwich standard errors corrected for small samples."
                 if corrected
                 else "the plain (robust) sandwich standard errors."
             )
@@ -128,7 +132,7 @@ def _quantities(fit: GeeFit | None) -> Iterator[Row]:
     }.get(fit.structure)
     if fit.correlation.bounded:
         note = "Its estimate is out of range, so the nearest possible value was used."
-    elif fit.model.design.responses == fit.model.design.people:
+    elif fit.model.tallies["used"].answers == fit.model.design.people:
         note = "Each $person has one answer."
     yield {
         "quantity": "correlation",
@@ -136,8 +140,9 @@ def _quantities(fit: GeeFit | None) -> Iterator[Row]:
         "method": fit.structure,
         "note": note,
     }
-    yield {"quantity": "qic", "estimate": fit.qic}
-    yield {"quantity": "qicu", "estimate": fit.qicu}
+    note = "It has no form for a survey's design." if fit.model.design.survey else None
+    yield {"quantity": "qic", "estimate": fit.qic, "note": note}
+    yield {"quantity": "qicu", "estimate": fit.qicu, "note": note}
 
 
 def _correlations(setting: Setting, fit: GeeFit | None) -> Iterator[Row]:
@@ -157,7 +162,13 @@ def _methods(setting: Setting, fit: GeeFit, options: GeeOptions) -> Iterator[Met
         "liang1986",
     )
     yield from family_methods(setting)
-    if options.covariance == "robust":
+    if fit.model.design.survey:
+        yield method(
+            "The equations were weighted, their sandwich was taken over the survey's design, and terms "
+            "were tested by design-based t and Rao-Scott F tests (Korn & Graubard, 1999).",
+            "korn1999",
+        )
+    elif options.covariance == "robust":
         yield method("Standard errors and Wald χ² tests came from the robust sandwich estimator.")
     else:
         yield sandwich_method()

@@ -31,7 +31,8 @@ def run_analyses(
         progress(f"Analysing {name} ({position} of {len(analyses)})")
         sections[name] = run_analysis(panel, options)
     _mark_drifted_items(sections, analyses)
-    return compare_models(sections, analyses)
+    with speaking(panel.words):
+        return compare_models(sections, analyses)
 
 
 def _mark_drifted_items(sections: Mapping[str, Section], analyses: Mapping[str, Options]) -> None:

@@ -12,6 +12,7 @@ from retest.results.words import worded, words
 
 MOST_SENTENCES = 5
 _MOST_NAMED = 4
+_PREFIXES = {"consistency": "the internal consistency of ", "generalizability": "the generalizability of "}
 _ON_DRIFT_ALONE = ("marginal_homogeneity", "square_models")
 # What a note calls for, the most pressing first. These can overturn the sentences before them.
 _PRESSING = {
@@ -97,7 +98,7 @@ def _results(sections: Mapping[str, Section], measures: Mapping[str, Measure]) -
     found = [(key, own, each) for key, own in sections.items() for each in own.findings if each.conclusion]
 
     def name(section: Section, finding: Finding) -> str:
-        prefix = "the internal consistency of " * (section.type == "consistency")
+        prefix = _PREFIXES.get(section.type, "")
         where = finding.conclusion.where if finding.conclusion else ""
         among = ", ".join(filter(None, (finding.group, where and f"where {where}")))
         return prefix + _subject(finding, section, measures) + f" ({among})" * bool(among)
@@ -182,13 +183,17 @@ def _to_change(judged: Sequence[_Result]) -> str:
         if (weak := each.items("not_met"))
     ]
     whole = [each for each in _with(["not_met"], judged) if not each.items("not_met")]
-    if asked := _names(each for each in whole if each.kind != "consistency"):
+    if asked := _names(each for each in whole if each.kind not in _PREFIXES):
         parts.append(
             f"do not rely on {listing(asked, _MOST_NAMED, 'or')} until clearer wording or rules have been "
             "tried"
         )
     if added := list(dict.fromkeys(each.finding.subject for each in whole if each.kind == "consistency")):
         parts.append(f"revise the items of {listing(added, _MOST_NAMED)} before you add them up")
+    if longer := list(
+        dict.fromkeys(each.finding.subject for each in whole if each.kind == "generalizability")
+    ):
+        parts.append(f"see the decision study for what would make {listing(longer, _MOST_NAMED)} dependable")
     parts = list(dict.fromkeys(parts))
     return "; ".join(parts[:3]) + "; and see what needs attention for the rest" * (len(parts) > 3)
 
@@ -235,7 +240,7 @@ def _still_open(judged: Sequence[_Result], *, advise: bool) -> str:
     if not parts:
         unjudged = _names(_with([None], judged))
         return f"no verdict was possible for {listing(unjudged, _MOST_NAMED)}" if unjudged else ""
-    step = f"so study more {words().people}"
+    step = f"so study more {words().people}{' and raters' * any(each.is_of_raters for each in unsure)}"
     if forecasts := [(e.conclusion.people_needed, e.name) for e in unsure if e.conclusion.people_needed]:
         people, name = min(forecasts)
         step = (

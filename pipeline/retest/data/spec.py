@@ -327,9 +327,13 @@ class PanelSpec(Spec):
     """Sums or means of a measure's items."""
 
     @property
+    def has_raters(self) -> bool:
+        return bool(self.data.rater or any(each.raters for each in self.measures.values()))
+
+    @property
     def words(self) -> Words:
         """Raters are people too, so those whom they rate are subjects, unless `unit` has a word for them."""
-        unit, rated = self.data.unit, self.data.rater or any(each.raters for each in self.measures.values())
+        unit, rated = self.data.unit, self.has_raters
         if unit and unit.one != USUAL.person:
             return USUAL.about(unit.one, unit.many)
         return USUAL.about("subject", "subjects") if rated and not unit else USUAL

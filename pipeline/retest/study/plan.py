@@ -27,6 +27,12 @@ class Plan:
             for name, options in reversed(list(self.analyses.items()))
             for key, variable in options.variables_used()
         ]
+        if not self.study.has_raters:  # Then a column may be called that.
+            uses += [
+                ("rater", ("analyses", name, "predictors"))
+                for name, options in self.analyses.items()
+                if "rater" in getattr(options, "names", ())
+            ]
         # A variable needs a level unless only 'where' names it, so any other use stands.
         return dict(uses) | {variable: key for variable, key in uses if key[-1] != "where"}
 

@@ -163,6 +163,7 @@ def set_up(panel: Panel, options: ModelOptions) -> Setting:
             predictors,
             references=references,
             counts=panel.sample.counts,
+            survey=panel.sample.design,
         )
     except TooLargeError as error:
         raise NotApplicableError(

@@ -117,7 +117,7 @@ def _stacked(plot: Margins, width: float) -> Axes:
             middle, ink = starts[row, index] + shares[row, index] / 2, "white" if depth > 0.68 else canvas.INK
             axes.text(middle, row, percent(shares[row, index]), ha="center", va="center", color=ink)
     _add_key(axes, list(keys), list(keys.values()), width)
-    axes.set(xlim=(0, 1), xlabel=worded("Cumulative share of $people"))
+    axes.set(xlim=(0, 1), xlabel="Cumulative share")
     axes.spines["left"].set_visible(False)
     canvas.label_rows(axes, labels)
     return axes

@@ -12,6 +12,7 @@ from retest.stats.models.coding import Predictor, Term, hierarchy
 from retest.stats.models.family import Family, Linear, Ordinal
 from retest.stats.models.levels import people_last
 from retest.stats.models.model import Given, Model, built
+from retest.stats.survey.design import Design as Survey
 
 FAMILIES: dict[str, type[Family]] = {family.name: family for family in (Family, Ordinal, Linear)}
 
@@ -24,6 +25,7 @@ def repeated_model(
     *,
     references: Mapping[str, int] | None = None,
     counts: ArrayLike | None = None,
+    survey: Survey | None = None,
 ) -> Model:
     """The model that `fit_gee` and `fit_glmm` take.
 
@@ -32,7 +34,8 @@ def repeated_model(
     `linear` it holds scores, with NaN for none.
     A term is a name or, for an interaction, a tuple of names, which brings its lower-order terms with it.
     A name is one of `predictors`, or `item` or `occasion`. A factor's reference is level 0 unless
-    `references` says otherwise. Row r stands for `counts[r]` people.
+    `references` says otherwise. Row r stands for `counts[r]` people, or is one of a `survey`,
+    which only `fit_gee` allows for.
     """
     answers = np.asarray(answers, float if family == "linear" else None)
     if family not in FAMILIES:
@@ -57,7 +60,7 @@ def repeated_model(
     outcomes = (
         people_last(answers == 1) if family == "binary" else np.where(answered, people_last(answers), 0)
     )
-    return built(Given(FAMILIES[family], outcomes, answered, weights, chosen, references or {}), full)
+    return built(Given(FAMILIES[family], outcomes, answered, weights, chosen, references or {}, survey), full)
 
 
 logistic_model = partial(repeated_model, "binary")

@@ -6,7 +6,7 @@ last axis of every array, so that NumPy's inner loops stay long when a person ha
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import accumulate, combinations_with_replacement, pairwise, product
 from typing import Any, Self
 
@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 
 from retest.stats.arrays import Flags, Floats, Integers
 from retest.stats.newton import Surface
+from retest.stats.survey.design import Design as Survey
 
 # The arrays of one chunk of people stay in the processor's cache.
 _CHUNK_VALUES = 2**16
@@ -184,24 +185,33 @@ class Chunk:
 
 @dataclass(frozen=True)
 class Design:
-    """`events` and `used` are items × occasions × people. Row r stands for `counts[r]` people."""
+    """`events` and `used` are items × occasions × people. Row r stands for `counts[r]` people.
+
+    In a `survey` it is one person, and that is their weight.
+    """
 
     events: NDArray[Any]
     used: Flags
     counts: Floats
     blocks: tuple[Block, ...]
+    survey: Survey | None = field(default=None, kw_only=True)
 
     @property
     def width(self) -> int:
         return sum(len(block.matrix) for block in self.blocks)
 
     @property
-    def people(self) -> int:
-        return int(self.counts.sum())
+    def heads(self) -> Floats:
+        """How many people are in each row."""
+        return np.ones(len(self.counts)) if self.survey else self.counts
 
     @property
-    def responses(self) -> int:
-        return int(self.plain.used.sum((0, 1)) @ self.counts)
+    def people(self) -> int:
+        return int(self.heads.sum())
+
+    @property
+    def responses(self) -> float:
+        return float(self.plain.used.sum((0, 1)) @ self.counts)
 
     @property
     def plain(self) -> "Design":
@@ -267,7 +277,14 @@ class Design:
         rows = np.flatnonzero(used.any((0, 1)))
         blocks = tuple(block.take(rows) for block in self.blocks)
         events = self.events.take(rows, -1)
-        return replace(self, events=events, used=used.take(rows, -1), counts=self.counts[rows], blocks=blocks)
+        return replace(
+            self,
+            events=events,
+            used=used.take(rows, -1),
+            counts=self.counts[rows],
+            blocks=blocks,
+            survey=self.survey and self.survey.take(rows),
+        )
 
 
 def _placed(blocks: Sequence[Block], start: int) -> tuple[tuple[slice, Block], ...]:

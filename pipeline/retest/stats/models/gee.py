@@ -27,7 +27,7 @@ Covariance = Literal["small_sample", "robust"]
 
 @dataclass(frozen=True)
 class GeeFit(Fit):
-    """`qic` and `qicu` are Pan's (2001), with the scale at 1, and NaN for a linear model."""
+    """`qic` and `qicu` are Pan's (2001), with the scale at 1, and NaN for a linear model or a survey."""
 
     structure: Structure
     correlation: Independence
@@ -72,15 +72,15 @@ def fit_gee(
     coefficients, sandwich = equations.coefficients, Sandwich(equations, model.basis)
     robust = sandwich.covariance(corrected=False)
     qic = qicu = np.nan
-    if model.family.name != "linear":
+    if model.family.name != "linear" and not design.survey:
         independent = model.family.surface(design, coefficients)
         qic = -2 * independent.value + 2 * float((independent.information * robust).sum())
         qicu = -2 * independent.value + 2 * len(model.basis)
     about = (structure, equations.correlation, qic, qicu)
-    if covariance == "robust":
+    if covariance == "robust" and not design.survey:
         tests = _plain_tests(model, coefficients, robust)
         return GeeFit(model, coefficients, robust, robust, normal_degrees, tests, *about)
-    corrected = sandwich.covariance(corrected=True)
+    corrected = sandwich.covariance(corrected=covariance != "robust")
     tests = term_tests(model, hotelling_tests(model, coefficients, corrected, sandwich.term_degrees))
     return GeeFit(model, coefficients, corrected, corrected, sandwich.degrees, tests, *about)
 

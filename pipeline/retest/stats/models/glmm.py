@@ -55,6 +55,8 @@ def fit_glmm(model: Model, *, random: Collection[str] | None = None, tests: Test
     """
     if tests not in get_args(Tests):
         raise ValueError(f"tests is {tests!r}; it must be one of {get_args(Tests)}")
+    if model.design.survey:
+        raise ValueError("model is of a survey, which a mixed model cannot allow for")
     effects = _checked(model, default_random(model) if random is None else random)
     found = (linear_solution if model.family.name == "linear" else logit_solution)(model, effects)
     width, sandwich = model.design.width, found.items or found.working

@@ -28,12 +28,13 @@ def code_predictors(
     outcomes: Outcomes,
     complete: Flags,
     counts: Floats,
-    spared: str | None = None,
+    spared: str | None,
+    weights: Floats,
 ) -> tuple[dict[str, CodedFactor | Covariate], Flags, Family]:
     """The predictors as the model uses them, the answers that stay, and the family of those.
 
     The answers at a level that keeps to one end of the scale are set aside, which may leave another such.
-    The factor `spared` keeps those of its levels that several people have.
+    The factor `spared` keeps those of its levels that several people have. Shares go by `weights`.
     """
     values = {name: people_last(predictor.values) for name, predictor in predictors.items()}
     sizes = {name: predictor.levels for name, predictor in predictors.items() if predictor.levels is not None}
@@ -43,7 +44,7 @@ def code_predictors(
     def means(of: Outcomes, answers: Flags) -> dict[str, Floats]:
         chosen = of * answers
         return {
-            name: divide(*(tally(values[name], size, each, counts) for each in (chosen, answers)))
+            name: divide(*(tally(values[name], size, each, weights) for each in (chosen, answers)))
             for name, size in sizes.items()
         }
 
@@ -60,12 +61,12 @@ def code_predictors(
             uniform[name] |= levels
             used = used & ~np.append(levels, False)[values[name]]
 
-    family = kind.of(outcomes, used if used.any() else complete, counts)
+    family = kind.of(outcomes, used if used.any() else complete, weights)
     observed = first if kind is Family else means(family.described(outcomes), complete)
     coded: dict[str, CodedFactor | Covariate] = {}
     for name, predictor in predictors.items():
         if predictor.levels is None:
-            coded[name] = _standardised(values[name], used, counts)
+            coded[name] = _standardised(values[name], used, weights)
         else:
             kept = ~np.isnan(shares[name])
             reference = _reference(references.get(name, 0), people[name], kept)

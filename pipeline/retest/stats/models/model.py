@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 from functools import cached_property, reduce
 
@@ -17,6 +17,7 @@ from retest.stats.models.levels import code_predictors, known, people_last, tall
 from retest.stats.models.logistic import Separation, largest_logit
 from retest.stats.newton import ConvergenceError
 from retest.stats.subspaces import dependencies, inverse, perpendicular, touches
+from retest.stats.survey.design import Design as Survey
 
 MOST_COEFFICIENTS = 3000
 MOST_PERSON_VALUES = 250_000_000
@@ -56,6 +57,11 @@ class Given:
     counts: Floats
     predictors: Mapping[str, Predictor]
     references: Mapping[str, int]
+    survey: Survey | None = None
+
+    @property
+    def weights(self) -> Floats:
+        return self.survey.weights if self.survey else self.counts
 
     @cached_property
     def complete(self) -> Flags:
@@ -103,7 +109,7 @@ class Model:
             sums = chunk.by_person(chunk.used)
             shifts = covariance @ sums
             directions.append(shifts.T[(shifts * sums).sum(0) > (1 - 1e-8) * chunk.used.sum(0)])
-            holders += (sums != 0) @ chunk.counts
+            holders += (sums != 0) @ design.heads[chunk.rows]
         found = np.concatenate([*directions, np.eye(len(holders))[holders == 1]])
         return np.pad(found, ((0, 0), (0, self.design.width - design.width)))
 
@@ -172,7 +178,7 @@ class Model:
         given, factor = self.given, self.given.predictors[name]
         chosen = (given.complete & (given.outcomes == category) for category in range(categories))
         return np.transpose(
-            [tally(people_last(factor.values), factor.levels or 0, each, given.counts) for each in chosen]
+            [tally(people_last(factor.values), factor.levels or 0, each, given.weights) for each in chosen]
         )
 
     def quartiles(self, name: str) -> Floats:
@@ -201,7 +207,7 @@ def built(given: Given, terms: Sequence[Term], held: Term | None = None) -> Mode
     outcomes, counts, complete = given.outcomes, given.counts, given.complete
     spared = held[0] if held and len(held) == 1 else None
     coded, used, family = code_predictors(
-        given.predictors, given.references, given.family, outcomes, complete, counts, spared
+        given.predictors, given.references, given.family, outcomes, complete, counts, spared, given.weights
     )
     stages = {"answered": given.answered, "complete": complete, "levels": used}
     tallies = {stage: _tally(flags, counts) for stage, flags in stages.items()}
@@ -209,7 +215,10 @@ def built(given: Given, terms: Sequence[Term], held: Term | None = None) -> Mode
     rows = np.flatnonzero(used.any((0, 1)))
     coding = Coding(coded, terms, used.shape).take(rows)
     _check_size(coding)
-    sample = family.design(outcomes.take(rows, -1), used.take(rows, -1), counts[rows], coding.blocks())
+    survey = given.survey and given.survey.among(rows)
+    weights = survey.weights if survey else counts[rows]
+    sample = family.design(outcomes.take(rows, -1), used.take(rows, -1), weights, coding.blocks())
+    sample = replace(sample, survey=survey) if survey else sample
     return _identified(given, family, coding, sample, tallies, coding.keys(held) if held else [])
 
 
@@ -254,7 +263,7 @@ def _identified(
         design = design.without(found.answers)
         columns, free = dependencies(design.gram(), candidates)
     undetermined = np.reshape(list(free.values()), (-1, design.width))
-    tallies = {**tallies, "used": _tally(design.plain.used, design.counts)}
+    tallies = {**tallies, "used": _tally(design.plain.used, design.heads)}
     return Model(
         given,
         family,

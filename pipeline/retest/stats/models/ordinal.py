@@ -31,7 +31,7 @@ class Spacing:
 
     columns: slice
     between: Floats
-    responses: int
+    responses: float
 
     def terms(self, point: Floats) -> tuple[Floats, Floats, Floats]:
         """For each gap: log(1 − exp(−gap)), its slope, and minus its second derivative."""
@@ -192,7 +192,7 @@ class OrdinalDesign(Design):
     @cached_property
     def plain(self) -> Design:
         answered = np.logical_or(*np.split(self.used, 2, axis=1))
-        return Design(answered, answered, self.counts, self.blocks)
+        return Design(answered, answered, self.counts, self.blocks, survey=self.survey)
 
     @cached_property
     def spacing(self) -> Spacing:

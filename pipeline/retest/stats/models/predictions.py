@@ -103,7 +103,7 @@ def _holders(model: Model, values: Mapping[str, float]) -> int:
     for name, value in values.items():
         if isinstance(factor := model.coding.predictors[name], CodedFactor):
             held = held & (factor.values == value)
-    return int(held.any((0, 1)) @ model.sample.counts)
+    return int(held.any((0, 1)) @ model.sample.heads)
 
 
 def _everyone_at(model: Model, coding: Coding, values: Mapping[str, float]) -> tuple[Block, ...]:

@@ -16,7 +16,7 @@ from retest.stats.models.family import Ordinal
 from retest.stats.models.inference import TermTest, term_f
 from retest.stats.models.model import Model, Reason
 from retest.stats.models.ordinal import OrdinalChunk
-from retest.stats.models.score import df_from_pairs
+from retest.stats.models.score import df_from_pairs, surveyed_test
 from retest.stats.models.term_tests import hypotheses
 from retest.stats.multiplicity import adjust_p_values
 from retest.stats.newton import maximise
@@ -86,16 +86,11 @@ def proportional_odds(model: Model) -> dict[Term, OddsCheck]:
         variances, axes = linalg.eigh(steps @ covariance @ steps.T)
         told = variances > 1e-12 * variances[-1]
         maps[term] = (axes[:, told] / np.sqrt(variances[told])).T @ steps
-    meats = {term: np.zeros((len(each), len(each))) for term, each in maps.items()}
-    own = dict.fromkeys(maps, 0.0)
-    for chunk, _, residuals in _at_cuts(model, point, cuts):
-        scores = np.concatenate([chunk.by_person(each) for each in residuals])
-        for term, each in maps.items():
-            influences = each @ scores
-            meats[term] += outer_sum(influences, chunk.counts)
-            own[term] += float((influences**2).sum(0) ** 2 @ chunk.counts)
-
-    tests = [_test(maps[term] @ totals.ravel(), meats[term], own[term], model.design.people) for term in maps]
+    scores = (
+        (chunk, np.concatenate([chunk.by_person(each) for each in residuals]))
+        for chunk, _, residuals in _at_cuts(model, point, cuts)
+    )
+    tests = _tests(model, list(maps.values()), totals.ravel(), scores)
     adjusted = adjust_p_values(np.array([test.p_value for test in tests]))
     spreads, squares = np.einsum("kkcd->kcd", grams), model.design.plain.gram()
     return {
@@ -113,6 +108,30 @@ def _at_cuts(model: Model, point: Floats, cuts: Integers) -> Iterator[tuple[Chun
         plain, ranks = halves.plain, halves.whole((halves.cuts + 1) * halves.events)
         shares = special.expit(plain.linear(point[:width]) - places) * plain.used
         yield plain, shares, (ranks > cuts[:, None, None]) - shares
+
+
+def _tests(
+    model: Model, maps: list[Floats], totals: Floats, scores: Iterator[tuple[Chunk, Floats]]
+) -> list[TermTest]:
+    if survey := model.design.survey:
+        each_person = np.hstack([own for _, own in scores]).T
+        deviations = survey.deviations(each_person - totals / survey.weights.sum())
+        df = survey.working_df(np.ones((len(each_person), 1)))[0]
+        found = (
+            surveyed_test(((each @ totals) ** 2).sum(), each @ deviations.T @ deviations @ each.T, df)
+            for each in maps
+        )
+        return [replace(test, n=model.design.people) for test in found]
+    meats, own = [np.zeros((len(each), len(each))) for each in maps], np.zeros(len(maps))
+    for chunk, part in scores:
+        for at, each in enumerate(maps):
+            influences = each @ part
+            meats[at] += outer_sum(influences, chunk.counts)
+            own[at] += (influences**2).sum(0) ** 2 @ chunk.counts
+    return [
+        _test(each @ totals, meat, squares, model.design.people)
+        for each, meat, squares in zip(maps, meats, own, strict=True)
+    ]
 
 
 def _test(differences: Floats, meat: Floats, own: float, people: int) -> TermTest:

@@ -57,6 +57,10 @@ class Sandwich:
         return self.equations.information @ self.root.T
 
     def covariance(self, *, corrected: bool) -> Floats:
+        if survey := self.equations.model.design.survey:
+            scores = np.hstack([scores for scores, _ in self.influences(corrected=corrected)])
+            deviations = survey.deviations(scores.T) @ self.root
+            return deviations.T @ deviations
         meat = np.zeros((len(self.root), len(self.root)))
         for scores, counts in self.influences(corrected=corrected):
             meat += outer_sum(scores, counts)
@@ -78,6 +82,8 @@ class Sandwich:
         """
         sizes, within = [len(rows) for rows in terms], np.array(repeats, float)
         df = self._degrees(np.concatenate([self.whitened(rows) for rows in terms]), sizes, within)
+        if self.equations.model.design.survey:
+            return df, df
         return df, df * (1 + 1 / np.array(sizes)) / (1 + 1 / within)
 
     def _degrees(self, contrasts: Floats, sizes: Sequence[int], repeats: Floats) -> Floats:
@@ -90,9 +96,15 @@ class Sandwich:
 
         Satterthwaite's df is 1 over the mean of λ. For a single contrast that fits the tail badly when three
         people are compared with forty, whose small λ keep the estimate from 0, so its mean is the geometric.
+        A survey has its own df, less those lost as a few clusters come to hold the contrast's information.
         """
         whitened = unit_rows(contrasts @ self.root.T)
         size, starts = np.array(sizes)[:, None], np.cumsum(sizes) - sizes
+        if survey := self.equations.model.design.survey:
+            shares = np.hstack(
+                [part.information_along(whitened @ self.root) for part in self.equations.parts()]
+            )
+            return survey.working_df(np.add.reduceat(np.abs(shares), starts).T + 1e-12)
         paired = self.equations.model.design.people <= _MOST_PEOPLE_PAIRED
         parts = (
             (self.root @ part.mean_rows(), part.information_along(whitened @ self.root), part.chunk.counts)

@@ -36,6 +36,10 @@ def score_test(model: Model, term: Term) -> TermTest | None:
     except (ConvergenceError, np.linalg.LinAlgError):
         return TermTest(reason=Reason.NO_FIT)
     size, statistic = len(rows), float(((rows @ sandwich.step) ** 2).sum())
+    if null.design.survey:
+        (df,), _ = sandwich.term_degrees([rows], [size])
+        test = surveyed_test(statistic, rows @ sandwich.covariance(corrected=True) @ rows.T, df)
+        return replace(test, n=null.design.people)
     variance, own = np.zeros((size, size)), 0.0
     for scores, counts in () if _unanimous_group(model, null, term) else sandwich.influences(corrected=True):
         influences = rows @ sandwich.root.T @ scores
@@ -53,6 +57,15 @@ def score_test(model: Model, term: Term) -> TermTest | None:
     f, df1 = statistic / trace, max(_huynh_feldt(variance, wishart), df_from_pairs(variance, own))
     test = term_f(f * size, size, "score_f", f, df1, df * max(1.0, repeat * df1 / size))
     return replace(test, n=null.design.people)
+
+
+def surveyed_test(working: float, variance: Floats, df: float) -> TermTest:
+    """Rao and Scott's (1984) F, from a chi-square that takes no account of the design, and its sandwich."""
+    size, trace = len(variance), float(np.trace(variance))
+    if not (df >= 1 and trace > 1e-10):
+        return TermTest(df=size, reason=Reason.TOO_FEW_PEOPLE)
+    df1 = _huynh_feldt(variance, df)
+    return term_f(working / trace * size, size, "score_f", working / trace, df1, df * df1)
 
 
 def _pooled(sandwich: Sandwich, rows: Floats, working: float) -> float:

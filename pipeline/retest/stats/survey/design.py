@@ -101,9 +101,9 @@ class Design:
         by_stratum = sparse.csr_array((np.ones(len(stratum)), (stratum, np.arange(len(stratum)))))
         return np.asarray(held.sum(axis=0) - ((by_stratum @ held) > 0).sum(axis=0))
 
-    def working_df(self, among: Flags) -> Floats:
+    def working_df(self, among: Flags | Floats) -> Floats:
         """Those of t and F: fewer than `df`, as a few heavy clusters come to decide a variance."""
-        df = self.df(among).astype(float)
+        df = self.df(among > 0).astype(float)
         if self.replicates is not None:
             return df
         squares = (self._members[0] @ among) ** 2
