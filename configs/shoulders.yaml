@@ -15,6 +15,7 @@ measures:
 analyses:
   angles: {type: icc, measures: [abduction]}
   signs: {type: kappa, measures: [winging]}
+  design: {type: generalizability, measures: [abduction]}
 
 report:
   question: Can one therapist's examination stand in for another's, and for their own on another day?

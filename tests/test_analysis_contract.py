@@ -13,6 +13,9 @@ from retest.analyses.runner import run_analysis
 from retest.data.panel import Measure, Panel, Sample, Variable
 from retest.results.figures import Figure
 from retest.results.report import Prose
+from retest.results.tables import Table
+from retest.results.words import USUAL
+from retest.stats.survey.design import Design
 
 CATEGORICAL = {"measures": ["does", "place", "grade"]}
 MODEL = {"measure": "does", "predictors": ["item", "occasion", "sex", "age"]}
@@ -157,3 +160,67 @@ def test_a_failing_analysis_is_reported_as_failed(monkeypatch):
     section = section_of("icc", messy_panel(1, 8, 2))
     assert (section.status, section.tables) == ("failed", ())
     assert "ZeroDivisionError" in section.notes[0].text
+
+
+def surveyed(panel, seed):
+    """A row for each person, with unequal weights, in a few clusters or many, and perhaps replicates."""
+    rng, rows = np.random.default_rng(seed), len(panel.sample.counts)
+    clusters = rng.integers(rng.choice([2, 6, 30]), size=rows)
+    strata, weights = clusters % rng.choice([1, 3]), rng.lognormal(0, 0.6, rows)
+    sizes = np.maximum(np.bincount(strata[np.unique(clusters, return_index=True)[1]], minlength=3), 1)
+    replicates = weights[:, None] * rng.choice([-0.35, 0.35], (rows, 8)) if seed % 4 == 0 else None
+    return replace(
+        panel, sample=Sample(np.ones(rows, int), design=Design(weights, clusters, strata, sizes, replicates))
+    )
+
+
+@pytest.mark.parametrize("kind", MODULES)
+@settings(max_examples=15)
+@given(panel=panels, seed=st.integers(0, 1000))
+def test_a_survey_design_is_used_or_declined_whatever_the_order_and_the_unit_of_weight(kind, panel, seed):
+    panel, more = surveyed(panel, seed), {"reinterview": True} if kind == "kappa" else {}
+    section = section_of(kind, panel, **more)
+    check_section(section)
+    if kind not in ("kappa", "icc", "consistency", "marginal_homogeneity", "gee"):
+        assert "survey's weights" in section.notes[0].text
+    other = panel.take(np.random.default_rng(0).permutation(len(panel.sample.counts)))
+    design = other.sample.design
+    design = replace(
+        design, weights=design.weights * 8, replicates=None if seed % 4 else design.replicates * 8
+    )
+    check_same_tables(
+        section_of(kind, replace(other, sample=replace(other.sample, design=design)), **more), section
+    )
+
+
+def repeated_by(panel, way):
+    def turned(measure):
+        if way == "raters on occasions":
+            values = np.concatenate([measure.values, np.roll(measure.values, 1, axis=0)], axis=2)
+            return replace(measure, values=values).rated([(r, o) for r in "AB" for o in measure.occasions])
+        return replace(measure, across=way, occasions=tuple("ABC"[: len(measure.occasions)]))
+
+    measures = {name: turned(measure) for name, measure in panel.measures.items()}
+    return replace(panel, measures=measures, words=USUAL.about("essay", "essays"))
+
+
+@pytest.mark.parametrize("way", ["occasion", "rater", "repeat", "raters on occasions"])
+@pytest.mark.parametrize("kind", MODULES)
+@settings(max_examples=6)
+@given(panel=panels)
+def test_every_design_is_sound_and_told_in_its_own_words(kind, way, panel):
+    options = OPTIONS[kind] | ({"predictors": ["item", "sex"]} if "predictors" in OPTIONS[kind] else {})
+    section = run_analysis(repeated_by(panel, way), analysis(kind).OPTIONS(type=kind, **options))
+    check_section(section)
+    tables = [
+        block for block in (*section.body, *section.detail, *section.tables) if isinstance(block, Table)
+    ]
+    texts = [section.title, section.question, section.rationale, *sentences(section)]
+    texts += [finding.conclusion.text for finding in section.findings if finding.conclusion]
+    for table in (table for table in tables if table.rows):
+        texts += [table.title, table.caption, *(row.get("note") or "" for row in table.rows)]
+        texts += [text for column in table.columns for text in (column.heading, *column.labels.values())]
+    foreign = r"\$|\b(people|person|everyone|nobody|participants?)\b" + r"|\b(drift|retest)" * (
+        way == "rater"
+    )
+    assert [text for text in texts if re.search(foreign, text, re.IGNORECASE)] == []

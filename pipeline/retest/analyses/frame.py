@@ -169,7 +169,7 @@ class PerMeasure(ABC, Generic[OptionsType]):
 
     def stacked(self, table: Table) -> Table:
         """A stored table with the rows of all the peers."""
-        return replace(table, rows=tuple(row for each in self.peers for row in each[table].rows))
+        return replace(table, rows=tuple(row for each in self.peers for row in each[table].rows)).worded()
 
     @classmethod
     def run(cls, panel: Panel, options: OptionsType) -> Section:

@@ -24,7 +24,7 @@ from retest.stats.models import ConvergenceError, GlmmFit, fit_glmm
 from retest.stats.models.glmm import RANDOM_EFFECTS, Tests, default_random
 from retest.stats.models.quadrature import UnboundedSdError
 
-TITLE = "Person-specific model (GLMM)"
+TITLE = "$Person-specific model (GLMM)"
 
 
 class GlmmOptions(ModelOptions):

@@ -7,11 +7,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import special
 
-from retest.stats.anova import NOISE, Anova, MeanSquares, two_way_anova
+from retest.stats.anova import Anova, MeanSquares, two_way_anova
 from retest.stats.arrays import ALPHA, Floats, divide
 from retest.stats.jackknife import Interval, check_interval, design_effect, ratio_limits
 from retest.stats.results import Estimate, Numbers
 
+_NO_VALUE = 1e-9
 _TAILS = np.array([1 - ALPHA / 2, ALPHA / 2])
 
 
@@ -101,7 +102,7 @@ def _satterthwaite_limits(anova: Anova, estimate: float) -> Floats:
 def _averaged(icc: Estimate, k: float) -> Estimate:
     """Spearman and Brown's formula, which has no value at or below −1 / (k − 1)."""
     estimate, low, high = (
-        k * r / (1 + (k - 1) * r) if 1 + (k - 1) * r > NOISE else math.nan
+        k * r / (1 + (k - 1) * r) if 1 + (k - 1) * r > _NO_VALUE else math.nan
         for r in (icc.estimate, icc.ci_low, icc.ci_high)
     )
     return replace(icc, estimate=estimate, ci_low=low, ci_high=math.nan if math.isnan(estimate) else high)

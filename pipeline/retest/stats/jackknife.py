@@ -10,7 +10,7 @@ from scipy import special
 
 from retest.stats.arrays import ALPHA, Z_95, Floats, divide
 from retest.stats.survey.design import Design, Weighting, weights_of
-from retest.stats.survey.domain import Domain
+from retest.stats.survey.domain import Domain, effect_of
 
 Interval = Literal["robust", "normal"]
 
@@ -74,14 +74,21 @@ def _half_width(left_out: Floats, weighting: Weighting, normal_se: float) -> flo
         special.stdtrit(df, 1 - ALPHA / 2) * np.sqrt((n - 1) * variance), Z_95 * _LEAST_SHARE * normal_se
     )
     if isinstance(weighting, Design):
-        effect = np.array([design_effect(left_out, weighting)])
+        by_cluster = weighting.deviations(_moves(left_out, weighting))[:, 0] ** 2
+        peaked = divide(len(by_cluster) * by_cluster @ by_cluster, by_cluster.sum() ** 2)
+        most_df = np.fmax(divide(2 * len(by_cluster), peaked - 1), _LEAST_DF) if peaked > 1 else np.inf
+        seen = np.array([[design_effect(left_out, weighting)], [n / kurtosis]])
         reach *= np.sqrt(
-            n / Domain(weighting, np.ones((n, 1), bool)).effective_size(effect, np.array([n / kurtosis]))[0]
+            n / Domain(weighting, np.ones((n, 1), bool)).effective_size(seen[0], seen[1], float(most_df))[0]
         )
     return float(reach)
 
 
 def design_effect(left_out: Floats, design: Design) -> float:
     """That of an estimate, from its values without one average weight of each row."""
-    moves = left_out - np.average(left_out, weights=design.weights)
-    return float(divide(design.variances(moves[:, None])[0], design.weights @ moves**2))
+    moves = _moves(left_out, design)
+    return float(effect_of(design.variances(moves), design.weights @ moves**2)[0])
+
+
+def _moves(left_out: Floats, design: Design) -> Floats:
+    return np.asarray(left_out - np.average(left_out, weights=design.weights))[:, None]

@@ -130,7 +130,7 @@ class Icc(PerMeasure[IccOptions]):
         return forms()
 
     def stacked(self, table: Table) -> Table:
-        whole = super().stacked(table).worded()
+        whole = super().stacked(table)
         if table is not ICC:
             return whole
         values = tuple(self.bands.columns[0] if column.name == "band" else column for column in whole.values)

@@ -101,8 +101,7 @@ DRIFT = Table(
 )
 
 _TOO_FEW = "Fewer than two $people have the scores to compare."
-_ONE_WAY = "The $occasions are too many, or have too few $people each, for their own variance to be told "
-"from the error."
+_ONE_WAY = "The $occasions are too many, or have too few $people each, to be told from the error."
 _NO_ERROR = "No error was seen, so there is no interval. Check that one column is not a copy of another."
 _NO_INTERVAL = "Too few $people, or $occasions that disagree too much, for an interval with both limits."
 _AVERAGED = "An average over levels whose errors differ. Use the table by level."

@@ -133,7 +133,7 @@ FIT = Table(
                 "item_sd": "SD between items",
                 "residual_sd": "Residual SD",
                 "latent_icc": "Latent ICC",
-                "latent_retest": "Latent retest reliability",
+                "latent_retest": "Latent reliability across $occasions",
                 "nodes": "Quadrature nodes",
             },
         ),
@@ -217,7 +217,7 @@ _ORDINAL = (
 )
 _OF_SCORES = {
     "latent_icc": "ICC",
-    "latent_retest": "Retest reliability",
+    "latent_retest": "Reliability across $occasions",
     "log_likelihood": "REML log-likelihood",
 }
 _LINEAR = (

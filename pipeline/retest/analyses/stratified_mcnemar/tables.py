@@ -17,6 +17,7 @@ from retest.analyses.stratified_mcnemar.options import StratifiedMcNemarOptions,
 from retest.data.panel import Measure, Panel
 from retest.results.columns import NOTE, PAIR, STRATUM
 from retest.results.tables import Column, Kind, Row, Table
+from retest.results.words import worded
 from retest.stats.arrays import Integers
 from retest.stats.crosstab import crosstab
 from retest.stats.error_rates.model import ErrorRateFit, best_partition, fit_error_rates
@@ -121,12 +122,12 @@ def withhold_small_strata(strata: Iterable[Row], classes: Iterable[Row]) -> None
     for rows in by_pair.values():
         small, covering = too_small({name: row["n"] for name, row in rows.items()})
         for name in small:
-            rows[name] |= {column.name: None for column in STRATA.values[1:]} | {"note": _WITHHELD}
+            rows[name] |= {column.name: None for column in STRATA.values[1:]} | {"note": worded(_WITHHELD)}
         for name in covering:
             rows[name] |= {"gained": None, "lost": None, "statistic": None}
     for row in classes:
-        if by_pair[row["item"], row["first"], row["second"]][row["stratum"]]["note"] == _WITHHELD:
-            row |= {"class_share": None, "note": _WITHHELD}
+        if by_pair[row["item"], row["first"], row["second"]][row["stratum"]]["note"] == worded(_WITHHELD):
+            row |= {"class_share": None, "note": worded(_WITHHELD)}
 
 
 def _class_rows(fit: ErrorRateFit, **keys: object) -> list[Row]:

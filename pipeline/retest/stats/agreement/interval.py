@@ -15,6 +15,7 @@ from scipy import special
 from retest.stats.agreement.ratings import Surveyed
 from retest.stats.arrays import ALPHA, Z_95, Floats, divide
 from retest.stats.survey.design import t_quantile
+from retest.stats.survey.domain import effect_of
 
 Interval = Literal["small_sample", "wald"]
 
@@ -59,9 +60,9 @@ class Contributions:
     def by_design(self) -> tuple[Floats, Floats, Self]:
         """The standard error, the design effect, and as many such people as would say as much at random."""
         assert self.surveyed
-        influence = np.round(self._influence(), 15)
+        influence = np.round(self._influence(), 13)
         variance, at_random = self.surveyed.variance(influence), self.total(influence**2)
-        effect = divide(variance, at_random)
+        effect = effect_of(variance, at_random)
         size = self.surveyed.effective_size(effect, divide(at_random**2, self.total(influence**4)))
         return (
             np.sqrt(variance),

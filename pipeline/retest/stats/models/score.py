@@ -62,7 +62,7 @@ def score_test(model: Model, term: Term) -> TermTest | None:
 def surveyed_test(working: float, variance: Floats, df: float) -> TermTest:
     """Rao and Scott's (1984) F, from a chi-square that takes no account of the design, and its sandwich."""
     size, trace = len(variance), float(np.trace(variance))
-    if not (df >= 1 and trace > 1e-10):
+    if not (df > 1 and trace > 1e-10):
         return TermTest(df=size, reason=Reason.TOO_FEW_PEOPLE)
     df1 = _huynh_feldt(variance, df)
     return term_f(working / trace * size, size, "score_f", working / trace, df1, df * df1)

@@ -34,7 +34,7 @@ class Domain:
         """What makes the weights of each estimate add up to its n."""
         return np.nan_to_num(divide(self.n, self.design.weights @ self.among))
 
-    def effective_size(self, design_effect: Floats, telling: Floats) -> Floats:
+    def effective_size(self, design_effect: Floats, telling: Floats, most_df: float = np.inf) -> Floats:
         """For an interval made for random samples, with t's extra width (Korn and Graubard 1998).
 
         The design effect was seen in so many `telling` people, and is never taken to be below 1.
@@ -45,8 +45,16 @@ class Domain:
         seen = np.nan_to_num(telling * np.isfinite(design_effect))
         effect = (seen * np.nan_to_num(design_effect) + _PRIOR_PEOPLE * usual) / (seen + _PRIOR_PEOPLE)
         return np.asarray(
-            self.n / np.maximum(effect, 1) * (t_quantile(self.n - 1) / t_quantile(self.df)) ** 2
+            self.n
+            / np.maximum(effect, 1)
+            * (t_quantile(self.n - 1) / t_quantile(np.minimum(self.df, most_df))) ** 2
         )
+
+
+def effect_of(variance: Floats, at_random: Floats) -> Floats:
+    """The design effect. Clusters that happen to be exactly alike show none."""
+    effect = divide(variance, at_random)
+    return np.where(effect > 1e-9, effect, np.nan)
 
 
 def shares_of(design: Design, indicators: Floats) -> Estimate:
