@@ -71,6 +71,8 @@ analyses:
     occasions: [T1]
     predictors: [item, sex, age, education, job, hand]
 
+verify: true
+
 report:
   question: Is the card sort reliable, and who does which activities?
   formats: [html, xlsx]    # add docx for a Word document

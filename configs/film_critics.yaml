@@ -36,5 +36,7 @@ analyses:
     question: Do they see the same quality in a film, and ask as much of it for a good review?
     measures: [review]
 
+verify: true
+
 report:
   question: Do Siskel and Ebert agree, and is one of them harsher?

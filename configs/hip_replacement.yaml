@@ -25,5 +25,7 @@ analyses:
     title: All three together
     variables: [rural, income, satisfaction]
 
+verify: true
+
 report:
   question: Does satisfaction after a hip replacement depend on income?

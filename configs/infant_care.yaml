@@ -25,5 +25,7 @@ analyses:
     title: All three together
     variables: [care, survival, clinic]
 
+verify: true
+
 report:
   question: Do more infants survive when their mothers had more prenatal care?

@@ -29,5 +29,7 @@ analyses:
     title: Can the items be added up?
     measures: [energy, calm, total]
 
+verify: true
+
 report:
   question: Are the two subscales reliable, and can they be added into one total?

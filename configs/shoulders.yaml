@@ -17,5 +17,7 @@ analyses:
   signs: {type: kappa, measures: [winging]}
   design: {type: generalizability, measures: [abduction]}
 
+verify: true
+
 report:
   question: Can one therapist's examination stand in for another's, and for their own on another day?

@@ -30,5 +30,7 @@ analyses:
     title: One attitude or two?
     question: Do the two items measure one attitude, at the same threshold?
     measures: [approval]
+verify: true
+
 report:
   question: Do people answer the two items alike, and as consistently in every year?

@@ -107,8 +107,8 @@ def _analysed(sources: Sources) -> StudyReport:
     from retest import stages
 
     report = stages.analyse(sources)
-    for note in (note for section in (report.data, *report.analyses.values()) for note in section.notes):
-        if note.code in ("failed", "doubt"):
+    for note in (note for section in (report.data, *report.sections.values()) for note in section.notes):
+        if note.code in ("failed", "doubt", "disagreement"):
             warnings.warn(for_terminal(note.text), stacklevel=3)
     return StudyReport(report, sources.templates)
 

@@ -72,6 +72,11 @@ def analyse_study(path: Path) -> Report:
     return analyse(read_sources(path))
 
 
+def verify_study(path: Path, progress: Progress = _silent) -> Report:
+    """The same with the second opinion, whether or not the study asks for it, and with more time for it."""
+    return analyse(read_sources(path), progress=progress, thorough=True)
+
+
 def _read(sources: Sources, progress: Progress = _silent) -> "tuple[Plan, Panel]":
     progress("Reading the data")
     from retest.data.build import build_panel
@@ -84,7 +89,9 @@ def _read(sources: Sources, progress: Progress = _silent) -> "tuple[Plan, Panel]
     return plan, panel
 
 
-def analyse(sources: Sources, run: Run | None = None, progress: Progress = _silent) -> Report:
+def analyse(
+    sources: Sources, run: Run | None = None, progress: Progress = _silent, *, thorough: bool = False
+) -> Report:
     """The core, which touches no path."""
     plan, panel = _read(sources, progress)
 
@@ -96,6 +103,13 @@ def analyse(sources: Sources, run: Run | None = None, progress: Progress = _sile
 
     with threadpool_limits(1):  # The matrices are small, and threads would only wait for each other.
         sections = run_analyses(panel, plan.analyses, progress)
+        verification = None
+        if plan.study.verify or thorough:
+            progress("Comparing with statsmodels and pingouin")
+            from retest.verification import verify
+
+            options = {name: dict(each) for name, each in plan.analyses.items()}
+            verification = verify(panel, options, sections, thorough=thorough)
     with speaking(spoken := panel.words.across(panel.across)):
         data = describe_sample(panel, sections, plan.study.guesses)
         summary = summarise(sections, data, panel.measures)
@@ -106,6 +120,7 @@ def analyse(sources: Sources, run: Run | None = None, progress: Progress = _sile
         data=data,
         summary=summary,
         analyses=sections,
+        verification=verification,
         measure_labels={name: measure.label for name, measure in panel.measures.items()},
         item_labels={name: measure.item_labels for name, measure in panel.measures.items()},
         client=plan.study.report.client,

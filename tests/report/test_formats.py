@@ -51,7 +51,8 @@ def word_text(folder):
 
 def test_the_workbook_holds_every_stored_number_in_full(each_report):
     results = stored(each_report)
-    tables = [section["tables"] for section in (results["data"], *results["analyses"].values())]
+    sections = results["data"], *results["analyses"].values(), results["verification"]
+    tables = [section["tables"] for section in sections if section]
     sheets = openpyxl.load_workbook(each_report / "report.xlsx").worksheets[2:]
     written = [numbers_in([cell.value for row in sheet.rows for cell in row]) for sheet in sheets]
     expected = [numbers_in(rows) for section in tables for rows in section.values() if rows]
@@ -62,7 +63,9 @@ def test_the_workbook_holds_every_stored_number_in_full(each_report):
 @pytest.mark.parametrize("text_of", [page_text, word_text])
 def test_every_decimal_on_a_page_is_a_stored_number_rounded(each_report, text_of):
     results = stored(each_report)
-    values = {abs(number) for number in numbers_in([results["data"], results["analyses"]])}
+    values = {
+        abs(number) for number in numbers_in([results["data"], results["analyses"], results["verification"]])
+    }
     rounded = {show(value).strip("<>") for value in values for show in FORMATTERS.values()}
     text = text_of(each_report).partition("What it was made from")[2 if text_of is page_text else 0]
     text = re.sub(r"(retest|Python|\w+) \d+\.\d+\.\d+\S*|https://\S+", "", text)

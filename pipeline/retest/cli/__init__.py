@@ -19,6 +19,7 @@ from retest.cli.reshape import reshape
 from retest.cli.run import run
 from retest.cli.schedule import schedule
 from retest.cli.schema import schema
+from retest.cli.verify import verify
 from retest.study.exports import matches
 
 app = typer.Typer(
@@ -27,7 +28,7 @@ app = typer.Typer(
     no_args_is_help=True,
     pretty_exceptions_enable=False,
 )
-for command in (plan, init, check, run, reshape, history, diff, schedule, example, schema):
+for command in (plan, init, check, run, verify, reshape, history, diff, schedule, example, schema):
     app.command()(command)
 
 

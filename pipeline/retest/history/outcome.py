@@ -26,7 +26,9 @@ class Outcome:
         return results
 
     def failures(self) -> list[str]:
-        return [f"{name}: {reason}" for name, reason in failed_analyses(self.results).items()]
+        failed = [f"{name}: {reason}" for name, reason in failed_analyses(self.results).items()]
+        notes = (self.results.get("verification") or {}).get("notes", ())
+        return [*(note["text"] for note in notes if note["code"] == "disagreement"), *failed]
 
     def flips(self) -> list[str]:
         """Told when the run is published, which is later than it is stored if a workbook was held open."""

@@ -52,7 +52,7 @@ def _render(template: str, report: Report, templates: Mapping[str, str], **conte
         lstrip_blocks=True,
     )
     anchors: dict[str | None, str] = {None: "data"}
-    anchors.update((name, f"analysis-{position}") for position, name in enumerate(report.analyses, start=1))
+    anchors.update((name, f"analysis-{position}") for position, name in enumerate(report.sections, start=1))
     environment.globals.update(
         report=report,
         outline=outline,

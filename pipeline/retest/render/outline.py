@@ -31,6 +31,7 @@ _CONCERNS = {
     Concern.DRIFT: "Drift",
     Concern.UNSTABLE: "Unstable",
     Concern.FAILED: "Failed",
+    Concern.DISAGREEMENT: "Disputed",
 }
 _ON_ITEMS = {"unstable", "borderline", "prevalence", "few_people", "wald_interval", "drift"}
 _OUTCOMES = {
@@ -141,7 +142,7 @@ def rationale(report: Report, section: Section) -> str:
 def needs_attention(report: Report) -> list[Attention]:
     """Worst first. What two analyses both found is said once."""
     raised: dict[Note, Attention] = {}
-    for name, section in (*report.analyses.items(), (None, report.data)):
+    for name, section in (*report.sections.items(), (None, report.data)):
         for note in section.notes:
             if note.concern:
                 raised.setdefault(note, Attention(name, section, note))

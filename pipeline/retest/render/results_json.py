@@ -29,6 +29,7 @@ def results_document(report: Report) -> Results:
             name: {"type": section.type, "status": section.status, **_contents(section)}
             for name, section in report.analyses.items()
         },
+        "verification": report.verification and _contents(report.verification),
     }
 
 

@@ -13,7 +13,7 @@ _COLOURS = {"met": "green", "inconclusive": "yellow", "not_met": "red", "failed"
 def findings(report: Report) -> Iterator[Styled]:
     yield "\nThe answer\n", "bold"
     yield from ((f"  {sentence}\n", "") for sentence in report.summary)
-    for section in filter(None, (*report.analyses.values(), report.changes)):
+    for section in filter(None, (*report.sections.values(), report.changes)):
         yield f"\n{section.title}\n", "bold"
         for answer in outline.answers(section):
             yield f"  {answer.subject}: " if answer.subject else "  ", "cyan"

@@ -40,8 +40,8 @@ def render_word(report: Report) -> bytes:
     writer.paragraph(outline.byline(report))
     writer.paragraph(report.question, lead="Question. ")
     writer.first_page()
-    sections = [report.data, *report.analyses.values()]
-    for name, section in zip([None, *report.analyses], sections, strict=True):
+    sections = [report.data, *report.sections.values()]
+    for name, section in zip([None, *report.sections], sections, strict=True):
         writer.section(name, section)
     writer.manuscript()
     writer.heading("What it was made from")
@@ -66,7 +66,7 @@ class _Writer:
     def __init__(self, report: Report) -> None:
         self.report = report
         self.numbered: Counter[str] = Counter()
-        self.bookmarks = {name: number for number, name in enumerate([None, *report.analyses])}
+        self.bookmarks = {name: number for number, name in enumerate([None, *report.sections])}
         self.document = docx.Document()
         page = self.document.sections[0]
         page.page_width, page.page_height = A4
@@ -100,7 +100,7 @@ class _Writer:
             self._add(sentence, style="Answer")
         if self.report.summary:
             self.heading("The numbers behind it", 2)
-        for name, section in self.report.analyses.items():
+        for name, section in self.report.sections.items():
             title = self._add("")
             title.paragraph_format.keep_with_next, title.paragraph_format.space_after = True, Pt(2)
             self._link(title, section.title, name).bold = True

@@ -40,7 +40,7 @@ def render_workbook(report: Report) -> bytes:
     book.worksheets[0].title = _SUMMARY
     summary = Page(book.worksheets[0], report.title, _SUMMARY_WIDTHS)
     contents = Page(book.create_sheet(_CONTENTS), _CONTENTS, _CONTENTS_WIDTHS)
-    sections: dict[str | None, Section] = dict([*report.analyses.items(), (None, report.data)])
+    sections: dict[str | None, Section] = dict([*report.sections.items(), (None, report.data)])
     named = [(name or "Data", section) for name, section in sections.items()]
     places = _places([*named, *([("What changed", report.changes)] if report.changes else [])])
     # The tables of items come first, the longest before the others.
@@ -109,7 +109,7 @@ def _write_answers(page: Page, report: Report) -> None:
     page.row += 1
     for position, column in enumerate((*_ANSWER_TEXTS, *_ANSWER_VALUES), start=1):
         put(page.sheet, page.row, position, column.heading, heading_style(column))
-    for section in report.analyses.values():
+    for section in report.sections.values():
         for answer in outline.answers(section, most=None):
             page.line(section.title, answer.subject, answer.finding.text, answer.outcome_text)
             for position, column in enumerate(_ANSWER_VALUES, start=len(_ANSWER_TEXTS) + 1):

@@ -23,6 +23,7 @@ class Concern(IntEnum):
     DRIFT = 4
     UNSTABLE = 5
     FAILED = 6
+    DISAGREEMENT = 7
 
 
 @dataclass(frozen=True)
@@ -190,3 +191,12 @@ class Report:
     question: str = ""
     formats: Sequence[str] = ()
     words: Words = USUAL
+    verification: Section | None = None
+
+    @property
+    def sections(self) -> Mapping[str, Section]:
+        """The analyses, and then any second opinion on them, under a name that none of them has."""
+        name = "verification"
+        while name in self.analyses:
+            name += "_"
+        return {**self.analyses, name: self.verification} if self.verification else self.analyses

@@ -38,5 +38,7 @@ class Study(PanelSpec):
     """name: options, in the order of the report."""
     guesses: list[str] = Field(default_factory=list)
     """What a draft took for granted. The report lists each until you remove it."""
+    verify: bool = False
+    """Whether each run has its numbers recomputed by statsmodels and pingouin."""
     report: ReportSpec = ReportSpec()
     """What is written, and for whom."""

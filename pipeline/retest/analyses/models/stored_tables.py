@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
@@ -13,7 +14,7 @@ from retest.analyses.privacy import FEWEST_DESCRIBED
 from retest.analyses.rows import as_rows, join_notes
 from retest.results.formatting import counted, listing
 from retest.results.tables import Row, Table
-from retest.stats.models import Prediction, predict, term_tests
+from retest.stats.models import GeeFit, Prediction, predict, term_tests
 from retest.stats.models.coding import Covariate, Key, Term
 from retest.stats.models.family import Ordinal
 from retest.stats.models.inference import Fit, ModelEstimate, TermTest, reported_keys
@@ -88,12 +89,18 @@ def _coefficients(setting: Setting, fit: Fit | None, *, averaged: bool = False) 
             for key in reported_keys(model)
         }
     keys, estimates = fit.coefficients(averaged=averaged)
+    rows = list(_tested(estimates))
+    if isinstance(fit, GeeFit) and fit.robust is not fit.covariance and not averaged:
+        for row, se in zip(
+            rows, as_rows(se_robust=replace(fit, covariance=fit.robust).coefficients()[1].se), strict=True
+        ):
+            row |= se
     return {
         key: setting.keys(key)
         | row
         | _ratio(row)
         | {"label": _item_label(setting, key), "note": explain_key(setting, key, row["reasons"])}
-        for key, row in zip(keys, _tested(estimates), strict=True)
+        for key, row in zip(keys, rows, strict=True)
     }
 
 

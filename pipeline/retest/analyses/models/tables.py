@@ -47,6 +47,7 @@ COEFFICIENTS = Table(
         *estimate("Log odds ratio"),
         SE,
         Column("se_corrected", "SE, corrected", Kind.NUMBER),
+        Column("se_robust", "SE, plain sandwich", Kind.NUMBER),
         *_ODDS_RATIO,
         STATISTIC.titled("Estimate / SE"),
         DF,

@@ -27,12 +27,16 @@ Covariance = Literal["small_sample", "robust"]
 
 @dataclass(frozen=True)
 class GeeFit(Fit):
-    """`qic` and `qicu` are Pan's (2001), with the scale at 1, and NaN for a linear model or a survey."""
+    """`qic` and `qicu` are Pan's (2001), with the scale at 1, and NaN for a linear model or a survey.
+
+    `robust` is the plain sandwich, whichever covariance was asked for.
+    """
 
     structure: Structure
     correlation: Independence
     qic: float
     qicu: float
+    robust: Floats
 
 
 def fit_gee(
@@ -76,7 +80,7 @@ def fit_gee(
         independent = model.family.surface(design, coefficients)
         qic = -2 * independent.value + 2 * float((independent.information * robust).sum())
         qicu = -2 * independent.value + 2 * len(model.basis)
-    about = (structure, equations.correlation, qic, qicu)
+    about = (structure, equations.correlation, qic, qicu, robust)
     if covariance == "robust" and not design.survey:
         tests = _plain_tests(model, coefficients, robust)
         return GeeFit(model, coefficients, robust, robust, normal_degrees, tests, *about)

@@ -12,6 +12,8 @@ from retest.results.formatting import listing
 from retest.study.draft.entries import Choices, Entry
 from retest.study.draft.measures import Drafted
 
+_MOST_VERIFIED = 2000
+
 
 @dataclass(frozen=True, kw_only=True)
 class Draft:
@@ -56,4 +58,11 @@ class Draft:
             printable(f"{'Reliability' if self.measures else 'Associations'} in {self.file}").split()
         )
         parts = {key: {name: dict(e.values) for name, e in own.items()} for key, own in self.sections.items()}
-        return {"title": title, "guesses": list(self.guesses), "data": dict(self.data.values), **parts}
+        verify = {"verify": True} if self.subjects <= _MOST_VERIFIED else {}
+        return {
+            "title": title,
+            "guesses": list(self.guesses),
+            **verify,
+            "data": dict(self.data.values),
+            **parts,
+        }

@@ -16,6 +16,7 @@ _REMARKS = {
     "measures": "What was asked. A level is binary, nominal, ordinal or continuous.",
     "scores": "An unanswered item leaves no score, unless you add min_answered.",
     "analyses": "Add 'by: VARIABLE' to repeat an analysis in each group.",
+    "verify": "statsmodels and pingouin recompute what they can of each run.",
 }
 
 
