@@ -14,6 +14,7 @@ from retest.cli.console import prepare_streams
 from retest.cli.example import example
 from retest.cli.history import diff, history
 from retest.cli.init import init
+from retest.cli.open import open_page
 from retest.cli.plan import plan
 from retest.cli.reshape import reshape
 from retest.cli.run import run
@@ -28,6 +29,7 @@ app = typer.Typer(
     no_args_is_help=True,
     pretty_exceptions_enable=False,
 )
+app.command("open")(open_page)
 for command in (plan, init, check, run, verify, reshape, history, diff, schedule, example, schema):
     app.command()(command)
 

@@ -72,8 +72,14 @@ def portable(path: str) -> str:
     return f"{Path.home()}{path[1:]}" if path.partition("/")[0] == "~" else path
 
 
-def read_study_file(path: Path) -> StudyFile:
-    content = _read(path)
+def read_study_file(path: Path, content: bytes | None = None) -> StudyFile:
+    """`content` stands in for a file that is not saved yet."""
+    content = _read(path) if content is None else content
+    if len(content) > MAX_BYTES:
+        raise RefusalError(
+            f"{path.name} is past the limit of {MAX_BYTES // 2**20} MB for a study file. "
+            "If it is your data, draft a study with 'retest init'."
+        )
     builder = _TreeBuilder(path.name)
     try:
         _check_depth(content, path.name)
@@ -102,18 +108,12 @@ def read_study_file(path: Path) -> StudyFile:
 def _read(path: Path) -> bytes:
     try:
         with path.open("rb") as file:
-            content = file.read(MAX_BYTES + 1)
+            return file.read(MAX_BYTES + 1)
     except FileNotFoundError:
         hint = near_name(path.name, (other.name for other in path.parent.glob("*.y*ml")))
         raise RefusalError(f"There is no study file {path}.{hint}") from None
     except OSError as error:
         raise RefusalError(f"The study file {path} cannot be read: {error.strerror}.") from None
-    if len(content) > MAX_BYTES:
-        raise RefusalError(
-            f"{path.name} is past the limit of {MAX_BYTES // 2**20} MB for a study file. "
-            "If it is your data, draft a study with 'retest init'."
-        )
-    return content
 
 
 def _check_depth(content: bytes, name: str) -> None:
