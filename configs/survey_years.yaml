@@ -30,6 +30,7 @@ analyses:
     title: One attitude or two?
     question: Do the two items measure one attitude, at the same threshold?
     measures: [approval]
+
 verify: true
 
 report:

@@ -112,7 +112,7 @@ def analyse(
             verification = verify(panel, options, sections, thorough=thorough)
     with speaking(spoken := panel.words.across(panel.across)):
         data = describe_sample(panel, sections, plan.study.guesses)
-        summary = summarise(sections, data, panel.measures)
+        summary = summarise(sections, [data, *filter(None, [verification])], panel.measures)
     return Report(
         title=title_of(sources.study),
         run=run or fingerprint(sources),

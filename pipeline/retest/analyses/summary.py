@@ -16,6 +16,8 @@ _PREFIXES = {"consistency": "the internal consistency of ", "generalizability": 
 _ON_DRIFT_ALONE = ("marginal_homogeneity", "square_models")
 # What a note calls for, the most pressing first. These can overturn the sentences before them.
 _PRESSING = {
+    "disagreement": "a second program disputes some of these numbers, so do not report them until that is "
+    "settled",
     "failed": "an analysis failed, so this answer is incomplete until that is mended",
     "unconfirmed": "confirm the guesses in the study file before you rely on this",
     "no_error": "check that no column is a copy of another before you rely on this",
@@ -72,13 +74,15 @@ class _Result:
         return f"in the group {group}, " * bool(group) + self.conclusion.clause
 
 
-def summarise(sections: Mapping[str, Section], data: Section, measures: Mapping[str, Measure]) -> list[str]:
+def summarise(
+    sections: Mapping[str, Section], beside: Sequence[Section], measures: Mapping[str, Measure]
+) -> list[str]:
     """The overall conclusion, what to change, what drifted, what is open, other results, and what to do."""
     results = list(_results(sections, measures))
     judged = [each for each in results if each.finding.criterion is not None]
     on_drift = [each for each in results if each.kind in _ON_DRIFT_ALONE]
     others = [each.clause for each in results if each not in judged and each not in on_drift]
-    notes = (note for section in (data, *sections.values()) for note in section.notes)
+    notes = (note for section in (*beside, *sections.values()) for note in section.notes)
     codes = {"rater_bias" if (note.code, note.across) == ("drift", "rater") else note.code for note in notes}
     drift, still_open = _drift(results, judged), _still_open(judged, advise=codes.isdisjoint(_SUSPECT))
     first = [text for text in (_overall(judged), _to_change(judged), drift, still_open) if text]
