@@ -18,6 +18,7 @@ from itertools import product
 import numpy as np
 from threadpoolctl import threadpool_limits
 
+import components
 import model_calibration
 from retest.analyses.registry import analysis
 from retest.analyses.sample.first_answers import returned_selectively
@@ -244,8 +245,15 @@ def model_cells(runs, _people):
         yield Cell(f"{model.upper()}, {what}", condition, rate, bounds)
 
 
+def gap_cells(runs, people):
+    for name, kind, rate in components.cells(runs // 2, people):
+        what, condition = name.split(", ", 1)
+        yield Cell(f"{what} with gaps, {kind}", condition, rate, components.BOUNDS[kind])
+
+
 FAMILIES = {
     "scores": score_cells,
+    "gaps": gap_cells,
     "kappa": kappa_cells,
     "drift": drift_cells,
     "warnings": warning_cells,

@@ -20,3 +20,5 @@ analyses:
 
 report:
   question: Which questions give the same answer when another interviewer calls?
+
+verify: true

@@ -30,7 +30,8 @@ def outcome(case):
     """A case without a study file is drafted from its data."""
     try:
         if not (case / "study.yaml").exists():
-            return analyse(sources_of(next(case.glob("data.*")), None))
+            files = sorted(path for path in case.iterdir() if path.suffix not in (".jsonl", ".md", ".txt"))
+            return analyse(sources_of(files if len(files) > 1 else files[0], None))
         return analyse_study(case / "study.yaml")
     except RefusalError as refusal:
         return refusal

@@ -200,3 +200,31 @@ def test_no_conclusion_depends_on_a_reference_level_or_an_origin(tmp_path, seed)
         assert p_values == pytest.approx(expected[0], abs=1e-4)
         assert words == expected[1]
         assert points == pytest.approx(expected[2], rel=1e-3, nan_ok=True)
+
+
+@pytest.mark.parametrize("level", ["continuous", "ordinal"])
+def test_predictors_that_tell_everyone_apart_leave_no_icc(tmp_path, level):
+    text = f"""
+    data: {{path: data.csv}}
+    variables: {{job: {{level: nominal}}}}
+    measures: {{y: {{level: {level}, columns: {{T1: a, T2: b, T3: c, T4: d}}}}}}
+    analyses: {{it: {{type: glmm, measure: y, predictors: [job]}}}}
+    """
+    rows = [["cook", 1, 2, 3, 2], ["nurse", 3, 1, 2, 3], ["clerk", 2, 3, 1, 1], ["cook", 3, 3, 2, 1]]
+    data = pd.DataFrame(rows, columns=["job", *"abcd"])
+    assert "tell every person apart" in analyse(tmp_path, text, data[:3])["it"].notes[0].text
+    assert analyse(tmp_path, text, data)["it"].status == "ok"
+
+
+@pytest.mark.parametrize("declared", ["", "rater: {level: nominal}"])
+def test_a_column_called_rater_is_a_predictor_like_any_other(tmp_path, data, declared):
+    text = STUDY.replace("  age: {level: continuous}", f"  {declared}").replace("  years:", "  #")
+    text += "  it: {type: gee, measure: acs, predictors: [NAME]}"
+    data["rater"] = data["site"] = np.array(["x", "y"])[np.arange(len(data)) % 2]
+    named, plain = (
+        analyse(tmp_path, text.replace("NAME", name).replace("rater:", f"{name}:"), data)["it"]
+        for name in ("rater", "site")
+    )
+    odds = [[row["odds_ratio"] for row in each.table("coefficients").rows] for each in (named, plain)]
+    assert len(odds[0]) == 2
+    assert odds[0] == pytest.approx(odds[1])

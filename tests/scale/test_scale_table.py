@@ -86,3 +86,10 @@ def test_a_total_made_elsewhere_may_state_its_range():
     measure["range"] = [5, 20]
     with pytest.raises(RefusalError, match="beyond this range"):
         retest.analyse(frame, study)
+
+
+def test_a_change_says_whose_it_is_where_the_means_are_of_others():
+    frame, _ = answers()
+    whole, gapped = (report_on(each).analyses["icc"].paper.results for each in (frame, frame[3:]))
+    assert "the mean changed by" in whole
+    assert "the mean of the 298 with both scores changed by" in gapped

@@ -123,6 +123,20 @@ def test_an_item_that_runs_against_the_rest_is_pointed_out(tmp_path):
     says(tell(tmp_path, "generalizability", "continuous", data).notes["reversed_item"], "item 3")
 
 
+def test_a_reversed_item_is_turned_on_the_range_of_its_score(tmp_path):
+    study = """
+    data: {path: data.csv}
+    measures: {mood: {level: continuous, columns: {T1: "a{item}", T2: "b{item}"}}}
+    scores: {total: {sum: mood, range: [0, 100], reverse: REVERSE}}
+    analyses: {it: {type: generalizability, measures: [total]}}
+    """
+    data = battery(2, 1, 0) + 20
+    plain = analyse(tmp_path, study.replace("REVERSE", "[]"), data)["it"]
+    data[["a3", "b3"]] = 100 - data[["a3", "b3"]]
+    turned = analyse(tmp_path, study.replace("REVERSE", "[3]"), data)["it"]
+    assert turned.findings[0].estimate == pytest.approx(plain.findings[0].estimate)
+
+
 def test_nested_raters_are_said_to_be_joined(tmp_path):
     section = rated(
         tmp_path, np.where(np.eye(30).repeat(2, axis=1), marks(30, 60), np.nan), "generalizability"

@@ -257,9 +257,9 @@ def test_a_disagreement_leads_the_report_and_fails_both_commands(tmp_path, monke
     assert (told.exit_code, told.stdout.count("se in the table agreement")) == (1, 3)
     for _ in ("stored", "unchanged"):
         told = CliRunner().invoke(app, ["run", str(study), "--quiet"])
-        assert (told.exit_code, "a different result for 6 numbers" in told.stderr) == (1, True)
+        assert (told.exit_code, "a different result for 3 numbers" in told.stderr) == (1, True)
     results = json.loads((tmp_path / "study-report/results.json").read_bytes())
-    assert sum(row["agrees"] is False for row in results["verification"]["tables"]["checks"]) == 6
+    assert sum(row["agrees"] is False for row in results["verification"]["tables"]["checks"]) == 3
     assert list(results["analyses"]) == ["verification", "icc"]
     assert "The numbers that differ" in (tmp_path / "study-report/report.html").read_text("utf-8")
 

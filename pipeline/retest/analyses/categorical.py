@@ -54,7 +54,7 @@ class Categorical(PerMeasure[OptionsType]):
         return shown_table([each.raters for each in self.peers if each.raters], agreement=agreement)
 
     def stacked(self, table: Table) -> Table:
-        return self.suited(super().stacked(table))
+        return super().stacked(self.suited(table))
 
     def suited(self, table: Table) -> Table:
         def said(text: str) -> str:

@@ -85,6 +85,9 @@ def run(panel: Panel, options: GlmmOptions) -> Section:
         raise NotApplicableError(
             worded("Only one $person answered, so differences between $people cannot be measured.")
         )
+    if 0 < answered.people <= setting.model.between_people:
+        text = "The predictors tell every $person apart, so no difference between $people is left to measure."
+        raise NotApplicableError(f"{worded(text)} Use fewer predictors.")
     if crossed and len(setting.measure.items) < 2:
         raise NotApplicableError(
             f"{setting.measure.label} has one item, so items cannot vary. Use random: [subject]."
@@ -186,12 +189,11 @@ def _notes(setting: Setting, fit: GlmmFit, options: GlmmOptions) -> Iterator[Not
             "misjudge the SDs and odds ratios. Take out random, and make item a predictor."
         )
         yield Note("laplace", text, Concern.MISLEADING)
-    coding = fit.model.coding
-    between = sum(len(coding.keys(term)) for term in setting.terms if not coding.within_people(term))
+    between = fit.model.between_people - 1
     if (
         options.tests == "likelihood_ratio"
         and fit.model.design.people < _ENOUGH_PEOPLE * (between + 3)
-        and between
+        and between > 0
     ):
         text = (
             f"With so few {words().people}, likelihood-ratio tests of predictors between {words().people} "

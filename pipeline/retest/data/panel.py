@@ -78,7 +78,7 @@ class Coded:
 
 @dataclass(frozen=True)
 class ScoringKey:
-    """A score takes these `items` of the measure `source`. Those in `reverse` count from the other end.
+    """A score takes these `items` of the measure `source`. Those in `reverse` swap the two `ends`.
 
     `description` says in a sentence how the score was built, and `rule` in a few words.
     """
@@ -86,6 +86,7 @@ class ScoringKey:
     source: str
     items: tuple[str | None, ...]
     reverse: tuple[str | None, ...]
+    ends: tuple[float, float] | None
     description: str
     rule: str
 

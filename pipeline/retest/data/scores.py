@@ -51,7 +51,7 @@ def build_score(
     taken, turned = (tuple(measure.items[at] for at in sorted(own)) for own in (items, reverse))
     kind = "sum" if spec.sum else "mean"
     rule = f"{kind}{f', prorated from {needed}' * (needed < len(items))}"
-    rule += f"; 1 for “{measure.categories[1]}”" if measure.level == "binary" else ""
+    rule += f"; a point for each “{measure.categories[1]}”" if measure.level == "binary" else ""
     description = _described(label, kind, measure, taken, turned, needed)
     times = len(items) if spec.sum else 1
     return replace(
@@ -67,7 +67,7 @@ def build_score(
         items=(None,),
         range=ends and (ends[0] * times, ends[1] * times),
         mic=spec.mic,
-        key=ScoringKey(measure.name, taken, turned, description, rule),
+        key=ScoringKey(measure.name, taken, turned, ends, description, rule),
     )
 
 

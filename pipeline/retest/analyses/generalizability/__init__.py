@@ -244,12 +244,11 @@ class GeneralizabilityStudy(PerMeasure[GeneralizabilityOptions]):
 
 def _keyed_points(measure: Measure) -> Floats:
     """With a score's reversed items counted from the other end of the scale."""
-    points = measure.points()
-    turned = np.array([bool(measure.key and item in measure.key.reverse) for item in measure.items])
-    if not (turned.any() and np.isfinite(points).any()):
+    points, key = measure.points(), measure.key
+    if not (key and key.reverse):
         return points
-    low, high = measure.ends or (np.nanmin(points), np.nanmax(points))
-    return np.where(turned[:, None], low + high - points, points)
+    turned = np.array([item in key.reverse for item in measure.items])
+    return np.where(turned[:, None], sum(key.ends or ()) - points, points)
 
 
 def _looking_reversed(measure: Measure, points: Floats, panel: Panel) -> list[str]:

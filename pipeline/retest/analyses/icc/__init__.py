@@ -245,8 +245,11 @@ class Icc(PerMeasure[IccOptions]):
             change = drift.change_phrase(bias, style, "", number)
             shift = "rater bias" if words().rated else "shift"
             verdict = f"{'a ' * (not words().rated) if self.drifted else 'no '}clear {shift}"
+            # The means before it are of everyone with a score, and can differ in the other direction.
+            are_fewer = any(row["n"] != bias["n"] for row in self[SCORES].rows) and not words().rated
+            among = f" of the {count(bias['n'])} with both scores" * are_fewer
             yield (
-                f"{sentence_case(drift.from_to(*self.measure.occasions))} the mean {change}, which "
+                f"{sentence_case(drift.from_to(*self.measure.occasions))} the mean{among} {change}, which "
                 f"{'was' if style.apa else 'is'} {verdict}, {style.p(test['p_value'])}."
             )
         else:

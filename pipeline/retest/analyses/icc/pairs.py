@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
+import numpy as np
+
 from retest.analyses import drift
 from retest.analyses.headlines import estimated, lowest_rows
 from retest.analyses.icc.tables import drift_cells
@@ -43,7 +45,7 @@ def pair_cells(anova: Anova, form: str, interval: Interval) -> Row:
         "bias_low": bias.ci_low,
         "bias_high": bias.ci_high,
         "p_value": drift_cells(anova).get("p_value"),
-        "note": None if anova.subject and anova.error else "The scores vary too little for an interval.",
+        "note": "The scores vary too little for an interval." if np.isnan(icc.ci_low + icc.ci_high) else None,
     }
 
 

@@ -11,7 +11,6 @@ from retest.analyses.rows import join_notes
 from retest.analyses.verdicts import CICCHETTI
 from retest.results import columns
 from retest.results.columns import DF, DF2, ITEM, MEASURE, NOTE, P_ADJUSTED, P_VALUE, VERDICT, N, estimate
-from retest.results.formatting import fixed
 from retest.results.tables import Column, Kind, Row, Table
 from retest.results.words import words
 from retest.stats.anova import Anova
@@ -45,6 +44,8 @@ _QUANTITY = Column("quantity", "Quantity", labels=_QUANTITIES)
 _F_TEST = (columns.STATISTIC.titled("F"), DF, DF2, P_VALUE)
 _NAMES = (Column("spss", "In SPSS"), Column("shrout_fleiss", "In Shrout and Fleiss"))
 
+_HARMONIC = "The number of scores averaged is the harmonic mean of the numbers that $people have."
+
 ICC = Table(
     "icc",
     "The intraclass correlations",
@@ -53,6 +54,7 @@ ICC = Table(
         N,
         *estimate("ICC", Kind.COEFFICIENT),
         *columns.DESIGN_EFFECT,
+        Column("averaged", "Scores averaged", Kind.NUMBER),
         *_F_TEST,
         *CICCHETTI.columns,
         *_NAMES,
@@ -152,9 +154,9 @@ def _icc_rows(anova: Anova, interval: Interval, sampled: bool) -> Iterator[Row]:
         if anova.n < 2 or ("C," in form and anova.error and not anova.two_way):
             yield names | {"note": _TOO_FEW if anova.n < 2 else _ONE_WAY}
             continue
-        k = f"For the mean of {fixed(anova.occasions)} scores, the harmonic mean number per $person."
         uneven = "k" in form and np.isnan(anova.deviations).any()
-        yield names | icc.cells() | {"note": join_notes(_icc_note(anova, icc), k if uneven else None)}
+        note = join_notes(_icc_note(anova, icc), _HARMONIC if uneven else None)
+        yield names | icc.cells() | {"averaged": anova.occasions if uneven else None, "note": note}
 
 
 def _icc_note(anova: Anova, icc: Estimate) -> str | None:

@@ -99,5 +99,5 @@ class Paired:
             )
         if plain := {"observed": two_occasions.observed_agreement, "pabak": two_occasions.pabak}.get(name):
             return plain(self.stack, interval=self.interval)
-        ratings = Ratings.from_tables(self.stack.reshape(-1, *self.stack.shape[2:]).astype(float))
+        ratings = Ratings.from_tables(np.concatenate(self.stack, dtype=float))
         return agreement(ratings, name, self.measure.scores, self.interval).reshaped(self.stack.shape[:2])

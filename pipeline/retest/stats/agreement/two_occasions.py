@@ -95,7 +95,8 @@ def margin_indices(tables: ArrayLike) -> MarginIndices:
     The prevalence index is (n₂₂ − n₁₁) / n, and the bias index (n₁₂ − n₂₁) / n: the change in the second
     category's share.
     """
-    stack, shape = np.reshape(tables, (-1, *np.shape(tables)[-2:])).astype(float), np.shape(tables)[:-2]
+    *outer, size, _ = np.shape(tables)
+    stack, shape = np.reshape(tables, (np.prod(outer, dtype=int), size, size)).astype(float), tuple(outer)
     first, second = stack.sum(axis=2), stack.sum(axis=1)
     n = first.sum(axis=1)
     n[n.round() < 2] = np.nan

@@ -171,7 +171,7 @@ def _maximum(here: Likelihood, least: Floats) -> Likelihood:
         if gain < settled**2 or (np.abs(move) <= settled * here.variances).all():
             return here.at(here.variances + move)
         # The error falls by steps, since far below its estimate the likelihood says little of the rest.
-        share = min(1, 0.99 * here.error / max(-move[-1], 1e-300))
+        share = 0.99 * here.error / max(-move[-1], 0.99 * here.error)
         for length in share * 0.5 ** np.arange(20):
             there = here.at(here.variances + length * move)
             if there.value >= here.value or (gain < 1e-3 and there.gradient @ move > -gain / 2):

@@ -99,6 +99,14 @@ class Model:
     _null_models: dict[Term, "Model"] = field(default_factory=dict)
 
     @cached_property
+    def between_people(self) -> int:
+        """The coefficients that only differences between people can tell, with the intercept."""
+        coding = self.coding
+        keys = (key for term in coding.terms if not coding.within_people(term) for key in coding.keys(term))
+        own = self.basis[:, [coding.positions[key] for key in keys]]
+        return int(np.linalg.matrix_rank(own)) if own.size else 0
+
+    @cached_property
     def one_person(self) -> Floats:
         """Directions that change the answers of one person alone, so that their variance is unknown."""
         design = self.design.plain

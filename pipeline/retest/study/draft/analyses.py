@@ -38,10 +38,10 @@ def total(measure: Measure, counts: NDArray[np.int64]) -> Entry | None:
     if not reverse:
         return Entry({"sum": measure.name}, {"sum": f"{guess}, and none is reversed."})
     values: dict[str, object] = {"sum": measure.name, "reverse": reverse}
-    guess += f", after reversing {listing(list(map(measure.item_name, reverse)), 12)}"
+    guess += f", after reversing {counted(len(reverse), 'item')}: {listing(list(map(str, reverse)), 12)}"
     if measure.level == "continuous":
         values["range"] = ends = [cell_text(float(end(measure.values))) for end in (np.nanmin, np.nanmax)]
-        guess += f" on a scale from {' to '.join(ends)}"
+        guess += f", on a scale from {' to '.join(ends)}"
     return Entry(values, {"sum": f"{guess}."})
 
 
