@@ -230,3 +230,11 @@ def test_files_in_two_encodings_are_read_if_they_or_the_study_say_so():
     assert "give each its own 'encoding'" in refusal_of(files("utf-8"), FILES % "")
     for encoding, stated in [("utf-8-sig", ""), ("utf-16", ""), ("utf-8", ", encoding: {A: utf-8}")]:
         assert panel_of(files(encoding), FILES % stated).measures["m"].categories == ("Mal", "Très bien")
+
+
+def test_a_column_of_very_many_values_keeps_each_cell_once_and_in_its_row():
+    cells = [str(row % 30_011) for row in range(70_000)]
+    content = "a,b\n" + "".join(f"{cell},1\n" for cell in cells)
+    column = read_table(DataFile("data.csv", content.encode())).columns[0]
+    assert len(column.cells) == 30_011
+    assert [column.cells[at] for at in column.index] == cells

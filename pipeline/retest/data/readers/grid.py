@@ -1,6 +1,6 @@
 """From the rows of a sheet or a text file to columns."""
 
-from collections import defaultdict
+import pickle
 from collections.abc import Iterable, Iterator, Sequence
 from functools import reduce
 from itertools import chain, islice, zip_longest
@@ -15,6 +15,8 @@ from retest.data.raw import Index, RawColumn, RawTable, Wanted, numbered, number
 from retest.data.readers.body import Body
 from retest.data.readers.header import HEAD_ROWS, Row, find_header, head_rows
 from retest.errors import RefusalError
+
+_MOST_IN_CACHE = 2000
 
 
 def read_grid(file: str, rows: Iterable[Row], wanted: Wanted | None) -> RawTable:
@@ -69,11 +71,28 @@ def _transposed(file: str, rows: Iterable[Row], *, pad: bool) -> Iterator[Row]:
 
 def _factorized(blocks: Iterator[list[Row]], positions: Sequence[int]) -> list[tuple[list[Cell], Index]]:
     """The distinct cells and the index of each of these columns. No step in Python is taken per cell."""
-    parts: list[tuple[defaultdict[Cell, int], list[Index]]] = [
-        (numbering(), [np.empty(0, np.uint8)]) for _ in positions
-    ]
+    columns = {position: _Column() for position in positions}
     for block in blocks:
         cells: list[Cell] = reduce(iadd, block, [])
-        for position, (distinct, pieces) in zip(positions, parts, strict=True):
-            pieces.append(numbered(cells[position :: len(block[0])], distinct))
-    return [(list(distinct), np.concatenate(pieces)) for distinct, pieces in parts]
+        for position, column in columns.items():
+            column.add(cells[position :: len(block[0])])
+    return [columns.pop(position).finished() for position in positions]
+
+
+class _Column:
+    """Once it has many distinct cells, the rest wait packed, to be numbered with the cache to themselves."""
+
+    def __init__(self) -> None:
+        self.distinct = numbering()
+        self.pieces: list[Index] = [np.empty(0, np.uint8)]
+        self.packed: list[bytes] = []
+
+    def add(self, cells: list[Cell]) -> None:
+        if len(self.distinct) > _MOST_IN_CACHE:
+            self.packed.append(pickle.dumps(cells))
+        else:
+            self.pieces.append(numbered(cells, self.distinct))
+
+    def finished(self) -> tuple[list[Cell], Index]:
+        self.pieces += (numbered(pickle.loads(cells), self.distinct) for cells in self.packed)
+        return list(self.distinct), np.concatenate(self.pieces)

@@ -205,7 +205,8 @@ class Ratings:
 def item_blocks(answers: Integers, categories: int, *, by_row: bool = False) -> Iterator[slice]:
     """As many items at a time as keep their `Ratings` small."""
     rows, items, occasions = answers.shape
-    patterns = rows if by_row else min(rows, (categories + 1) ** occasions)
+    # A block by row is wider, since each one has to pass over all of a survey's replicate weights.
+    patterns = rows // 4 if by_row else min(rows, (categories + 1) ** occasions)
     step = max(1, _BLOCK_CELLS // max(patterns * occasions, 1))
     return (slice(start, start + step) for start in range(0, items, step))
 
