@@ -115,11 +115,11 @@ def test_a_category_that_nobody_chose_has_no_threshold(tmp_path):
 
 
 def essays(folder, keys, analysis):
-    """Ben marks 2 higher than Ann, and everyone 1 higher the second time."""
+    """Marker B marks 2 higher than A, and everyone 1 higher the second time."""
     essay, marker, time = np.indices((30, 2, 2)).reshape(3, -1)
     noise = np.random.default_rng(0).normal(size=(30, 4))
     mark = 3 * (essay % 7) + 2 * marker + time + (noise - noise.mean(0)).ravel()
-    data = {"essay": essay, "marker": np.array(["Ann", "Ben"])[marker], "time": time + 1, "mark": mark}
+    data = {"essay": essay, "marker": np.array(["A", "B"])[marker], "time": time + 1, "mark": mark}
     study = f"""
     data: {{path: data.csv, id: essay, unit: essay, {keys}}}
     measures: {{mark: {{level: continuous, columns: mark}}}}
@@ -134,7 +134,7 @@ def test_raters_and_occasions_are_both_predictors(tmp_path, kind):
         tmp_path, "rater: marker, occasion: time", f"type: {kind}, predictors: [rater, occasion]"
     )
     told = Told(section)
-    says(told.finding, "rater (2.00 higher for Ben than for Ann", "occasion (1.00 higher for occasion 2")
+    says(told.finding, "rater (2.00 higher for B than for A", "occasion (1.00 higher for occasion 2")
     everything = " ".join(
         [*told.everywhere, section.question, section.rationale, *(m.text for m in section.paper.methods)]
     )
