@@ -106,6 +106,10 @@ def test_a_row_with_no_id_and_no_answers_is_counted():
     assert (panel.sample.people(), left_out(panel)) == (1, {("no id and no answers", "rows"): 1})
 
 
+def test_an_id_typed_in_full_width_is_the_same_person():
+    assert panel_of("id,visit,x\nA1,1,5\n\uff21\uff11,2,6\n", VISITS).sample.people() == 1
+
+
 def test_ids_are_matched_across_formats():
     long_ids = ["12345678901234567890", "12345678901234567891"]
     first = workbook([["id", "x"], [7, 1], ["007", 2], [long_ids[0], 3], [8, 4]])

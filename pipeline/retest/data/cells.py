@@ -68,9 +68,13 @@ def cell_text(cell: Cell) -> str:
     return " ".join(unicodedata.normalize("NFC", cell).translate(_INVISIBLE).split())
 
 
+def plain_text(cell: Cell) -> str:
+    """The text, in a form that ignores width, and the style of apostrophes and minus signs."""
+    return cell_text(cell).translate(_PLAIN)
+
+
 def folded(cell: Cell) -> str:
-    """The text, in a form that ignores letter case, width, and the style of apostrophes and minus signs."""
-    return cell_text(cell).casefold().translate(_PLAIN)
+    return plain_text(cell).casefold()
 
 
 def cell_key(cell: Cell) -> str:

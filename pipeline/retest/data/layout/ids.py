@@ -8,7 +8,7 @@ from dataclasses import replace
 import numpy as np
 
 from retest.data.account import Account
-from retest.data.cells import BLANKS, FORMULA_ERRORS, Cell, cell_key, cell_text, quoted
+from retest.data.cells import BLANKS, FORMULA_ERRORS, Cell, cell_key, plain_text, quoted
 from retest.data.layout.columns import find_column
 from retest.data.raw import Index, RawColumn, RawTable, compact, factorize, numbering
 from retest.errors import Problem, RefusalError
@@ -26,7 +26,7 @@ def id_text(cell: Cell) -> str:
     """7 and 7.0 are one id; 007 is another, and so is a7 beside A7. A blank gives ""."""
     if isinstance(cell, str) and cell.isascii() and cell.isalnum() and cell.lower() != "nan":
         return cell
-    text = cell_text(cell)
+    text = plain_text(cell)
     if text.casefold() in _NO_ID:
         return ""
     return whole[1] if (whole := _ZERO_DECIMALS.fullmatch(text)) else text
