@@ -84,7 +84,6 @@ def test_only_its_own_address_is_served_and_ctrl_c_leaves_nothing(serving, folde
         too_large = {"Origin": ours, "Content-Length": str(4 * 2**30 + 1)}
         assert "limit of 4 GB" in ask(f"/{token}/", "name=x", **too_large).read().decode()
         assert ask(report, "go=report", Origin=ours).status == 303
-        assert list(server.temporary.iterdir())
     assert (server.status, list(server.temporary.iterdir()), contents(folder)) == (0, [], before)
     assert token not in server.log
     assert "Traceback" not in server.log

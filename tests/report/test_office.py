@@ -225,3 +225,9 @@ def test_a_plot_of_very_many_points_shows_both_ends_and_says_so():
     first, last = in_parts(plot_of(1000))
     assert (first.plot.points[1].label, last.plot.points[-2].label) == ("0", "999")
     assert "Of 1,000 rows, 940 in the middle are left out" in last.description
+
+
+def test_a_text_that_looks_like_a_sheets_own_markup_stays_text(inventory):
+    title = "<r><t>a</t></r>"
+    content = render_workbook(replace(inventory, title=title))
+    assert openpyxl.load_workbook(BytesIO(content)).worksheets[0]["A1"].value == title

@@ -60,7 +60,7 @@ def prepare_streams() -> None:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="plainly")
     warnings.showwarning = lambda message, *_, **__: say(f"Warning: {message}")
-    # After a full disk, each sheet that openpyxl left open prints a traceback when it is freed.
+    # After a full disk, each file that a workbook left open prints a traceback when it is freed.
     sys.unraisablehook = lambda _: None
 
 

@@ -9,6 +9,7 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from retest.errors import RefusalError
+from retest.history.runs import RUNS
 
 PRIVATE = ".retest"
 
@@ -27,8 +28,9 @@ def locked(folder: Path, progress: Callable[[str], None]) -> Iterator[None]:
         yield
     finally:
         with suppress(OSError):
-            if made and lock.is_locked and [path.name for path in private.iterdir()] == ["lock"]:
-                (private / "lock").unlink()
+            if made and lock.is_locked and not (folder / RUNS).exists():
+                for name in ("owner", "lock"):
+                    (private / name).unlink(missing_ok=True)
         lock.release()
         for path in made:
             with suppress(OSError):

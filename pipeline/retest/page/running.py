@@ -5,7 +5,6 @@ import pickle
 import signal
 import subprocess
 import sys
-import tempfile
 import threading
 from contextlib import suppress
 
@@ -25,14 +24,11 @@ class Job:
         self.step, self.refusal = "Starting", ""
         self.files: dict[str, bytes] = {}
         self.has_own_templates = bool(sources.templates)
-        # The workbook's library writes temporary files, which a stopped process would leave.
-        self._scratch = tempfile.TemporaryDirectory(prefix="retest-", ignore_cleanup_errors=True)
         self._process = subprocess.Popen(
             [sys.executable, "-P", "-m", __name__],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
-            env=os.environ | {"TMPDIR": self._scratch.name},
             start_new_session=True,
         )
         self._listener = threading.Thread(target=self._listen, args=[sources], daemon=True)
@@ -43,7 +39,7 @@ class Job:
         return not self.refusal and "html" not in self.files
 
     def _listen(self, sources: Sources) -> None:
-        with self._scratch, suppress(EOFError, OSError, pickle.UnpicklingError), self._process as child:
+        with suppress(EOFError, OSError, pickle.UnpicklingError), self._process as child:
             assert child.stdin
             assert child.stdout
             pickle.dump(sources, child.stdin)

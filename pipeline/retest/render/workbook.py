@@ -1,17 +1,15 @@
 """The report as an Excel workbook: a summary, the contents, then a sheet for each table."""
 
-import errno
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from io import BytesIO
 
-from lxml.etree import SerialisationError
-from openpyxl import Workbook
+from xlsxwriter import Workbook
 
 from retest.render import outline
 from retest.render.text import printable
-from retest.render.workbook_cells import add_styles, link, put, put_number
+from retest.render.workbook_cells import Sheet
 from retest.render.workbook_names import sheet_name, table_name
 from retest.render.workbook_page import Page
 from retest.render.workbook_table import ITEM_TABLE, heading_style, write_table
@@ -34,12 +32,10 @@ class _Place:
 
 
 def render_workbook(report: Report) -> bytes:
-    book = Workbook()
-    book.properties.title, book.properties.creator = printable(report.title), printable(report.author)
-    add_styles(book)
-    book.worksheets[0].title = _SUMMARY
-    summary = Page(book.worksheets[0], report.title, _SUMMARY_WIDTHS)
-    contents = Page(book.create_sheet(_CONTENTS), _CONTENTS, _CONTENTS_WIDTHS)
+    book = Workbook(content := BytesIO(), {"in_memory": True, "use_zip64": True})
+    book.set_properties({"title": printable(report.title), "author": printable(report.author)})
+    summary = Page(Sheet(book, _SUMMARY), report.title, _SUMMARY_WIDTHS)
+    contents = Page(Sheet(book, _CONTENTS), _CONTENTS, _CONTENTS_WIDTHS)
     sections: dict[str | None, Section] = dict([*report.sections.items(), (None, report.data)])
     named = [(name or "Data", section) for name, section in sections.items()]
     places = _places([*named, *([("What changed", report.changes)] if report.changes else [])])
@@ -47,9 +43,9 @@ def render_workbook(report: Report) -> bytes:
     item_tables = sorted((p for p in places if p.table.name == ITEM_TABLE), key=lambda p: -len(p.table.rows))
     names: list[str] = []
     for place in (*item_tables, *(p for p in places if p.table.name != ITEM_TABLE)):
-        sheet = book.create_sheet(place.sheet)
-        put(sheet, 1, 1, f"{place.section.title}: {place.table.title}", "Sheet title")
-        link(put(sheet, 2, 1, _CONTENTS), _CONTENTS)
+        sheet = Sheet(book, place.sheet)
+        sheet.put(0, 0, f"{place.section.title}: {place.table.title}", "Sheet title")
+        sheet.link(1, _CONTENTS, _CONTENTS)
         names.append(table_name(place.sheet, names))
         write_table(sheet, names[-1], place.table, report)
     starts = {name: _list_section(contents, section, places) for name, section in sections.items()}
@@ -60,10 +56,7 @@ def render_workbook(report: Report) -> bytes:
     _write_attention(summary, report, places, starts)
     _write_changes(summary, report)
     _write_origin(summary, report)
-    try:
-        book.save(content := BytesIO())
-    except SerialisationError as error:  # Each sheet passes through a temporary file.
-        raise OSError(errno.ENOSPC, "the disk for temporary files is full") from error
+    book.close()
     return content.getvalue()
 
 
@@ -83,10 +76,7 @@ def _list_section(page: Page, section: Section, places: Sequence[_Place]) -> int
     start = page.row
     for place in places:
         if place.section is section:
-            link(
-                page.line(place.table.title, place.sheet, counted(len(place.table.rows), "row"))[0],
-                place.sheet,
-            )
+            page.line(place.table.title, place.sheet, counted(len(place.table.rows), "row"), link=place.sheet)
     for text in (section.remarks, *(note.text for note in section.notes)):
         page.paragraph(text)
     return start
@@ -100,25 +90,24 @@ def _write_opening(page: Page, report: Report, item_tables: Sequence[_Place]) ->
         page.paragraph(sentence)
     page.heading("Tables to filter and sort")
     for place in item_tables:
-        link(page.line(place.table.title, place.section.title)[0], place.sheet)
-    link(page.line("All tables and notes")[0], _CONTENTS)
+        page.line(place.table.title, place.section.title, link=place.sheet)
+    page.line("All tables and notes", link=_CONTENTS)
 
 
 def _write_answers(page: Page, report: Report) -> None:
     page.heading("The numbers behind it")
     page.row += 1
-    for position, column in enumerate((*_ANSWER_TEXTS, *_ANSWER_VALUES), start=1):
-        put(page.sheet, page.row, position, column.heading, heading_style(column))
+    for position, column in enumerate((*_ANSWER_TEXTS, *_ANSWER_VALUES)):
+        page.sheet.put(page.row, position, column.heading, heading_style(column))
     for section in report.sections.values():
         for answer in outline.answers(section, most=None):
             page.line(section.title, answer.subject, answer.finding.text, answer.outcome_text)
-            for position, column in enumerate(_ANSWER_VALUES, start=len(_ANSWER_TEXTS) + 1):
+            for position, column in enumerate(_ANSWER_VALUES, start=len(_ANSWER_TEXTS)):
                 value = getattr(answer.finding, column.name)
                 if isinstance(value, str):
-                    put(page.sheet, page.row, position, value, "Wrapped")
+                    page.sheet.put(page.row, position, value, "Wrapped")
                 elif value is not None and math.isfinite(value):
-                    page.sheet.cell(page.row, position).style = "Wrapped"
-                    put_number(page.sheet, page.row, position, value, column.kind)
+                    page.sheet.put_number(page.row, position, value, column.kind, "Wrapped")
 
 
 def _write_attention(
@@ -127,15 +116,13 @@ def _write_attention(
     if attention := outline.needs_attention(report):
         page.heading("What needs attention")
     for each in attention:
-        cell = page.line(each.section.title, each.kind, each.note.text)[0]
         sheets = {place.table.name: place.sheet for place in places if place.section is each.section}
         # The table named after the warning shows it, or else the main table, or else the list of them.
         shown = [block.name for block in each.section.body if isinstance(block, Table)]
         names = [each.note.code, *(shown if each.name is not None else ())]
-        if sheet := next((sheets[name] for name in names if name in sheets), None):
-            link(cell, sheet)
-        else:
-            link(cell, _CONTENTS, starts[each.name])
+        sheet = next((sheets[name] for name in names if name in sheets), "")
+        row = 0 if sheet else starts[each.name]
+        page.line(each.section.title, each.kind, each.note.text, link=sheet or _CONTENTS, to_row=row)
 
 
 def _write_changes(page: Page, report: Report) -> None:

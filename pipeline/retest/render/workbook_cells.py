@@ -1,12 +1,9 @@
-"""How text, numbers and links look in a workbook."""
+"""How text, numbers and links look in a workbook. Rows and columns count from 0."""
 
+from collections.abc import Mapping
 from typing import Any
 
-from openpyxl import Workbook
-from openpyxl.styles import Alignment, Font, NamedStyle, PatternFill
-from openpyxl.utils import quote_sheetname
-from openpyxl.worksheet.hyperlink import Hyperlink
-from openpyxl.worksheet.worksheet import Worksheet
+from xlsxwriter import Workbook
 
 from retest.render.text import printable
 from retest.results.tables import Kind
@@ -20,44 +17,51 @@ _NUMBER_FORMATS = {
     Kind.P_VALUE: '[<0.001]"<0.001"_W;0.000_W',
 }
 _DECIMALS, _SCIENTIFIC = "#,##0.000_W", "0.00E+00_W"
+_HEADING, _WRAPPED = {"bold": True, "bg_color": "#E8EEF3"}, {"text_wrap": True, "valign": "top"}
+_STYLES: Mapping[str, Mapping[str, Any]] = {
+    "Sheet title": {"bold": True, "font_size": 14},
+    "Part title": {"bold": True, "font_size": 12},
+    "Text heading": _HEADING,
+    "Number heading": _HEADING | {"align": "right", "indent": 2},  # Clear of the filter's button.
+    "Wrapped": _WRAPPED,
+    "Long label": {"text_wrap": True},
+    "Link": _WRAPPED | {"font_color": "#0B5C8F", "underline": 1},
+    **{
+        prefix + code: {"num_format": code, **look}
+        for code in (*_NUMBER_FORMATS.values(), _DECIMALS, _SCIENTIFIC)
+        for prefix, look in {"": {}, "Wrapped": _WRAPPED}.items()
+    },
+}
 
 
-def add_styles(book: Workbook) -> None:
-    """A style set by name is several times faster than a font, a fill and an alignment."""
-    plain, bold = Font(name="Calibri", size=11), Font(name="Calibri", size=11, bold=True)
-    link = Font(name="Calibri", size=11, color="0B5C8F", underline="single")
-    shaded, wrapped = PatternFill("solid", fgColor="E8EEF3"), Alignment(wrap_text=True, vertical="top")
-    clear_of_filter_button = Alignment(horizontal="right", indent=2)
-    for style in (
-        NamedStyle("Sheet title", Font(name="Calibri", size=14, bold=True)),
-        NamedStyle("Part title", Font(name="Calibri", size=12, bold=True)),
-        NamedStyle("Text heading", bold, shaded),
-        NamedStyle("Number heading", bold, shaded, alignment=clear_of_filter_button),
-        NamedStyle("Wrapped", plain, alignment=wrapped),
-        NamedStyle("Long label", plain, alignment=Alignment(wrap_text=True)),
-        NamedStyle("Link", link, alignment=wrapped),
-    ):
-        book.add_named_style(style)
+class Sheet:
+    """`cells` is the library's worksheet."""
+
+    def __init__(self, book: Workbook, name: str) -> None:
+        self.cells = book.add_worksheet(name)
+        self.styles = {name: book.add_format(dict(look)) for name, look in _STYLES.items()}
+
+    def put(self, row: int, column: int, text: str, style: str = "") -> None:
+        if text:
+            write_text(self.cells, row, column, printable(text), *[self.styles.get(style)] * bool(style))
+
+    def put_number(self, row: int, column: int, number: float, kind: Kind, style: str = "") -> None:
+        usual = _NUMBER_FORMATS.get(kind, _DECIMALS)
+        # Three decimals would show a slope per won as 0.000, and a huge odds ratio as ####.
+        is_extreme = usual == _DECIMALS and (1e-12 < abs(number) < 0.001 or abs(number) >= 1e6)
+        self.cells.write_number(
+            row, column, number, self.styles[style + (_SCIENTIFIC if is_extreme else usual)]
+        )
+
+    def link(self, row: int, text: str, sheet: str, to_row: int = 0) -> None:
+        """In the first column."""
+        self.cells.write_url(row, 0, f"internal:'{sheet}'!A{to_row + 1}")
+        self.put(row, 0, text, "Link")
 
 
-def put(sheet: Worksheet, row: int, column: int, text: str, style: str = "") -> Any:
-    """Writes text as text: openpyxl would take '=1+1' for a formula and '#N/A' for an error."""
-    cell = sheet.cell(row, column)
-    if text:
-        cell.value = printable(text)
-        cell.data_type = "s"
-    if style:
-        cell.style = style
-    return cell
-
-
-def put_number(sheet: Worksheet, row: int, column: int, number: float, kind: Kind) -> None:
-    usual = _NUMBER_FORMATS.get(kind, _DECIMALS)
-    # Three decimals would show a slope per won as 0.000, and a huge odds ratio as ####.
-    is_extreme = usual == _DECIMALS and (1e-12 < abs(number) < 0.001 or abs(number) >= 1e6)
-    sheet.cell(row, column, number).number_format = _SCIENTIFIC if is_extreme else usual
-
-
-def link(cell: Any, sheet_name: str, row: int = 1) -> None:
-    cell.hyperlink = Hyperlink(cell.coordinate, location=f"{quote_sheetname(sheet_name)}!A{row}")
-    cell.style = "Link"
+def write_text(cells: Any, row: int, column: int, text: str, *style: Any) -> None:
+    """Text stays text. The library would pass one that opens with <r> to Excel as markup."""
+    if text.startswith("<r>"):
+        cells.write_rich_string(row, column, *text.partition("r"), *style)
+    else:
+        cells.write_string(row, column, text, *style)

@@ -1,12 +1,7 @@
 """A sheet that is read from top to bottom, like a page."""
 
-from typing import Any
-
-from openpyxl.utils import get_column_letter
-from openpyxl.worksheet.worksheet import Worksheet
-
 from retest.render.text import display_width
-from retest.render.workbook_cells import put
+from retest.render.workbook_cells import Sheet
 
 _TALLEST = 409
 _PARAGRAPH_COLUMNS = 3
@@ -15,32 +10,35 @@ _PARAGRAPH_COLUMNS = 3
 class Page:
     """`row` is the last one written. Heights are set, since not every program fits them on opening."""
 
-    def __init__(self, sheet: Worksheet, title: str, widths: tuple[int, ...]) -> None:
-        self.sheet, self.widths, self.row = sheet, widths, 1
-        put(sheet, 1, 1, title, "Sheet title")
-        sheet.sheet_view.showGridLines = False
-        for position, width in enumerate(widths, start=1):
-            sheet.column_dimensions[get_column_letter(position)].width = width
+    def __init__(self, sheet: Sheet, title: str, widths: tuple[int, ...]) -> None:
+        self.sheet, self.widths, self.row = sheet, widths, 0
+        sheet.put(0, 0, title, "Sheet title")
+        sheet.cells.hide_gridlines(2)
+        for position, width in enumerate(widths):
+            sheet.cells.set_column(position, position, width)
 
     def heading(self, text: str) -> None:
         self.row += 2
-        put(self.sheet, self.row, 1, text, "Part title")
+        self.sheet.put(self.row, 0, text, "Part title")
 
     def paragraph(self, text: str) -> None:
         if text:
             self.row += 1
-            self.sheet.merge_cells(f"A{self.row}:{get_column_letter(_PARAGRAPH_COLUMNS)}{self.row}")
-            put(self.sheet, self.row, 1, text, "Wrapped")
+            self.sheet.cells.merge_range(self.row, 0, self.row, _PARAGRAPH_COLUMNS - 1, "")
+            self.sheet.put(self.row, 0, text, "Wrapped")
             self._fit(_lines(text, sum(self.widths[:_PARAGRAPH_COLUMNS])))
 
-    def line(self, *texts: str) -> list[Any]:
-        """A row with a cell for each text."""
+    def line(self, *texts: str, link: str = "", to_row: int = 0) -> None:
+        """A row with a cell for each text. The first leads to the sheet `link`."""
         self.row += 1
         self._fit(max(map(_lines, texts, self.widths)))
-        return [put(self.sheet, self.row, at, text, "Wrapped") for at, text in enumerate(texts, start=1)]
+        for at, text in enumerate(texts):
+            self.sheet.put(self.row, at, text, "Wrapped")
+        if link:
+            self.sheet.link(self.row, texts[0], link, to_row)
 
     def _fit(self, lines: int) -> None:
-        self.sheet.row_dimensions[self.row].height = min(_TALLEST, 15 * lines + 2)
+        self.sheet.cells.set_row(self.row, min(_TALLEST, 15 * lines + 2))
 
 
 def _lines(text: str, width: int) -> int:

@@ -1,11 +1,10 @@
 """The long table as .csv or .xlsx, in which text stays text."""
 
-import errno
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
@@ -40,29 +39,27 @@ def _csv_field(cell: str | float) -> str:
 
 
 def write_xlsx(table: LongTable, path: Path) -> None:
-    from lxml.etree import SerialisationError
-    from openpyxl import Workbook
-    from openpyxl.cell import WriteOnlyCell
+    from xlsxwriter import Workbook
+    from xlsxwriter.exceptions import FileCreateError
 
-    def as_text(cell: Any) -> Any:
-        """openpyxl would take '=1+1' for a formula and '#N/A' for an error."""
-        if isinstance(cell, str) and cell.startswith(("=", "#")):
-            cell = WriteOnlyCell(sheet, cell)
-            cell.data_type = "s"
-        return cell
+    from retest.render.workbook_cells import write_text
 
     table = _with_label_columns(table)
-    book = Workbook(write_only=True)  # An ordinary workbook would hold every cell as an object.
-    sheet = book.create_sheet("Long")
-    sheet.freeze_panes = "A2"
+    book = Workbook(path, {"constant_memory": True, "use_zip64": True})
+    sheet = book.add_worksheet("Long")
+    sheet.freeze_panes(1, 0)
+    blocks = table.blocks([objects([*sheet_cells(column), None]) for column in table.columns])
+    rows = (row for block in blocks for row in zip(*(cells.tolist() for cells in block), strict=True))
+    for at, row in enumerate(chain([distinct_names(column.name for column in table.columns)], rows)):
+        for position, cell in enumerate(row):
+            if isinstance(cell, str):
+                write_text(sheet, at, position, cell)
+            elif cell is not None:
+                sheet.write_number(at, position, cell)
     try:
-        sheet.append([as_text(name) for name in distinct_names(column.name for column in table.columns)])
-        for block in table.blocks([objects([*sheet_cells(column), None]) for column in table.columns]):
-            for row in zip(*(cells.tolist() for cells in block), strict=True):
-                sheet.append([as_text(cell) for cell in row])
-        book.save(path)
-    except SerialisationError as error:  # The sheet passes through a temporary file.
-        raise OSError(errno.ENOSPC, "the disk for temporary files is full") from error
+        book.close()
+    except FileCreateError as error:
+        raise error.args[0] from None
 
 
 def _with_label_columns(table: LongTable) -> LongTable:
