@@ -73,7 +73,7 @@ def climb(likelihood: Likelihood, start: Floats, basis: Floats) -> Iterator[Step
     for _ in range(_MOST_STEPS):
         step = newton_step(surface, basis)
         yield step
-        surface = _ascend(likelihood, step)
+        surface = ascend(likelihood, step)
     raise ConvergenceError("the likelihood kept rising")
 
 
@@ -121,7 +121,7 @@ def profile_distance(
     return limit
 
 
-def _ascend(likelihood: Likelihood, step: Step) -> Surface:
+def ascend(likelihood: Likelihood, step: Step) -> Surface:
     here = step.surface
     reach = max(4.0, float(np.abs(here.point).max()))
     move = step.move * reach / max(reach, float(np.abs(step.move).max()))

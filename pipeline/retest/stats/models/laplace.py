@@ -1,13 +1,14 @@
 """The likelihood of a logit model with crossed random intercepts, by Laplace's approximation.
 
 The log odds are x'b + s·z + t·v, for a standard normal z of each person and v of each item. People are
-eliminated first, so the only matrix to invert is items × items.
+eliminated first, which leaves a matrix of items × items. With fewer people, it is inverted through theirs.
 """
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import count
+from typing import cast
 
 import numpy as np
 
@@ -15,10 +16,10 @@ from retest.stats.arrays import Floats
 from retest.stats.models.design import Block, Chunk, Design, outer_sum
 from retest.stats.models.logistic import fitted, odds
 from retest.stats.models.quadrature import LARGEST_SD, UnboundedSdError, person_modes
-from retest.stats.newton import Surface, maximise
+from retest.stats.newton import ConvergenceError, Step, Surface, ascend, maximise
 from retest.stats.subspaces import along
 
-_CHEAP_STEPS = 20
+_CHEAP_STEPS, _MOST_ITEM_STEPS = 20, 100
 
 
 @dataclass(frozen=True)
@@ -32,6 +33,38 @@ class _AtModes:
     variances: Floats
     item_variances: Floats
     value: float
+
+
+class _Covariance:
+    """The inverse of diag(`diagonal`) − C C', from C if it is taller than wide, and else from C C'."""
+
+    def __init__(self, diagonal: Floats, taken: Floats) -> None:
+        self._own: Floats | None = None
+        if taken.shape[1] < len(diagonal):  # Woodbury's identity.
+            self._own, self._through = 1 / diagonal, taken / diagonal[:, None]
+            core = np.eye(taken.shape[1]) - taken.T @ self._through
+        else:
+            core = np.diag(diagonal) - taken
+        self._inverse = np.linalg.inv(core)
+        self.log_determinant = -float(np.linalg.slogdet(core)[1])
+        self.diagonal = np.diag(self._inverse)
+        if self._own is not None:
+            self.log_determinant += float(np.log(self._own).sum())
+            self.diagonal = self._own + (self._through @ self._inverse * self._through).sum(1)
+
+    def __matmul__(self, other: Floats) -> Floats:
+        if self._own is None:
+            return np.asarray(self._inverse @ other)
+        return np.asarray(
+            (self._own * other.T).T + self._through @ (self._inverse @ (self._through.T @ other))
+        )
+
+
+@dataclass(frozen=True)
+class _ItemSurface(Surface):
+    """Its `information` is the diagonal alone, from which the people's part is still to be `taken`."""
+
+    taken: Floats
 
 
 @dataclass(frozen=True)
@@ -49,9 +82,16 @@ class Laplace:
     def __call__(self, point: Floats) -> Surface:
         if np.abs(point[-2:]).max() > LARGEST_SD:
             raise UnboundedSdError(f"an SD passed {LARGEST_SD}")
-        items = maximise(partial(self._item_surface, point), self.item_modes.copy(), tolerance=1e-13)
-        self.item_modes[:] = items.point
-        return self._surface(point, items)
+        density = partial(self._item_surface, point)
+        items = density(self.item_modes.copy())
+        for _ in range(_MOST_ITEM_STEPS):
+            covariance = _Covariance(items.information, items.taken)
+            move = covariance @ items.gradient
+            if (gain := float(items.gradient @ move) / 2) < 1e-13:
+                self.item_modes[:] = items.point + move
+                return self._surface(point, self.item_modes.copy(), covariance)
+            items = cast("_ItemSurface", ascend(density, Step(items, move, gain, concave=True)))
+        raise ConvergenceError("the items' effects did not settle")
 
     def maximum(self, start: Floats, basis: Floats) -> tuple[Surface, "Laplace"]:
         """Steps are cheap at first. With few answers a person, it can take the exact curvature to finish."""
@@ -96,27 +136,29 @@ class Laplace:
             value -= float(z**2 @ chunk.counts) / 2
             yield _AtModes(chunk, z, curvature, residuals, variances, self._by_item(variances), value)
 
-    def _item_surface(self, point: Floats, v: Floats) -> Surface:
+    def _item_surface(self, point: Floats, v: Floats) -> _ItemSurface:
         """The joint log density as a function of v, with every z at its mode."""
         s, t = point[-2:]
-        value, gradient, information = -float(v @ v) / 2, -v, np.eye(len(v))
+        value, gradient, diagonal = -float(v @ v) / 2, -v, np.ones(len(v))
+        are_few = len(self.modes) < len(v)
+        taken = np.zeros((len(v), 0 if are_few else len(v)))
         for part in self._parts(point, v):
             counts = part.chunk.counts
             value += part.value
             gradient = gradient + t * self._by_item(part.residuals) @ counts
-            information += t**2 * np.diag(part.item_variances @ counts)
-            information -= (s * t) ** 2 * outer_sum(part.item_variances, counts / part.curvature)
-        return Surface(v, value, gradient, information)
+            diagonal += t**2 * part.item_variances @ counts
+            coupling = s * t * part.item_variances * np.sqrt(counts / part.curvature)
+            taken = np.hstack([taken, coupling]) if are_few else taken + coupling @ coupling.T
+        return _ItemSurface(v, value, gradient, diagonal, taken)
 
-    def _surface(self, point: Floats, items: Surface) -> Surface:
+    def _surface(self, point: Floats, v: Floats, covariance: _Covariance) -> Surface:
         """The joint log density at the modes, less half the log determinant of its curvature there.
 
         The determinant moves with the variances of the answers (`pull`), both directly and through the
         modes. The part that goes through v is known only when all people are summed (`through_items`).
         """
         s, t = point[-2:]
-        v, covariance = items.point, np.linalg.inv(items.information)
-        value = -float(v @ v + np.linalg.slogdet(items.information)[1]) / 2
+        value = (covariance.log_determinant - float(v @ v)) / 2
         gradient, information = np.zeros(len(point)), np.zeros((len(point), len(point)))
         crossed, via_modes = np.zeros((len(v), len(point))), np.zeros((len(v), len(point)))
         item_pull = np.zeros(len(v))
@@ -124,8 +166,8 @@ class Laplace:
             chunk, counts = self._with_modes(part, v), part.chunk.counts
             value += part.value - float(np.log(part.curvature) @ counts) / 2
             coupling = s * t * part.item_variances / part.curvature
-            zv = -covariance @ coupling
-            zz, vv = 1 / part.curvature - (coupling * zv).sum(0), np.diag(covariance)[:, None]
+            zv = -(covariance @ coupling)
+            zz, vv = 1 / part.curvature - (coupling * zv).sum(0), covariance.diagonal[:, None]
             leverage = self._by_cell(s**2 * zz + 2 * s * t * zv + t**2 * vv)
             pull = part.variances * (0.5 - chunk.events + part.residuals) * leverage
             person_pull, person_residuals = s * pull.sum(0), part.residuals.sum(0)
@@ -146,7 +188,7 @@ class Laplace:
             )
         through_items = covariance @ item_pull
         gradient += through_items @ (t * crossed + via_modes)
-        information -= t**2 * crossed.T @ covariance @ crossed
+        information -= t**2 * crossed.T @ (covariance @ crossed)
         doubled = np.sqrt(np.append(np.ones(len(point) - 2), [2, 2]))
         information *= np.outer(doubled, doubled)
         # Near 0 an SD has no average information, and this term of its exact curvature is all there is.

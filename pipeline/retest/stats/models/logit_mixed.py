@@ -131,7 +131,7 @@ def _nested_start(design: Design, marginal: Floats) -> Floats:
             row += np.array([series.sum(0) ** 2, (series**2).sum(0), (each**2).sum(0)]) @ chunk.counts
     covariances, scales = np.diff(products)
     different, same = np.sin(np.pi / 2 * (covariances / scales).clip(0.02, 0.95))
-    shares: Floats = np.array([different, max(same - different, 0.05)])
+    shares: Floats = np.array([different, max(same - different, min(0.05, design.people**-0.5))])
     return np.sqrt(shares / float((1 - same) * _ATTENUATION))
 
 
@@ -148,12 +148,18 @@ def _maximum(
         top, likelihood = likelihood.maximum(top.point, basis)
     nulls = {}
     for at in sorted(sds, key=lambda at: top.point[at]):
-        # An SD that is free must not start at 0, where its slope is 0 too.
         without = top.point / _stretch(top.point[at : at + 1])
+        # An SD that is free must not start at 0, where its slope is 0 too.
         without[sds], without[at] = np.maximum(without[sds], 0.5), 0
-        without[:width] = model.start * _stretch(without[width:])
+        if isinstance(likelihood, Nested) and sds == [at, at + 1]:
+            # The intercepts of a person's items take over the person's variance.
+            without[:width], without[-1] = top.point[:width], max(np.hypot(*top.point[sds]), 0.5)
+        elif top.point[at] >= _LEAST_SD:
+            without[:width] = model.start * _stretch(without[width:])
+        if top.point[at] < _LEAST_SD:
+            return _maximum(likelihood, without, holding(basis, at), model)
         null, _ = likelihood.maximum(without, holding(basis, at))
-        if null.value > top.value - 1e-6 or top.point[at] < _LEAST_SD:
+        if null.value > top.value - 1e-6:
             return _maximum(likelihood, null.point, holding(basis, at), model)
         nulls[at] = null.value
     # The fits without an SD have overwritten the modes.

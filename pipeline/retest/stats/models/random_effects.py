@@ -18,6 +18,8 @@ from retest.stats.subspaces import inverse, solve_along
 MixedLikelihood = Quadrature | Laplace
 
 LOGISTIC_VARIANCE = np.pi**2 / 3
+# Within this share of an SD, Wald's limits on its log are the profile's to about four digits.
+_NARROW = 0.02
 
 
 @dataclass(frozen=True)
@@ -76,6 +78,8 @@ def _limit(likelihood: MixedLikelihood, top: Surface, basis: Floats, index: int,
     # Near 0 the variance has the usual error, so an SD's limit falls as the fourth root of the people.
     at_zero = 0.2 * min(100 / likelihood.design.people, 1) ** 0.25
     se = np.sqrt(inverse(top.information, basis)[index, index]) if estimate else at_zero
+    if Z_95 * se < _NARROW * estimate:
+        return float(estimate * np.exp(side * Z_95 * se / estimate))
     farthest = estimate if side < 0 else np.inf
     first = min(Z_95 * se, max(estimate / 2, 0.4), farthest / 2)
     distance = profile_distance(
