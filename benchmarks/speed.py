@@ -1,12 +1,16 @@
 """The ratios to the peers, and the time and memory of whole commands. It takes about twenty minutes.
 
-uv run --group benchmark python benchmarks/speed.py [fits] [items] [command] [scale] [groups] [start]
+uv run --group benchmark python benchmarks/speed.py [PART ...]
+
+The parts are fits, nested, items, command, shapes, scale, groups and start.
 """
 
 import json
 import sys
 import tempfile
 import timeit
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -17,12 +21,22 @@ from statsmodels.stats.inter_rater import cohens_kappa
 import model_fits
 from retest.analyses.runner import run_analyses
 from retest.stages import read_study
+from retest.stats import fit_glmm
 from studies import MODELS, RELIABILITY, Cost, python, retest, write_study
 from synthetic import synthetic_study
 
 
 def fits(_: Path) -> None:
     model_fits.main()
+
+
+def nested(_: Path) -> None:
+    study = synthetic_study(3000, occasions=2, item_sd=1.5)
+    (answers, design, people), item = study.matrices(), study.long()["item"].to_numpy()
+    groups = np.column_stack([people, 100 * people + item])
+    own, found = model_fits.timed(lambda: model_fits.ours(study, fit_glmm))
+    peer, expected = model_fits.timed(lambda: model_fits.gpboost_glmm(answers, design, groups))
+    _compare("GLMM with person × item, 3,000 × 33 × 2", own, peer, np.abs(found - expected)[0].max())
 
 
 def items(folder: Path) -> None:
@@ -66,12 +80,35 @@ def command(folder: Path) -> None:
         _compare(f"Whole command, 30,000 people ({model} compared)", own.seconds, peer.seconds, gap)
 
 
+def shapes(folder: Path) -> None:
+    """Small files with many occasions, categories or items. Each run writes the default reports."""
+    agreement = {name: RELIABILITY[name] for name in ("kappa", "drift")}
+    crossed = {"glmm": {"type": "glmm", "measure": "does", "random": ["subject", "item"]}}
+    for people, size, occasions, categories, analyses in (
+        (60, 33, 2, 2, agreement),
+        (60, 33, 20, 2, agreement),
+        (10, 1, 365, 2, agreement),
+        (300, 500, 2, 2, agreement),
+        (30, 100, 2, 970, agreement),
+        (20, 3000, 1, 2, crossed),
+    ):
+        study, data = synthetic_study(people, size, occasions), folder / f"{size}x{occasions}.csv"
+        codes = np.random.default_rng(0).integers(categories - 1, size=(people, size, 1))
+        replace(study, answers=study.answers + codes).wide().to_csv(data, index=False)
+        level = "binary" if categories == 2 else "nominal"
+        cost = retest("run", write_study(data, analyses, occasions=occasions, level=level))
+        _report(f"{people} people × {size:,} items × {occasions} occasions, {categories} categories", cost)
+
+
 def scale(folder: Path) -> None:
     for people in (100_000, 1_000_000):
         data = folder / f"scale{people}.csv"
-        synthetic_study(people, occasions=2, missing=0.01).wide().to_csv(data, index=False)
-        cost = retest("run", write_study(data, RELIABILITY | MODELS, occasions=2))
-        _report(f"{people:,} people × 33 items × 2 occasions", cost)
+        synthetic_study(people, occasions=2, item_sd=1.5, missing=0.01).wide().to_csv(data, index=False)
+        reading = min(timeit.repeat(partial(pd.read_csv, data), number=1, repeat=5))
+        for name, models in {"both models": MODELS, "the GEE alone": {"gee": MODELS["gee"]}}.items():
+            study = write_study(data, RELIABILITY | models, occasions=2)
+            cost = retest("run", study, "--out", folder / f"{people} {name}")
+            _report(f"{people:,} × 33 × 2, {name}: {cost.seconds / reading:.0f} times read_csv", cost)
 
 
 def groups(folder: Path) -> None:
@@ -104,7 +141,7 @@ def _compare(name: str, own: float, peer: float, gap: float) -> None:
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (fits, items, command, scale, groups, start)}
+    parts = {part.__name__: part for part in (fits, nested, items, command, shapes, scale, groups, start)}
     for name in sys.argv[1:] or parts:
         with tempfile.TemporaryDirectory() as scratch:
             parts[name](Path(scratch))

@@ -30,14 +30,16 @@ class Cost:
     gigabytes: float
 
 
-def write_study(export: Path, analyses: dict, *, occasions: int, formats=("html", "xlsx"), **entries) -> Path:
+def write_study(
+    export: Path, analyses: dict, *, occasions: int, formats=("html", "xlsx"), level="binary", **entries
+) -> Path:
     """A study file beside `export`, which holds a synthetic study's wide table."""
     columns = {f"T{n}": f"t{n}_{{item}}" for n in range(1, occasions + 1)}
     study = {
         "data": {"path": export.name, "id": "id"},
         "variables": {"age": {"level": "continuous"}} | {name: {"level": "nominal"} for name in FACTORS},
-        "measures": {"does": {"level": "binary", "columns": columns}},
-        "scores": {"total": {"sum": "does"}},
+        "measures": {"does": {"level": level, "columns": columns}},
+        "scores": {"total": {"sum": "does"}} if level == "binary" else {},
         "analyses": analyses,
         "report": {"formats": list(formats)},
     }

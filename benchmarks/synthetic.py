@@ -28,7 +28,7 @@ class Study:
         """A row per person, with `t1_1` for the first item on the first occasion."""
         people, items, occasions = self.answers.shape
         answers = {
-            f"t{occasion + 1}_{item + 1}": pd.Series(self.answers[:, item, occasion], dtype="Int8").replace(
+            f"t{occasion + 1}_{item + 1}": pd.Series(self.answers[:, item, occasion], dtype="Int16").replace(
                 -1, pd.NA
             )
             for occasion in range(occasions)
@@ -54,9 +54,19 @@ class Study:
 
 
 def synthetic_study(
-    people: int, items: int = 33, occasions: int = 1, *, sd: float = 1.0, missing: float = 0.0, seed: int = 1
+    people: int,
+    items: int = 33,
+    occasions: int = 1,
+    *,
+    sd: float = 1.0,
+    item_sd: float = 0.0,
+    missing: float = 0.0,
+    seed: int = 1,
 ) -> Study:
-    """Answers from a random-intercept logistic model in which item, sex, age and education matter."""
+    """Answers from a random-intercept logistic model in which item, sex, age and education matter.
+
+    `item_sd` is that of a person's own leaning on each item, which makes the answer repeat.
+    """
     rng = np.random.default_rng(seed)
     variables = {
         "sex": rng.integers(2, size=people),
@@ -69,6 +79,7 @@ def synthetic_study(
     level += rng.normal(0, sd, people)
     answers = np.empty((people, items, occasions), np.int8)
     for item, easiness in enumerate(rng.normal(-0.2, 0.9, items)):
-        drawn = rng.logistic(size=(people, occasions)) < (level + easiness)[:, None]
+        leaning = rng.normal(0, item_sd, people) if item_sd else 0
+        drawn = rng.logistic(size=(people, occasions)) < (level + easiness + leaning)[:, None]
         answers[:, item] = np.where(rng.random((people, occasions)) < missing, -1, drawn)
     return Study(answers, variables)

@@ -222,7 +222,7 @@ def test_reversed_items_are_scored_from_the_other_end(draft):
     values[:, 1] = 3 - values[:, 1]
     panel, said = draft(wide(["q{}_t1", "q{}_t2"], values=values))
     np.testing.assert_array_equal(panel.measures["q_total"].values[:, 0], ratings().sum(axis=1))
-    assert "item 2" in said
+    assert "reversing 1 item: 2" in said
 
 
 def test_codes_that_jump_anywhere_are_nominal_and_amounts_are_not(draft):

@@ -1,37 +1,29 @@
-"""What `kappa` and `marginal_homogeneity` share: their choice of pairs, and their table of raters."""
+"""What `kappa` and `marginal_homogeneity` share: their table of raters, and their words for raters."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from functools import cached_property
 from typing import ClassVar, TypeVar
 
-from retest.analyses.frame import Caution, PerMeasure
-from retest.analyses.options import MeasuresOptions
-from retest.analyses.pairs import Pair, WhichPairs, pairs, pairs_shown
+from retest.analyses.frame import Caution
+from retest.analyses.in_pairs import InPairs, PairOptions
 from retest.analyses.rater_profile import RaterProfile, shown_table, single_raters_absent
 from retest.results.tables import Table
 from retest.results.words import words
 
-_MOST_ADVISED_IN_FULL = 30
+
+class CategoricalOptions(PairOptions):
+    without_design = ""
+    trims_tables = True
 
 
-class PairOptions(MeasuresOptions):
-    without_design: ClassVar[str] = ""
-
-    pairs: WhichPairs = "chosen"
-    """Of more than six occasions or raters, the chosen pairs that matter most, or all."""
+OptionsType = TypeVar("OptionsType", bound=CategoricalOptions)
 
 
-OptionsType = TypeVar("OptionsType", bound=PairOptions)
-
-
-class Categorical(PerMeasure[OptionsType]):
+class Categorical(InPairs[OptionsType]):
+    needs_pairs = False
     # Titles, captions and headings that suit only occasions, and what stands for them among raters.
     for_raters: ClassVar[Mapping[str, str]]
-
-    @cached_property
-    def pairs(self) -> list[Pair]:
-        return list(pairs(self.measure, self.panel.sample, self.options.pairs))
 
     @cached_property
     def raters(self) -> RaterProfile | None:
@@ -43,11 +35,7 @@ class Categorical(PerMeasure[OptionsType]):
         )
 
     def pair_cautions(self) -> Iterator[Caution]:
-        if self.options.pairs == "chosen" and (text := pairs_shown(self.measure, len(self.pairs))):
-            advice = " Set 'pairs: all' for the rest." * (
-                len(self.measure.occasions) <= _MOST_ADVISED_IN_FULL
-            )
-            yield Caution(self.label, "some_pairs", text + advice)
+        yield self.some_pairs()
         yield single_raters_absent(self.measure, self.panel.sample)
 
     def rater_table(self, *, agreement: bool) -> Iterator[Table]:

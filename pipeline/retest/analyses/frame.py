@@ -8,12 +8,10 @@ from abc import ABC, abstractmethod
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 from itertools import chain, islice, product
 from typing import ClassVar, Generic, Self, TypeVar
 
 from retest.analyses.options import MeasuresOptions
-from retest.analyses.pairs import Pair, pairs, pairs_shown
 from retest.analyses.rows import items_named, span
 from retest.data.panel import Measure, Panel
 from retest.results.columns import DESIGN_EFFECT, FIRST, OCCASION, P_ADJUSTED, RATER, SECOND
@@ -149,14 +147,6 @@ class PerMeasure(ABC, Generic[OptionsType]):
                 measures, key=lambda each: -max(c.concern * bool(c.where) for c in each.cautions())
             )
         return (text for each in measures[:MOST_MEASURES_TOLD] for text in each.paragraph())
-
-    @cached_property
-    def pairs(self) -> list[Pair]:
-        return list(pairs(self.measure, self.panel.sample))
-
-    def some_pairs(self) -> Caution:
-        text = pairs_shown(self.measure, len(self.pairs))
-        return Caution(self.label * bool(text), "some_pairs", text)
 
     def named(self, rows: Iterable[Row]) -> str:
         return items_named(self.measure, rows)

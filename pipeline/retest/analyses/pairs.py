@@ -10,7 +10,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from retest.data.panel import Measure, Sample
-from retest.errors import NotApplicableError
 from retest.results.figures import HeatMap
 from retest.results.formatting import count
 from retest.results.tables import Row
@@ -22,9 +21,10 @@ WhichPairs = Literal["chosen", "all"]
 
 MOST_FULLY_PAIRED = 6
 _MOST_RATER_PAIRS = 10
-_LEAST_SHARED = 20
+LEAST_SHARED = 20
 # Only so many of the busiest raters are searched for pairs, which bounds the cost.
 _MOST_SEARCHED = 200
+_MOST_UNTRIMMED = 30
 
 
 @dataclass(frozen=True)
@@ -33,6 +33,7 @@ class Pair:
 
     `tables` is items × categories × categories, the first occasion down the rows, on the people who
     answered the item both times. `weighted` has their survey weights instead, scaled to the same total.
+    `categories` names the rows of each item's table.
     """
 
     measure: Measure
@@ -41,6 +42,7 @@ class Pair:
     tables: Integers
     positions: tuple[int, int]
     weighted: NDArray[Any]
+    categories: NDArray[np.object_]
 
     def keys(self, item: str | None) -> Row:
         return {"measure": self.measure.name, "item": item, "first": self.first, "second": self.second}
@@ -78,7 +80,7 @@ def _busiest_pairs(present: Flags, counts: Integers) -> list[tuple[int, int]]:
     rated = present[:, raters].astype(np.float32)
     shared = np.triu(rated.T * counts.astype(np.float32) @ rated, 1).ravel()
     most = np.sort(np.argsort(-shared, kind="stable")[:_MOST_RATER_PAIRS])
-    first, second = np.divmod(most[shared[most] >= _LEAST_SHARED], len(raters))
+    first, second = np.divmod(most[shared[most] >= LEAST_SHARED], len(raters))
     return list(zip(raters[first].tolist(), raters[second].tolist(), strict=True))
 
 
@@ -88,7 +90,7 @@ def pairs_shown(measure: Measure, shown: int) -> str:
     if size <= MOST_FULLY_PAIRED or measure.across == "repeat" or shown == comb(size, 2):
         return ""
     if not shown and measure.across == "rater":
-        return f"For {{}}, no pair of raters is shown, since none shares {_LEAST_SHARED} {words().people}."
+        return f"For {{}}, no pair of raters is shown, since none shares {LEAST_SHARED} {words().people}."
     rule = f"those that share most {words().people}"
     rule = rule if measure.across == "rater" else "each occasion with the next and with the first"
     return (
@@ -97,35 +99,44 @@ def pairs_shown(measure: Measure, shown: int) -> str:
     )
 
 
-def pairs(measure: Measure, sample: Sample, which: WhichPairs | None = None) -> Iterator[Pair]:
-    """An analysis that does not say `which` has only pairs to go on. It gets all pairs of occasions."""
-    size, names, counts = len(measure.categories), measure.occasions, sample.counts
-    chosen = chosen_pairs(measure, counts, which or ("all" if measure.across == "occasion" else "chosen"))
-    if not chosen and not which:
-        few = f"no two raters share {_LEAST_SHARED} {words().people}"
-        reason = "the repeats are in no order" if measure.across == "repeat" else few
-        raise NotApplicableError(
-            f"This analysis compares pairs, but for {measure.label} {reason}. Use kappa."
-        )
-    for i, j in chosen:
-        answers = measure.values[:, :, i], measure.values[:, :, j]
-        tables = weighted = crosstab(answers, (size, size), counts)
+def own_categories(measure: Measure, sample: Sample) -> Integers | None:
+    """Of many unordered categories, those in each item's table: all that it uses, filled up with others."""
+    size = len(measure.categories)
+    if measure.level != "nominal" or size <= _MOST_UNTRIMMED or sample.design:
+        return None
+    used = np.any([crosstab([each], [size]) for each in np.moveaxis(measure.values, 2, 0)], axis=0)
+    width = max(used.sum(axis=1).max(), _MOST_UNTRIMMED)
+    return np.sort(np.argsort(~used, axis=1, kind="stable")[:, :width], axis=1)
+
+
+def pairs(
+    measure: Measure, sample: Sample, positions: Sequence[tuple[int, int]], *, trim: bool
+) -> Iterator[Pair]:
+    values, occasions, items = measure.values, measure.occasions, len(measure.items)
+    names = np.broadcast_to(np.array(measure.categories, object), (items, len(measure.categories)))
+    if trim and (kept := own_categories(measure, sample)) is not None:
+        places = np.full((items, len(measure.categories) + 1), -1, values.dtype)
+        np.put_along_axis(places, kept, np.arange(kept.shape[1]), axis=1)
+        values, names = places[np.arange(items)[:, None], values], np.take_along_axis(names, kept, axis=1)
+    for i, j in positions:
+        answers, shape = (values[:, :, i], values[:, :, j]), names.shape[1:] * 2
+        tables = weighted = crosstab(answers, shape, sample.counts)
         if sample.design:
-            weighted = crosstab(answers, (size, size), sample.design.weights)
+            weighted = crosstab(answers, shape, sample.design.weights)
             weighted *= np.nan_to_num(divide(tables.sum((1, 2)), weighted.sum((1, 2))))[:, None, None]
-        yield Pair(measure, names[i], names[j], tables, (i, j), weighted)
+        yield Pair(measure, occasions[i], occasions[j], tables, (i, j), weighted, names)
 
 
 def well_shared(rows: Sequence[Row]) -> list[Row]:
     """Without the pairs that so few have, beside fuller ones, that they would be extreme by chance."""
-    least = min(_LEAST_SHARED, max((row["n"] for row in rows), default=0) / 2)
+    least = min(LEAST_SHARED, max((row["n"] for row in rows), default=0) / 2)
     return [row for row in rows if row["n"] >= least]
 
 
 def heat_map(among: Iterable[Pair], row: Row) -> HeatMap:
     """The table that a row is about, without the categories that nobody used."""
     pair = next(pair for pair in among if (pair.first, pair.second) == (row["first"], row["second"]))
-    table = pair.tables[pair.measure.items.index(row["item"])]
+    table = pair.tables[at := pair.measure.items.index(row["item"])]
     used = np.flatnonzero((table + table.T).any(0))
-    names = [pair.measure.categories[position] for position in used]
+    names = pair.categories[at, used].tolist()
     return HeatMap(names, table[np.ix_(used, used)].tolist(), pair.first, pair.second)

@@ -8,7 +8,11 @@ MAX_FILE_BYTES = 4 * 2**30
 MAX_UNPACKED_BYTES = 16 * 2**30
 MAX_COLUMNS = 100_000
 MAX_CELLS = 500_000_000
+# Past the second number of cells, an array may have only so many for each row of a long file.
+MAX_CELLS_A_ROW, ANY_SHAPE_CELLS = 10_000, 20_000_000
 MAX_CATEGORIES = 1_000
+# A measure's square tables, one for each item and pair of occasions.
+MAX_TABLES, MAX_TABLE_CELLS = 500_000, 50_000_000
 MAX_GROUPS = 100_000
 MAX_ITEMS = 20_000
 MAX_PEOPLE = 1_000_000_000

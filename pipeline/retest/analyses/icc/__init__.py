@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from retest.analyses import drift, verdicts
-from retest.analyses.frame import Caution, PerMeasure, Placed
+from retest.analyses.frame import Caution, Placed
 from retest.analyses.headlines import (
     design_effect_sentence,
     estimate_text,
@@ -27,7 +27,7 @@ from retest.analyses.icc.pairs import PAIRS
 from retest.analyses.icc.raters import RATERS
 from retest.analyses.icc.scores import SCORES
 from retest.analyses.icc.tables import DRIFT, ERROR, ERROR_BY_LEVEL, ICC, OTHER_NAMES, VARIANCE
-from retest.analyses.pairs import chosen_pairs, pairs_shown
+from retest.analyses.in_pairs import InPairs
 from retest.analyses.rater_profile import single_raters_absent
 from retest.analyses.rows import item_phrase, join_notes, span
 from retest.analyses.sample.first_answers import SELECTIVE, returned_selectively
@@ -52,9 +52,10 @@ from retest.stats.intraclass import icc_of
 from retest.stats.jackknife import FEWEST_SAMPLED
 
 
-class Icc(PerMeasure[IccOptions]):
+class Icc(InPairs[IccOptions]):
     """`items` has each item's leading form, and `errors` its measurement error."""
 
+    needs_pairs = False
     question = "Do $people get the same score each time, and how large must a change be to be real?"
     tables = ICC, ERROR, ERROR_BY_LEVEL, VARIANCE, DRIFT, PAIRS, RATERS, SCORES
 
@@ -63,7 +64,6 @@ class Icc(PerMeasure[IccOptions]):
         self.form, self.bands = options.form_for(measure), verdicts.BANDS[options.bands]
         self.sampled = words().rated and int((counts @ measure.present > 0).sum()) >= FEWEST_SAMPLED
         self.has_gaps, names, size = False, measure.occasions, len(measure.items)
-        self._pairs = chosen_pairs(measure, counts) if self.many_occasions else []
         for at, item in enumerate(measure.items):
             keys, scores = {"measure": measure.name, "item": item}, measure.points(np.s_[:, at])
             self._last = anova = options.anova(measure, scores, self.panel.sample.weighting)
@@ -74,7 +74,7 @@ class Icc(PerMeasure[IccOptions]):
                 [keys | row for row in raters.rater_rows(anova, names, size)] if words().rated else [],
             )
             yield SCORES, [keys | row for row in described.score_rows(measure, scores, self.panel.sample)]
-            for i, j in self._pairs:
+            for i, j in self.positions * self.many_occasions:
                 own = two_way_anova(scores[anova.rows][:, [i, j]], counts=anova.weighting)
                 cells = pairs.pair_cells(own, self.form, options.interval)
                 yield PAIRS, [keys | {"first": names[i], "second": names[j]} | cells]
@@ -301,8 +301,7 @@ class Icc(PerMeasure[IccOptions]):
         yield from verdicts.verdict_cautions(self.named, self.items, self.options.criterion)
         yield from (each.caution(self.label, self.form) for each in self._deciders)
         text = f"The mean of {{}} {_shifted()}{', which is rater bias' * words().rated}. {drift.advice()}"
-        if which := pairs_shown(self.measure, len(self._pairs)):
-            yield Caution(self.label, "some_pairs", which)
+        yield self.some_pairs()
         yield single_raters_absent(self.measure, self.panel.sample)
         if not self.is_battery:
             yield from described.end_cautions(self.measure, self[SCORES].rows)

@@ -5,7 +5,8 @@ from typing import Literal
 import numpy as np
 from pydantic import Field
 
-from retest.analyses.options import MeasuresOptions, Needs
+from retest.analyses.in_pairs import PairOptions
+from retest.analyses.options import Needs
 from retest.data.panel import Measure
 from retest.stats.anova import Anova, two_way_anova
 from retest.stats.arrays import Floats
@@ -14,7 +15,7 @@ from retest.stats.survey.design import Design, Weighting
 from retest.stats.unbalanced import one_way_anova, reml_anova
 
 
-class IccOptions(MeasuresOptions):
+class IccOptions(PairOptions):
     needs = Needs(
         ("continuous", "ordinal"),
         "An ICC treats answers as amounts, but codes such as activity numbers or yes and no are only "

@@ -20,6 +20,7 @@ from retest.analyses.headlines import (
 from retest.analyses.kappa import item_table, reinterview, tables
 from retest.analyses.kappa.cautions import paradoxes, prevalence_caution
 from retest.analyses.kappa.item_table import ITEMS
+from retest.analyses.kappa.lags import LAGS, lag_figure, lag_rows, lag_sentence
 from retest.analyses.kappa.methods import coefficient_methods, interval_methods
 from retest.analyses.kappa.options import KappaOptions
 from retest.analyses.kappa.paired import Paired
@@ -46,7 +47,7 @@ class Kappa(Categorical[KappaOptions]):
 
     heading = "Agreement on {}"
     question = "Are the same answers given each time, more often than chance would bring about?"
-    tables = (*tables.STORED, ITEMS, RATERS, REINTERVIEW)
+    tables = (*tables.STORED, ITEMS, LAGS, RATERS, REINTERVIEW)
     for_raters = FOR_RATERS
 
     def rows(self) -> Iterator[Placed]:
@@ -54,13 +55,13 @@ class Kappa(Categorical[KappaOptions]):
         self.bands, self.rater_count = BANDS[self.options.bands], int(self.measure.present.any(axis=0).sum())
         # Wald's intervals are there to reproduce other programs, which take the raters as fixed.
         sampled = words().rated and self.rater_count >= LEAST_SAMPLED and self.options.interval != "wald"
-        self.settings = tables.Settings(leading, self.options.interval, sampled)
+        self.settings = tables.Settings(leading, self.options.interval, sampled, self.is_diary)
         sample = self.panel.sample
-        paired = (
-            Paired(self.measure, self.pairs, sample.design, self.options.interval) if self.pairs else None
-        )
+        paired = Paired(self.measure, self.pairs, sample, self.options.interval) if self.pairs else None
         yield from tables.measure_rows(self.measure, paired, sample.weighting, self.settings)
         yield REINTERVIEW, reinterview.reinterview_rows(paired) if paired and self.options.reinterview else ()
+        if len(self.measure.occasions) > MOST_FULLY_PAIRED and self.measure.across == "occasion":
+            yield LAGS, lag_rows(self.measure, sample.weighting, self.settings)
         yield RATERS, self.raters.rows if self.raters else ()
 
     def judge(self) -> None:
@@ -166,7 +167,11 @@ class Kappa(Categorical[KappaOptions]):
 
     def _against_simple_agreement(self) -> Iterator[str]:
         rows = self[POOLED].rows or self[AGREEMENT].where(coefficient="kappa").rows
-        if self.measure.across != "occasion" and self[OVERALL].rows and not self.is_battery:
+        if (
+            (self.measure.across != "occasion" or self.is_diary)
+            and self[OVERALL].rows
+            and not self.is_battery
+        ):
             rows = tuple(self.each_item("kappa") or self.each_item("fleiss"))
         if row := next((row for row in well_shared(rows) if row["estimate"] is not None), None):
             two = f"{row['first']} and {row['second']}" if "first" in row else f"two {words().occasions}"
@@ -198,6 +203,7 @@ class Kappa(Categorical[KappaOptions]):
             yield from (
                 self._range(style) if self.is_battery or self.many_occasions else self._commonest_switch()
             )
+        yield from lag_sentence(self[LAGS].rows, style)
         yield from design_effect_sentence(row, style)
         yield from reinterview.sentences(self.measure, self[REINTERVIEW], style)
 
@@ -242,7 +248,8 @@ class Kappa(Categorical[KappaOptions]):
 
         rows = estimated(self.items if self.is_battery else well_shared(self.by_pair))
         over = "items" if self.is_battery else "pairs"
-        if rows and rows[0]["estimate"] < rows[-1]["estimate"]:
+        # Of hundreds of pairs, the lowest and the highest are chance.
+        if rows and rows[0]["estimate"] < rows[-1]["estimate"] and (self.is_battery or not self.is_diary):
             yield (
                 f"For single {over}, {self.item_quantity} ranged from {named(rows[0])} to {named(rows[-1])}."
             )
@@ -260,6 +267,7 @@ class Kappa(Categorical[KappaOptions]):
     def overview(self) -> Iterator[Figure]:
         alone, criterion = len(self.peers) == 1, self.options.criterion
         yield from self.raters.figures(agreement=True) if self.raters and alone else ()
+        yield from lag_figure(self.label, self[LAGS].rows, criterion) if alone else ()
         points = [each for peer in self.peers for each in peer._points(alone=alone)]
         quantities = [each.item_quantity for each in self.peers]
         axis = formatting.sentence_case(listing(list(dict.fromkeys(quantities)), conjunction="or"))
@@ -275,7 +283,7 @@ class Kappa(Categorical[KappaOptions]):
         if self.is_battery:
             yield from item_points(self.measure, self.items, alone=alone)
             yield point("Pooled" if alone else f"{self.label}, pooled", self.headline, summary=True)
-        elif self.many_occasions and alone:
+        elif self.many_occasions and alone and not self.is_diary:
             yield from (
                 point(f"{row['first']} and {row['second']}", row) for row in well_shared(self.by_pair)
             )
@@ -286,7 +294,9 @@ class Kappa(Categorical[KappaOptions]):
     def figures(self) -> Iterator[Figure]:
         """The cross-table of the item and pair that agree least, after any figures of the raters."""
         yield from self.raters.figures(agreement=True) if self.raters and len(self.peers) > 1 else ()
-        for row in estimated(well_shared(self.by_pair))[:1]:
+        if len(self.peers) > 1:
+            yield from lag_figure(self.label, self[LAGS].rows, self.options.criterion)
+        for row in estimated(well_shared(self.by_pair))[: not self.is_diary]:
             choice = f" This table has the lowest {self.item_quantity}." if len(self.by_pair) > 1 else ""
             yield Figure(
                 f"{'Ratings of' if words().rated else 'Answers to'} {self.measure.item_name(row['item'])}",
@@ -307,7 +317,7 @@ class Kappa(Categorical[KappaOptions]):
         short = [
             row
             for row in self.by_pair
-            if row["side"] == "below" and row["item"] in passed and not self.raters
+            if row["side"] == "below" and row["item"] in passed and not (self.raters or self.is_diary)
         ]
         yield Caution(
             self.named(short and well_founded(short, self.by_pair, lambda row: row["verdict"] == "not_met")),

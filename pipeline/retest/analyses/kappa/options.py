@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from retest.analyses.categorical import PairOptions
+from retest.analyses.categorical import CategoricalOptions
 from retest.analyses.options import CATEGORICAL, Needs
 from retest.data.panel import Measure
 from retest.stats.agreement.interval import Interval
@@ -28,7 +28,7 @@ Headline = Literal[
 ]
 
 
-class KappaOptions(PairOptions):
+class KappaOptions(CategoricalOptions):
     needs = Needs(
         CATEGORICAL,
         "Kappa asks whether the same category was chosen, and a score has no categories. Use icc.",

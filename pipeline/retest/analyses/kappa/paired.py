@@ -7,7 +7,7 @@ import numpy as np
 
 from retest.analyses.pairs import Pair
 from retest.analyses.rows import Cells
-from retest.data.panel import Measure
+from retest.data.panel import Measure, Sample
 from retest.stats.agreement import two_occasions
 from retest.stats.agreement.coefficient import Coefficient
 from retest.stats.agreement.interval import Interval
@@ -18,16 +18,14 @@ from retest.stats.homogeneity.changes import category_changes
 from retest.stats.homogeneity.mcnemar import mcnemar
 from retest.stats.results import Estimate
 from retest.stats.survey.changes import share_changes
-from retest.stats.survey.design import Design
 
 
 class Paired:
     """Arrays are pairs × items, and then × categories. `stack` counts people, and `keys` name its tables."""
 
-    def __init__(
-        self, measure: Measure, pairs: Sequence[Pair], design: Design | None, interval: Interval
-    ) -> None:
-        self.measure, self.pairs, self.design, self.interval = measure, pairs, design, interval
+    def __init__(self, measure: Measure, pairs: Sequence[Pair], sample: Sample, interval: Interval) -> None:
+        self.measure, self.pairs, self.design, self.interval = measure, pairs, sample.design, interval
+        self._counts, self.categories = sample.counts, pairs[0].categories
         self.stack = np.stack([pair.tables for pair in pairs])
         names = np.array([(pair.first, pair.second) for pair in pairs], object)
         columns = np.broadcast_arrays(
@@ -97,7 +95,11 @@ class Paired:
             return two_occasions.cohens_kappa(
                 self.stack, weights=weights, scores=self.measure.scores or None, interval=self.interval
             )
-        if plain := {"observed": two_occasions.observed_agreement, "pabak": two_occasions.pabak}.get(name):
+        plain = {"observed": two_occasions.observed_agreement, "pabak": two_occasions.pabak}.get(name)
+        if (size := len(self.measure.categories)) > self.stack.shape[2]:  # AC1 and PABAK count them all.
+            ratings = Ratings.from_answers(self._answers, size, self._counts)
+        elif plain:
             return plain(self.stack, interval=self.interval)
-        ratings = Ratings.from_tables(np.concatenate(self.stack, dtype=float))
+        else:
+            ratings = Ratings.from_tables(np.concatenate(self.stack, dtype=float))
         return agreement(ratings, name, self.measure.scores, self.interval).reshaped(self.stack.shape[:2])

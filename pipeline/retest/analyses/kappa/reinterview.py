@@ -68,7 +68,7 @@ def reinterview_rows(paired: Paired) -> Iterator[Row]:
     whole, each = paired.coefficients(["observed", "kappa"]), paired.by_category
     net = paired.category_changes()
     by_category = {key: cell[..., None] for key, cell in paired.keys.items()}
-    by_category["category"] = np.array(paired.measure.categories, object)
+    by_category["category"] = paired.categories
     for keys, shown, quantity, cells in (
         (paired.keys, True, "gross_difference", _complement(whole["observed"])),
         (paired.keys, True, "inconsistency", _complement(whole["kappa"])),

@@ -161,6 +161,7 @@ class Settings:
     leading: str
     interval: Interval
     sampled_raters: bool
+    is_diary: bool
 
 
 def measure_rows(
@@ -171,16 +172,17 @@ def measure_rows(
     yield BATTERY, _battery(measure, counts, settings)
     if not paired:
         return
-    stack, keys = paired.stack, paired.keys
-    yield AGREEMENT, _agreement(paired, settings.leading)
+    yield AGREEMENT, _agreement(paired, settings)
     yield POOLED, _pooled(measure, paired.pairs, counts, settings.interval)
+    if settings.is_diary:
+        return
     yield CATEGORIES, _categories(paired)
     yield INDICES, _indices(paired)
-    yield SWITCHES, _cells(measure, stack, keys, _commonest_switches(stack))
-    yield CROSSTAB, _cells(measure, stack, keys, np.nonzero(stack))
+    yield SWITCHES, _cells(paired, _commonest_switches(paired.stack))
+    yield CROSSTAB, _cells(paired, np.nonzero(paired.stack))
 
 
-def _coefficient_rows(
+def coefficient_rows(
     keys: Cells,
     coefficients: Mapping[str, Coefficient],
     kept: Flags | bool = True,
@@ -214,20 +216,21 @@ def _reasons(n: ArrayLike, absent: Flags) -> list[tuple[ArrayLike, str]]:
     ]
 
 
-def _agreement(paired: Paired, leading: str) -> list[Row]:
+def _agreement(paired: Paired, settings: Settings) -> list[Row]:
     names = ["observed", "kappa", "ac1", "pabak"]
     names += ["linear", "quadratic", "ac2", "ac2_quadratic"] * (paired.measure.level == "ordinal")
-    defined = {name: defined_as(name, paired.measure) for name in (*names, leading)}
+    names = names[:2] if settings.is_diary else names
+    defined = {name: defined_as(name, paired.measure) for name in (*names, settings.leading)}
     found = dict(zip(defined, paired.coefficients(list(defined.values())).values(), strict=True))
-    return _coefficient_rows(
+    return coefficient_rows(
         paired.keys, found, tested=() if paired.design else ("kappa", "linear", "quadratic")
     )
 
 
 def _categories(paired: Paired) -> list[Row]:
     keys = {name: key[..., None] for name, key in paired.keys.items()}
-    keys["category"] = np.array(paired.measure.categories, object)
-    return _coefficient_rows(
+    keys["category"] = paired.categories
+    return coefficient_rows(
         keys, {name: paired.by_category[name] for name in ("kappa", "specific")}, paired.used
     )
 
@@ -250,11 +253,14 @@ def _commonest_switches(stack: Integers) -> tuple[Integers, ...]:
     return pair, item, *np.divmod(fullest[pair, item, rank], size)
 
 
-def _cells(measure: Measure, stack: Integers, keys: Cells, positions: tuple[Integers, ...]) -> list[Row]:
+def _cells(paired: Paired, positions: tuple[Integers, ...]) -> list[Row]:
     pair, item, first, second = positions
-    names = np.array(measure.categories, object)
-    own_keys = {name: key[pair, item] for name, key in keys.items()}
-    return as_rows(**own_keys, first_category=names[first], second_category=names[second], n=stack[positions])
+    keys = {name: key[pair, item] for name, key in paired.keys.items()}
+    keys |= {
+        "first_category": paired.categories[item, first],
+        "second_category": paired.categories[item, second],
+    }
+    return as_rows(**keys, n=paired.stack[positions])
 
 
 def _overall(measure: Measure, counts: Weighting, settings: Settings) -> Iterator[Row]:
@@ -276,7 +282,7 @@ def _overall(measure: Measure, counts: Weighting, settings: Settings) -> Iterato
             if model != "cohen" or measure.across != "repeat"
         }
         keys = {"measure": measure.name, "item": np.array(measure.items[block], object)}
-        yield from _coefficient_rows(keys, found)
+        yield from coefficient_rows(keys, found)
 
 
 def _pooled(
@@ -289,7 +295,7 @@ def _pooled(
         answers = measure.values[:, :, i : j + 1 : j - i]  # a view of the two occasions, not a copy
         pooled = pooled_kappa(answers, categories=len(measure.categories), counts=counts, interval=interval)
         keys = pair.keys(None) | {"items": pooled.items}
-        yield from _coefficient_rows(keys, {"kappa": pooled})
+        yield from coefficient_rows(keys, {"kappa": pooled})
 
 
 def _battery(measure: Measure, counts: Weighting, settings: Settings) -> list[Row]:
@@ -297,7 +303,7 @@ def _battery(measure: Measure, counts: Weighting, settings: Settings) -> list[Ro
     if len(measure.items) < 2 or (settings.leading == "kappa" and len(measure.occasions) == 2):
         return []
     pooled = pooled_over_all(measure, counts, settings)
-    return _coefficient_rows({"measure": measure.name, "items": pooled.items}, {settings.leading: pooled})
+    return coefficient_rows({"measure": measure.name, "items": pooled.items}, {settings.leading: pooled})
 
 
 def pooled_over_all(measure: Measure, counts: Weighting, settings: Settings) -> PooledKappa:

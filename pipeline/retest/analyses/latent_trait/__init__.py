@@ -6,8 +6,9 @@ from itertools import chain
 from retest.analyses.bibliography import method
 from retest.analyses.drift import AdjustedOptions, adjustment_method, from_to, significant, speaks_for
 from retest.analyses.fit_tables import g2_phrase
-from retest.analyses.frame import Caution, PerMeasure, Placed
+from retest.analyses.frame import Caution, Placed
 from retest.analyses.headlines import estimate_text, finding_of, finding_on, lowest_rows, point
+from retest.analyses.in_pairs import InPairs, PairOptions
 from retest.analyses.latent_trait import tables
 from retest.analyses.latent_trait.tables import COMPARISONS, CORRELATION, FIT, OVERALL, THRESHOLDS
 from retest.analyses.options import Needs
@@ -23,7 +24,7 @@ from retest.stats.arrays import ALPHA
 from retest.stats.latent.stacks import MOST_CATEGORIES
 
 
-class LatentTraitOptions(AdjustedOptions):
+class LatentTraitOptions(AdjustedOptions, PairOptions):
     needs = Needs(
         ("binary", "ordinal"),
         "A latent trait needs categories in order. Use kappa and marginal_homogeneity for nominal answers, "
@@ -41,7 +42,7 @@ class LatentTraitOptions(AdjustedOptions):
                 )
 
 
-class LatentTrait(PerMeasure[LatentTraitOptions]):
+class LatentTrait(InPairs[LatentTraitOptions]):
     """`shifts` and `equalities` test the model of equal thresholds against the other two."""
 
     heading = "The trait behind {}"

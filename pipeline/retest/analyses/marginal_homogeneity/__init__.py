@@ -6,7 +6,7 @@ from typing import Self
 
 from retest.analyses import drift
 from retest.analyses.bibliography import method
-from retest.analyses.categorical import Categorical, PairOptions
+from retest.analyses.categorical import Categorical, CategoricalOptions
 from retest.analyses.drift import McNemarOptions, significant
 from retest.analyses.frame import Caution, Placed
 from retest.analyses.marginal_homogeneity import surveyed, tables
@@ -38,7 +38,7 @@ class _NeedsOrder(Needs):
         return super().unmet(measure) or unordered * (measure.across == "repeat")
 
 
-class HomogeneityOptions(McNemarOptions, PairOptions):
+class HomogeneityOptions(McNemarOptions, CategoricalOptions):
     needs = _NeedsOrder(
         CATEGORICAL,
         "These tests compare the shares of categories. For a shift in a score, see the bias in icc.",
@@ -56,7 +56,7 @@ class Homogeneity(Categorical[HomogeneityOptions]):
         if design := self.panel.sample.design:
             yield from surveyed.measure_rows(measure, self.pairs, design)
             return
-        yield from measure_rows(measure, self.pairs, counts, self.options.mcnemar)
+        yield from measure_rows(measure, self.pairs, counts, self.options.mcnemar, is_diary=self.is_diary)
         if self.raters:
             yield RATERS, self.raters.rows
             if self.is_battery and measure.level != "nominal" and len(measure.occasions) > MOST_FULLY_PAIRED:

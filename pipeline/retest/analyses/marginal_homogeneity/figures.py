@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
+import numpy as np
+
 from retest.analyses.drift import change_axis, from_to
 from retest.analyses.headlines import point
 from retest.data.panel import Measure
@@ -9,6 +11,8 @@ from retest.results.figures import Figure, Intervals, Margins
 from retest.results.formatting import counted, sentence_case
 from retest.results.tables import Row, Table
 from retest.results.words import words
+
+_MOST_DRAWN = 8
 
 
 def change_by_item(measure: Measure, changes: Sequence[Row]) -> Figure:
@@ -47,9 +51,11 @@ def margins(measure: Measure, test: Row, table: Table) -> Iterator[Figure]:
     if "first" in test:
         shares = {test[side]: [row[f"share_{side}"] for row in table.rows] for side in ("first", "second")}
     else:
-        shares = {
-            name: [row["share"] for row in table.where(occasion=name).rows] for name in measure.occasions
-        }
+        spread = np.linspace(0, len(measure.occasions) - 1, _MOST_DRAWN).round().astype(int).tolist()
+        names = [measure.occasions[at] for at in spread]
+        shares = {name: [row["share"] for row in table.where(occasion=name).rows] for name in names}
+    some = f" Of the {words().occasions}, {_MOST_DRAWN} are drawn, at even steps."
+    some *= "first" not in test and len(shares) < len(measure.occasions)
     categories = list(dict.fromkeys(row["category"] for row in table.rows))
     name, people = sentence_case(measure.item_name(test["item"])), counted(test["n"])
     say = words()
@@ -57,13 +63,13 @@ def margins(measure: Measure, test: Row, table: Table) -> Iterator[Figure]:
     yield Figure(
         f"{name}: {answer}s {say.on} each {say.occasion}",
         f"The share of {people} {say.who} {gave} each {answer}. Without {say.drift}, the bars of "
-        f"{'a rating' if say.rated else 'an answer'} are equally long.",
+        f"{'a rating' if say.rated else 'an answer'} are equally long.{some}",
         Margins(categories, shares),
     )
     if measure.level == "ordinal":
         yield Figure(
             f"{name}: cumulative shares",
             f"The {answer}s of {people}, stacked along the scale. Without {say.drift}, the boundaries line "
-            "up.",
+            f"up.{some}",
             Margins(categories, shares, cumulative=True),
         )

@@ -1,6 +1,6 @@
 """Rows of `marginal_homogeneity` from stacks of numbers, and its margins."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import chain
 
 import numpy as np
@@ -13,12 +13,27 @@ from retest.results.tables import Row
 from retest.stats.arrays import Flags, Floats, Integers, divide
 
 
-def margin_rows(pair: Pair) -> list[Row]:
-    cells: Cells = {"n": pair.tables.sum((1, 2))[:, None]}
+class Stack:
+    """The square tables of every item in some pairs, one after another. `keys` name each table."""
+
+    def __init__(self, pairs: Sequence[Pair]) -> None:
+        self.measure = pairs[0].measure
+        self.tables, self.weighted, self.categories = (
+            np.concatenate([getattr(pair, name) for pair in pairs])
+            for name in ("tables", "weighted", "categories")
+        )
+        keys = [pair.keys(item) for pair in pairs for item in self.measure.items]
+        self.keys = {name: np.array([each[name] for each in keys], object) for name in keys[0]}
+        self.used: Flags = self.tables.sum(1) + self.tables.sum(2) > 0
+        self.below_top: Flags = self.used & (self.used.cumsum(1) < self.used.sum(1, keepdims=True))
+
+
+def margin_rows(stack: Stack) -> list[Row]:
+    cells: Cells = {"n": stack.tables.sum((1, 2))[:, None]}
     for occasion, axis in (("first", 2), ("second", 1)):
-        own = _margin_cells(pair.measure, pair.tables.sum(axis), pair.weighted.sum(axis))
+        own = _margin_cells(stack.measure, stack.tables.sum(axis), stack.weighted.sum(axis))
         cells |= {f"{name}_{occasion}": cell for name, cell in own.items()}
-    return by_category(pair, cells, used_in(pair))
+    return by_category(stack, cells, stack.used)
 
 
 def overall_margin_rows(measure: Measure, margins: Integers, weighted: Floats, people: Integers) -> list[Row]:
@@ -41,24 +56,14 @@ def _margin_cells(measure: Measure, margins: Integers, weighted: Floats) -> Cell
     return {"count": margins, "share": divide(weighted, total), "cumulative": cumulative}
 
 
-def used_in(pair: Pair) -> Flags:
-    used: Flags = pair.tables.sum(1) + pair.tables.sum(2) > 0
-    return used
-
-
-def item_keys(pair: Pair) -> Row:
-    return pair.keys(None) | {"item": np.array(pair.measure.items, object)}
-
-
 def by_item(keys: Cells, tests: Mapping[str, Cells], leading: str) -> Iterator[Row]:
     rows = (as_rows(**keys, **cells, test=name, leads=name == leading) for name, cells in tests.items())
     return chain.from_iterable(zip(*rows, strict=True))
 
 
-def by_category(pair: Pair, cells: Cells, shown: Flags) -> list[Row]:
-    keys = item_keys(pair)
-    keys |= {"item": keys["item"][:, None], "category": np.array(pair.measure.categories, object)}
-    return _selected({**keys, **cells}, shown)
+def by_category(stack: Stack, cells: Cells, shown: Flags) -> list[Row]:
+    keys = {name: key[:, None] for name, key in stack.keys.items()}
+    return _selected({**keys, "category": stack.categories, **cells}, shown)
 
 
 def _selected(cells: Cells, shown: Flags) -> list[Row]:

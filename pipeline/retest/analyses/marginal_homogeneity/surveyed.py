@@ -8,12 +8,11 @@ from retest.analyses.bibliography import method
 from retest.analyses.drift import unchanged
 from retest.analyses.frame import Placed
 from retest.analyses.marginal_homogeneity.rows import (
+    Stack,
     by_category,
     by_item,
-    item_keys,
     margin_rows,
     overall_margin_rows,
-    used_in,
 )
 from retest.analyses.marginal_homogeneity.tables import (
     BATTERY,
@@ -45,23 +44,20 @@ def measure_rows(measure: Measure, pairs: Sequence[Pair], design: Design) -> Ite
     if len(measure.occasions) > 2:
         yield from _overall(measure, design)
     for pair in pairs:
-        answers, used = measure.values[:, :, pair.positions], used_in(pair)
+        answers, stack = measure.values[:, :, pair.positions], Stack([pair])
         # A binary item's two categories mirror each other, so the event's change serves for both.
         shares = changes.share_changes(design, answers, np.eye(size)[:, measure.level == "binary" :])
         tests: dict[str, Cells] = {"mcnemar": _cells(shares.at(np.s_[:, 0]))}
         if measure.level != "binary":
             tests = {"wald": _wald_cells(design, answers, np.eye(size))}
-            yield CATEGORIES, by_category(pair, _cells(shares), used)
+            yield CATEGORIES, by_category(stack, _cells(shares), stack.used)
         if measure.level == "ordinal":
             moves = changes.category_moves(answers, points)[:, :, 0]
             tests["mean_score"] = _cells(changes.mean_change(design, moves))
             below = changes.share_changes(design, answers, np.triu(np.ones((size, size))))
-            yield (
-                THRESHOLDS,
-                by_category(pair, _cells(below), used & (used.cumsum(1) < used.sum(1, keepdims=True))),
-            )
-        yield PAIRS, by_item(item_keys(pair), tests, next(iter(tests)))
-        yield MARGINS, margin_rows(pair)
+            yield THRESHOLDS, by_category(stack, _cells(below), stack.below_top)
+        yield PAIRS, by_item(stack.keys, tests, next(iter(tests)))
+        yield MARGINS, margin_rows(stack)
         if len(measure.items) > 1 and measure.level != "nominal":
             whole = changes.mean_change(
                 design, measure.person_means(pair.positions[1], pair.positions[0])[:, None]

@@ -1,6 +1,6 @@
 """The rows of `marginal_homogeneity`: every test of a measure, from its stacks of square tables."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 
 import numpy as np
@@ -9,12 +9,11 @@ from retest.analyses import drift
 from retest.analyses.drift import mcnemar_cells, unchanged
 from retest.analyses.frame import Placed
 from retest.analyses.marginal_homogeneity.rows import (
+    Stack,
     by_category,
     by_item,
-    item_keys,
     margin_rows,
     overall_margin_rows,
-    used_in,
 )
 from retest.analyses.marginal_homogeneity.tables import (
     BATTERY,
@@ -45,7 +44,7 @@ _TOO_MANY = "There are too many $occasions for chi-square."
 
 
 def measure_rows(
-    measure: Measure, pairs: Sequence[Pair], counts: Integers, variant: McNemarVariant
+    measure: Measure, pairs: Sequence[Pair], counts: Integers, variant: McNemarVariant, *, is_diary: bool
 ) -> Iterator[Placed]:
     if len(measure.occasions) > 2:
         test = partial(madansky, measure.values, categories=len(measure.categories), counts=counts)
@@ -60,57 +59,66 @@ def measure_rows(
             OVERALL_MARGINS,
             overall_margin_rows(measure, overall.margins.astype(np.int64), overall.margins, overall.n),
         )
-    # One test leads for the whole measure, so that its p-values are adjusted as one family.
-    sparse = any(category_changes(pair.tables).sparse.any() for pair in pairs)
-    leading = "mcnemar" if measure.level == "binary" else "permutation" if sparse else "stuart_maxwell"
+    if not pairs:
+        return
     if len(measure.items) > 1 and measure.level != "nominal":
         yield BATTERY, _battery_rows(measure, pairs, counts)
-    for pair in pairs:
-        used = used_in(pair)
-        yield PAIRS, _pair_rows(pair, variant, leading)
-        yield MARGINS, margin_rows(pair)
-        yield BOOTSTRAP, _bootstrap_rows(pair)
-        yield CATEGORIES, by_category(pair, mcnemar_cells(category_changes(pair.tables), variant), used)
-        if measure.level == "ordinal":
-            below_top = used & (used.cumsum(1) < used.sum(1, keepdims=True))
-            yield (
-                THRESHOLDS,
-                by_category(pair, mcnemar_cells(threshold_changes(pair.tables), variant), below_top),
-            )
+    stack = Stack(pairs)
+    changes = category_changes(stack.tables)
+    # One test leads for the whole measure, so that its p-values are adjusted as one family.
+    leading = "permutation" if changes.sparse.any() else "stuart_maxwell"
+    leading = "mcnemar" if measure.level == "binary" else leading
+    tests = _pair_tests(stack, variant)
+    tests = {name: cells for name, cells in tests.items() if not is_diary or name in (leading, "mean_score")}
+    yield PAIRS, by_item(stack.keys, {name: cells() for name, cells in tests.items()}, leading)
+    yield MARGINS, margin_rows(stack)
+    if not is_diary or measure.level != "binary":
+        yield CATEGORIES, by_category(stack, mcnemar_cells(changes, variant), stack.used)
+    if not is_diary:
+        yield BOOTSTRAP, _bootstrap_rows(stack)
+    if not is_diary and measure.level == "ordinal":
+        below = mcnemar_cells(threshold_changes(stack.tables), variant)
+        yield THRESHOLDS, by_category(stack, below, stack.below_top)
 
 
 def overall_test(measure: Measure) -> str:
     return "cochran_q" if measure.level == "binary" else "madansky"
 
 
-def _pair_rows(pair: Pair, variant: McNemarVariant, leading: str) -> Iterator[Row]:
-    marginal = stuart_maxwell(pair.tables)
-    wald, moves = _chi_square_cells(bhapkar(marginal)), direction_changes(pair.tables)
-    direction = mcnemar_cells(moves, variant) | {"df": 1, "sparse": moves.sparse}
-    tests: dict[str, Cells]
-    if pair.measure.level == "binary":
+def _pair_tests(stack: Stack, variant: McNemarVariant) -> dict[str, Callable[[], Cells]]:
+    """Each is worked out only if it is called."""
+    marginal, moves = stuart_maxwell(stack.tables), direction_changes(stack.tables)
+
+    def direction() -> Cells:
+        return mcnemar_cells(moves, variant) | {"df": 1, "sparse": moves.sparse}
+
+    def wald() -> Cells:
+        return _chi_square_cells(bhapkar(marginal))
+
+    def bootstrap() -> Cells:
+        if stack.measure.level != "binary":
+            return wald() | _withheld_if_sparse(wald(), marginal.sparse)
         resampled = _bootstrap_cells(moves)
-        shown = {name: resampled[name] for name in ("estimate", "ci_low", "ci_high", "p_value", "note")}
-        tests = {"mcnemar": direction, "bootstrap": wald | shown}
-    else:
-        tests = {
-            "stuart_maxwell": _chi_square_cells(marginal),
-            "bhapkar": wald,
-            "bowker": _chi_square_cells(bowker(pair.tables)),
-            "permutation": _permutation_cells(pair.tables, marginal),
-            **(
-                {"mean_score": _mean_score_cells(pair), "direction": direction}
-                if pair.measure.level == "ordinal"
-                else {}
-            ),
-            "bootstrap": wald | _withheld_if_sparse(wald, marginal.sparse),
+        return wald() | {
+            name: resampled[name] for name in ("estimate", "ci_low", "ci_high", "p_value", "note")
         }
-    return by_item(item_keys(pair), tests, leading)
+
+    if stack.measure.level == "binary":
+        return {"mcnemar": direction, "bootstrap": bootstrap}
+    ordered = {"mean_score": lambda: _mean_score_cells(stack), "direction": direction}
+    return {
+        "stuart_maxwell": lambda: _chi_square_cells(marginal),
+        "bhapkar": wald,
+        "bowker": lambda: _chi_square_cells(bowker(stack.tables)),
+        "permutation": lambda: _permutation_cells(stack.tables, marginal),
+        **(ordered if stack.measure.level == "ordinal" else {}),
+        "bootstrap": bootstrap,
+    }
 
 
-def _mean_score_cells(pair: Pair) -> Cells:
-    points = pair.measure.category_points
-    return _mean_cells((points - points[:, None]).ravel(), pair.tables.reshape(len(pair.tables), -1))
+def _mean_score_cells(stack: Stack) -> Cells:
+    points = stack.measure.category_points
+    return _mean_cells((points - points[:, None]).ravel(), stack.tables.reshape(len(stack.tables), -1))
 
 
 def all_raters_row(measure: Measure, marks: Marks, counts: Integers) -> list[Row]:
@@ -164,12 +172,12 @@ def _trusted_cells(test: OverallTest) -> Cells:
     }
 
 
-def _bootstrap_rows(pair: Pair) -> list[Row]:
+def _bootstrap_rows(stack: Stack) -> list[Row]:
     """A binary item's two categories mirror each other, so the event stands for both."""
-    shown = used_in(pair)
-    if pair.measure.level == "binary":
+    shown = stack.used
+    if stack.measure.level == "binary":
         shown = shown.any(1, keepdims=True) & np.array([False, True])
-    return by_category(pair, _bootstrap_cells(category_changes(pair.tables)), shown)
+    return by_category(stack, _bootstrap_cells(category_changes(stack.tables)), shown)
 
 
 def _untestable(test: Test) -> list[tuple[Flags, str]]:

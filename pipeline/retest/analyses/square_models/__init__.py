@@ -17,9 +17,10 @@ from retest.analyses.drift import (
 )
 from retest.analyses.factors import category_problems
 from retest.analyses.fit_tables import FIT_CAPTION, g2_phrase
-from retest.analyses.frame import Caution, PerMeasure, Placed, adjust
+from retest.analyses.frame import Caution, Placed, adjust
 from retest.analyses.headlines import MOST_ROWS_SHOWN, estimate_text, finding_on
-from retest.analyses.options import CATEGORICAL, MeasuresOptions, Needs
+from retest.analyses.in_pairs import InPairs, PairOptions
+from retest.analyses.options import CATEGORICAL, Needs
 from retest.analyses.pairs import heat_map
 from retest.analyses.rows import row_name
 from retest.analyses.square_models import tables
@@ -48,7 +49,7 @@ _MEANINGS = {
 }
 
 
-class SquareModelsOptions(MeasuresOptions):
+class SquareModelsOptions(PairOptions):
     needs = Needs(CATEGORICAL, "These models need categories. Use icc for agreement and $drift in a score.")
 
     categories: Names = Field(default_factory=list)
@@ -68,7 +69,7 @@ class SquareModelsOptions(MeasuresOptions):
                 yield from category_problems(measure, name, ("categories", index))
 
 
-class SquareModels(PerMeasure[SquareModelsOptions]):
+class SquareModels(InPairs[SquareModelsOptions]):
     """`tests` has the leading test of the margins in each table, and `tested` those that have a p-value."""
 
     heading = "Square-table models: {}"

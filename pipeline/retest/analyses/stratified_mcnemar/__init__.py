@@ -7,8 +7,9 @@ from retest.analyses import drift
 from retest.analyses.bibliography import method
 from retest.analyses.drift import adjusted_p, significant
 from retest.analyses.fit_tables import g2_phrase
-from retest.analyses.frame import Caution, PerMeasure, Placed, adjust
+from retest.analyses.frame import Caution, Placed, adjust
 from retest.analyses.headlines import MOST_ROWS_SHOWN, finding_on, point
+from retest.analyses.in_pairs import InPairs
 from retest.analyses.rows import row_name, span
 from retest.analyses.stratified_mcnemar import tables
 from retest.analyses.stratified_mcnemar.options import BUILT_IN, StratifiedMcNemarOptions
@@ -23,7 +24,7 @@ from retest.results.words import worded, words
 _NOBODY = "$nobody in any stratum answered $on two $occasions"
 
 
-class StratifiedMcNemar(PerMeasure[StratifiedMcNemarOptions]):
+class StratifiedMcNemar(InPairs[StratifiedMcNemarOptions]):
     """`strata` and `pooled` are the tests that have people, and `common` the strata under one error rate."""
 
     heading = "$Drift in {}"
@@ -31,7 +32,7 @@ class StratifiedMcNemar(PerMeasure[StratifiedMcNemarOptions]):
     tables = STRATA, POOLED, COMPARISONS, FIT, CLASSES
 
     def rows(self) -> Iterator[Placed]:
-        return tables.measure_rows(self.measure, self.panel, self.options)
+        return tables.measure_rows(self.measure, self.positions, self.panel, self.options)
 
     def judge(self) -> None:
         self.variable = self.panel.variables[self.options.strata].label
@@ -186,6 +187,7 @@ class StratifiedMcNemar(PerMeasure[StratifiedMcNemarOptions]):
             yield table
 
     def cautions(self) -> Iterator[Caution]:
+        yield self.some_pairs()
         text = "There is $drift in {}. The error rates there count it as error."
         yield Caution(self.named(self.drifted), "drift", text, Concern.DRIFT)
         own = self[CLASSES].where(model="heterogeneous").rows

@@ -7,6 +7,7 @@ import numpy as np
 from pydantic import Field
 
 from retest.analyses.drift import McNemarOptions
+from retest.analyses.in_pairs import PairOptions
 from retest.analyses.options import Needs, Use, grouping_problems
 from retest.data.panel import Panel, Variable
 from retest.data.spec import Names
@@ -19,7 +20,7 @@ from retest.stats.error_rates.likelihood import MOST_STRATA
 BUILT_IN = ("homogeneous", "heterogeneous", "best")
 
 
-class StratifiedMcNemarOptions(McNemarOptions):
+class StratifiedMcNemarOptions(McNemarOptions, PairOptions):
     needs = Needs(
         ("binary",),
         "The error-rate model is for two categories. Use marginal_homogeneity with by, or icc for scores.",

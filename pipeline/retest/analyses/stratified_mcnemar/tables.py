@@ -1,8 +1,8 @@
 """The tables of `stratified_mcnemar`, and their rows for one item and pair of occasions."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
-from itertools import combinations, islice
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import islice
 
 import numpy as np
 from numpy.typing import NDArray
@@ -70,12 +70,15 @@ _WITHHELD = f"Withheld, since the stratum has fewer than {FEWEST_DESCRIBED} $peo
 _IRREGULAR = "An error rate or a class share is at its limit, so G² does not follow chi-square."
 
 
-def measure_rows(measure: Measure, panel: Panel, options: StratifiedMcNemarOptions) -> Iterator[Placed]:
+def measure_rows(
+    measure: Measure, positions: Sequence[tuple[int, int]], panel: Panel, options: StratifiedMcNemarOptions
+) -> Iterator[Placed]:
     variable = panel.variables[options.strata]
     occupied = occupied_strata(panel, variable)
     strata = np.array(variable.categories, object)[occupied]
     named = {name: sets[occupied] for name, sets in options.named_partitions(variable).items()}
-    for (i, first), (j, second) in combinations(enumerate(measure.occasions), 2):
+    for i, j in positions:
+        first, second = measure.occasions[i], measure.occasions[j]
         codes = variable.values[:, :, 0], measure.values[:, :, i], measure.values[:, :, j]
         stack = crosstab(codes, (len(variable.categories), 2, 2), panel.sample.counts)[:, occupied]
         # Each item's strata are tested at once, and after them all its strata together.

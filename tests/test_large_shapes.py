@@ -1,0 +1,101 @@
+"""Small files with very many occasions, categories or items."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import retest
+from retest.errors import RefusalError
+from retest.stats import cohens_kappa, gwet_ac, pabak
+from sentences.reading import Told, says
+
+
+def study(level, *kinds, columns="y", **options):
+    return {
+        "data": {"id": "id", "occasion": "day"},
+        "measures": {"m": {"level": level, "columns": columns}},
+        "analyses": {kind: {"type": kind, "measures": ["m"], **options} for kind in kinds},
+    }
+
+
+def diary(answers):
+    """People × days × items."""
+    index = pd.MultiIndex.from_product(map(range, answers.shape[:2]), names=["id", "day"])
+    names = ["y"] if answers.shape[2] == 1 else [f"y{n}" for n in range(answers.shape[2])]
+    return pd.DataFrame(answers.reshape(len(index), -1), index, names).reset_index()
+
+
+def switching(people, days):
+    """A tenth of the people switch each day, so kappa at a lag is 0.8 to the power of the lag."""
+    switches = np.random.default_rng(1).random((people, days, 1)) < 0.1
+    return diary((np.arange(people)[:, None, None] + switches.cumsum(axis=1)) % 2)
+
+
+def test_agreement_by_lag_is_that_of_the_process():
+    result = retest.analyse(switching(400, 40), study("binary", "kappa"))["kappa"]
+    lags = result.table("lags")
+    assert lags["lag"].tolist() == [*"1234567", "14", "28", "39"]
+    assert lags["estimate"][:8].tolist() == pytest.approx(0.8 ** lags["lag"][:8].astype(int), abs=0.05)
+    says(Told(result._section).accounts, "at a lag of 1, and…at a lag of 28")
+
+
+def test_many_occasions_keep_the_leading_results_unless_all_are_asked_for():
+    kinds = "kappa", "marginal_homogeneity", "latent_trait", "square_models"
+    chosen, every = (
+        retest.analyse(switching(60, 8), study("binary", *kinds, pairs=which)) for which in ("chosen", "all")
+    )
+    for kind, table in zip(kinds, ("agreement", "pairs", "correlation", "fit"), strict=True):
+        few, many = (each[kind].table(table) for each in (chosen, every))
+        assert [len(each.groupby(["first", "second"])) for each in (few, many)] == [13, 28]
+        assert "some_pairs" in [note.code for note in chosen[kind].notes]
+    few, many = (each["kappa"].table("agreement") for each in (chosen, every))
+    assert len(few.merge(many)) == len(few) == 2 * 13
+    assert chosen["kappa"].findings == every["kappa"].findings
+
+
+def test_items_with_categories_of_their_own_get_what_the_whole_table_gives():
+    rng = np.random.default_rng(2)
+    first = rng.integers(6, size=(80, 1, 12)) + 5 * np.arange(12)
+    answers = np.hstack([first, np.where(rng.random(first.shape) < 0.3, first[::-1], first)])
+    kinds = "kappa", "marginal_homogeneity"
+    report = retest.analyse(diary(answers), study("nominal", *kinds, columns="y{item}"))
+    table = np.zeros((61, 61), int)
+    np.add.at(table, tuple(answers[:, :, 9].T), 1)
+    rows = report["kappa"].table("agreement").query("item == '9'").set_index("coefficient")
+    for name, whole in {"kappa": cohens_kappa, "ac1": gwet_ac, "pabak": pabak}.items():
+        expected = whole(table)
+        assert rows.loc[name, ["estimate", "ci_low"]].tolist() == pytest.approx(
+            [expected.estimate, expected.ci_low]
+        )
+    cells = report["kappa"].table("crosstab").query("item == '9'")
+    assert table[cells.first_category.astype(int), cells.second_category.astype(int)].tolist() == [*cells.n]
+    margins = report["marginal_homogeneity"].table("margins").query("item == '9'")
+    assert table.sum(0)[margins.category.astype(int)].tolist() == [*margins.count_second]
+
+
+def test_too_many_tables_are_refused_before_any_is_made():
+    with pytest.raises(RefusalError, match=r"999,000 tables.*Remove 'pairs: all'"):
+        retest.analyse(
+            diary(np.ones((3, 1000, 2), int)), study("binary", "kappa", columns="y{item}", pairs="all")
+        )
+
+
+def test_rows_that_share_hardly_any_occasion_or_item_are_refused():
+    rows = np.arange(4000)
+    frame = pd.DataFrame({"id": rows // 2, "day": rows % 365, "item": rows % 499, "y": rows % 2})
+    sparse = study("binary", "kappa")
+    sparse["data"]["item"] = "item"
+    with pytest.raises(RefusalError, match="2,000 people × 499 items × 365 occasions from only 4,000 rows"):
+        retest.analyse(frame, sparse)
+
+
+def test_crossed_effects_are_the_same_with_people_and_items_swapped():
+    rng = np.random.default_rng(3)
+    logits = 1.2 * rng.normal(size=(12, 1)) + 0.7 * rng.normal(size=90)
+    answers = (rng.logistic(size=logits.shape) < logits).astype(int)
+    wide, tall = (
+        retest.stats.fit_glmm(retest.stats.logistic_model(each[:, :, None], []), random=["subject", "item"])
+        for each in (answers, answers.T)
+    )
+    assert wide.log_likelihood == pytest.approx(tall.log_likelihood)
+    assert wide.parameters == pytest.approx(tall.parameters[[0, 2, 1]], abs=1e-3)
