@@ -36,7 +36,17 @@ def test_agreement_by_lag_is_that_of_the_process():
     lags = result.table("lags")
     assert lags["lag"].tolist() == [*"1234567", "14", "28", "39"]
     assert lags["estimate"][:8].tolist() == pytest.approx(0.8 ** lags["lag"][:8].astype(int), abs=0.05)
-    says(Told(result._section).accounts, "at a lag of 1, and…at a lag of 28")
+    told = Told(result._section)
+    says(told.accounts, "For occasions 1 apart, kappa was…for those 28 apart")
+    says(told.notes["fading"], "(from 0.80 to")
+
+
+def test_a_steady_trait_does_not_fade():
+    rng = np.random.default_rng(1)
+    answers = rng.normal(size=(200, 1, 1)) + rng.normal(size=(200, 20, 1)) > 0
+    assert (
+        "fading" not in Told(retest.analyse(diary(answers), study("binary", "kappa"))["kappa"]._section).notes
+    )
 
 
 def test_many_occasions_keep_the_leading_results_unless_all_are_asked_for():

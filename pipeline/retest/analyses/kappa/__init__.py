@@ -20,7 +20,7 @@ from retest.analyses.headlines import (
 from retest.analyses.kappa import item_table, reinterview, tables
 from retest.analyses.kappa.cautions import paradoxes, prevalence_caution
 from retest.analyses.kappa.item_table import ITEMS
-from retest.analyses.kappa.lags import LAGS, lag_figure, lag_rows, lag_sentence
+from retest.analyses.kappa.lags import LAG_METHOD, LAGS, fading, lag_figure, lag_rows, lag_sentence
 from retest.analyses.kappa.methods import coefficient_methods, interval_methods
 from retest.analyses.kappa.options import KappaOptions
 from retest.analyses.kappa.paired import Paired
@@ -326,6 +326,7 @@ class Kappa(Categorical[KappaOptions]):
             Concern.BORDERLINE,
         )
         yield from self.pair_cautions()
+        yield from fading(self.label, self[LAGS].rows)
         yield Caution(
             self.label * bool(self.unsuited),
             "coefficient",
@@ -373,10 +374,12 @@ class Kappa(Categorical[KappaOptions]):
         return paradoxes(self.items, kappas, self.each_item("observed"), self.each_item("ac1"))
 
     def methods(self) -> Iterator[Method]:
-        many = len(self.measure.occasions) > MOST_FULLY_PAIRED and words().rated
-        between = counted(self.rater_count, "rater") if many else self.occasions()
+        many = len(self.measure.occasions) > MOST_FULLY_PAIRED
+        between = counted(self.rater_count, words().occasion) if many else self.occasions()
         yield from coefficient_methods(self.measure, self.settings, self.labels(), between)
         yield from interval_methods(self.measure, self.settings)
+        if self[LAGS].rows:
+            yield LAG_METHOD
         if self[REINTERVIEW].rows:
             yield reinterview.METHOD
         if self.panel.sample.design and self.options.interval != "wald":

@@ -6,12 +6,14 @@ from dataclasses import replace
 import numpy as np
 
 from retest.analyses import verdicts
+from retest.analyses.frame import Caution
 from retest.analyses.headlines import estimate_text, point
 from retest.analyses.kappa.tables import COEFFICIENT, Settings, coefficient_rows, pooled_over_all
 from retest.data.panel import Measure
 from retest.results.columns import MEASURE, NOTE, SE, N, estimate
 from retest.results.figures import Figure
-from retest.results.formatting import Style, sentence_case
+from retest.results.formatting import Style, coefficient, sentence_case
+from retest.results.report import Concern, Method
 from retest.results.tables import Column, Kind, Row, Table
 from retest.stats.survey.design import Weighting
 
@@ -22,6 +24,7 @@ LAGS = Table(
     (N, *estimate(kind=Kind.COEFFICIENT), SE, NOTE),
     "Pooled over every item and pair of $occasions that lie so many apart in their order.",
 )
+LAG_METHOD = Method("Agreement at a lag was pooled over the pairs of occasions that lay so many apart.")
 
 
 def lag_rows(measure: Measure, counts: Weighting, settings: Settings) -> Iterator[Row]:
@@ -35,12 +38,30 @@ def lag_rows(measure: Measure, counts: Weighting, settings: Settings) -> Iterato
         yield from coefficient_rows({"measure": measure.name, "lag": lag}, {name: pooled})
 
 
-def lag_sentence(rows: Sequence[Row], style: Style) -> Iterator[str]:
-    """The longest lags rest on few pairs, so it quotes the one before the last."""
+def _near_and_far(rows: Sequence[Row]) -> Iterator[tuple[Row, Row]]:
+    """The longest lag rests on one pair, so the one before it stands for far."""
     if len(told := [row for row in rows[:-1] if row["ci_low"] is not None]) > 1:
-        near, far = (f"{estimate_text(row, style)} at a lag of {row['lag']}" for row in (told[0], told[-1]))
-        name = COEFFICIENT.labels[told[0]["coefficient"]]
-        yield f"By the number of occasions between two answers, {name} was {near}, and {far}."
+        yield told[0], told[-1]
+
+
+def lag_sentence(rows: Sequence[Row], style: Style) -> Iterator[str]:
+    for near, far in _near_and_far(rows):
+        yield (
+            f"For occasions {near['lag']} apart, {COEFFICIENT.labels[near['coefficient']]} was "
+            f"{estimate_text(near, style)}; for those {far['lag']} apart, {estimate_text(far, style)}."
+        )
+
+
+def fading(label: str, rows: Sequence[Row]) -> Iterator[Caution]:
+    for near, far in _near_and_far(rows):
+        yield Caution(
+            f"{label} (from {coefficient(near['estimate'])} to {coefficient(far['estimate'])})"
+            * (near["ci_low"] > far["ci_high"]),
+            "fading",
+            "Agreement fades as the occasions lie further apart: {}. The figure over all occasions counts "
+            "real change as error, so judge the wording by the shortest lag.",
+            Concern.MISLEADING,
+        )
 
 
 def lag_figure(label: str, rows: Sequence[Row], criterion: float) -> Iterator[Figure]:
