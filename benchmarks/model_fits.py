@@ -37,10 +37,10 @@ def statsmodels_gee(answers: np.ndarray, design: np.ndarray, people: np.ndarray)
     return np.array([fit.params, fit.bse])
 
 
-def gpboost_glmm(answers: np.ndarray, design: np.ndarray, people: np.ndarray) -> Result:
+def gpboost_glmm(answers: np.ndarray, design: np.ndarray, people: np.ndarray, *, std_err=True) -> Result:
     model = gpboost.GPModel(group_data=people, likelihood="bernoulli_logit")
     model.fit(y=answers, X=design)
-    return np.array(model.get_coef(std_err=True), float)
+    return np.array(model.get_coef(std_err=std_err), float)
 
 
 def timed(work: Callable[[], Result]) -> tuple[float, Result]:

@@ -35,8 +35,8 @@ def nested(_: Path) -> None:
     (answers, design, people), item = study.matrices(), study.long()["item"].to_numpy()
     groups = np.column_stack([people, 100 * people + item])
     own, found = model_fits.timed(lambda: model_fits.ours(study, fit_glmm))
-    peer, expected = model_fits.timed(lambda: model_fits.gpboost_glmm(answers, design, groups))
-    _compare("GLMM with person × item, 3,000 × 33 × 2", own, peer, np.abs(found - expected)[0].max())
+    peer, expected = model_fits.timed(lambda: model_fits.gpboost_glmm(answers, design, groups, std_err=False))
+    _compare("GLMM with person × item, 3,000 × 33 × 2", own, peer, np.abs(found[0] - expected.ravel()).max())
 
 
 def items(folder: Path) -> None:

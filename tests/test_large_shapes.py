@@ -109,3 +109,19 @@ def test_crossed_effects_are_the_same_with_people_and_items_swapped():
     )
     assert wide.log_likelihood == pytest.approx(tall.log_likelihood)
     assert wide.parameters == pytest.approx(tall.parameters[[0, 2, 1]], abs=1e-3)
+
+
+@pytest.mark.parametrize("kind", ["gee", "glmm"])
+def test_a_model_that_ignores_who_rated_is_that_of_the_ratings_alone(kind):
+    rng = np.random.default_rng(4)
+    frame = diary(np.digitize(rng.normal(size=(60, 1, 2)) + rng.normal(size=(60, 3, 2)), [-1, 1]))
+    frame["rater"] = (frame.id + 7 * frame.day) % 40
+    plan = study("ordinal", columns="y{item}") | {
+        "analyses": {"a": {"type": kind, "measure": "m", "predictors": ["item"]}}
+    }
+    by_day, by_rater = (
+        retest.analyse(frame, plan | {"data": {"id": "id", **keys}})["a"].table("coefficients")
+        for keys in ({"occasion": "day"}, {"rater": "rater"})
+    )
+    for column in ("estimate", "ci_low"):
+        assert by_rater[column].tolist() == pytest.approx(by_day[column].tolist(), abs=1e-6)

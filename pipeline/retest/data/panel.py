@@ -134,11 +134,11 @@ class Measure(Coded):
     def person_means(self, occasion: int, less: int | None = None) -> NDArray[np.float64]:
         """Each row's mean points over its answered items, or its mean change since the occasion `less`."""
         total, answered = np.zeros((2, len(self.values)))
-        for item in range(len(self.items)):
-            points = self.points(np.s_[:, item, occasion])
-            points = points if less is None else points - self.points(np.s_[:, item, less])
-            total += np.nan_to_num(points)
-            answered += ~np.isnan(points)
+        step = max(2**20 // len(self.items), 1)
+        for rows in (slice(start, start + step) for start in range(0, len(total), step)):
+            points = self.points(np.s_[rows, :, occasion])
+            points = points if less is None else points - self.points(np.s_[rows, :, less])
+            total[rows], answered[rows] = np.nansum(points, axis=1), (~np.isnan(points)).sum(axis=1)
         return np.asarray(total / np.where(answered, answered, np.nan))
 
     def item_name(self, item: str | None) -> str:

@@ -155,10 +155,18 @@ def set_up(panel: Panel, options: ModelOptions) -> Setting:
     for name in {*options.names} - {"item", *variables}:
         codes = np.array([levels[name].index(each) for each in facet(measure, name)], int)
         predictors[name] = Predictor(codes[None, None], len(levels[name]))
+    values = measure.values
+    is_ordered = measure.across != "rater" or getattr(options, "correlation", "") == "unstructured"
+    if not is_ordered and all(np.shape(each.values)[2] == 1 for each in predictors.values()):
+        # It does not matter who rated, so each subject's ratings close ranks, and the cost follows them.
+        first = np.argsort(~measure.present, axis=1, kind="stable")[
+            :, : measure.present.sum(1).max(initial=1)
+        ]
+        values = np.take_along_axis(values, first[:, None], axis=2)
     try:
         model = repeated_model(
             _FAMILIES[measure.level],
-            measure.values,
+            values,
             options.terms,
             predictors,
             references=references,
