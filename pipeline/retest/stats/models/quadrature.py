@@ -167,8 +167,7 @@ class Quadrature:
                     break
                 before, stuck = None, reached
                 continue
-            # Without the people's SD, the nodes play no part.
-            if not top.point[self.design.width] or (before and _same(before, top)):
+            if before and _same(before, top):
                 return top, finer
             before = top
         raise UnboundedSdError("no number of nodes gave a settled fit")
