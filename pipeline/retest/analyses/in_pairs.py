@@ -75,10 +75,13 @@ class InPairs(PerMeasure[OptionsType]):
         return list(pairs(self.measure, self.panel.sample, self.positions, trim=self.options.trims_tables))
 
     @property
+    def is_long_series(self) -> bool:
+        return len(self.measure.occasions) > MOST_FULLY_PAIRED and self.measure.across == "occasion"
+
+    @property
     def is_diary(self) -> bool:
         """So many occasions that a pair of them gets only its leading results."""
-        is_many = len(self.measure.occasions) > MOST_FULLY_PAIRED and self.measure.across == "occasion"
-        return is_many and self.options.pairs == "chosen"
+        return self.is_long_series and self.options.pairs == "chosen"
 
     def some_pairs(self) -> Caution:
         text = pairs_shown(self.measure, len(self.positions)) * (self.options.pairs == "chosen")

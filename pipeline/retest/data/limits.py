@@ -31,5 +31,10 @@ def refuse_too_wide(file: str, columns: int) -> None:
 def refuse_many_cells(subject: str, sizes: dict[str, int], remedy: str) -> None:
     """`sizes` are the lengths of an array, by what they count."""
     if math.prod(sizes.values()) > MAX_CELLS:
-        shape = " × ".join(f"{size:,} {unit}" for unit, size in sizes.items())
-        raise RefusalError(f"{subject} has {shape}, past the limit of {MAX_CELLS:,} cells. {remedy}")
+        raise RefusalError(
+            f"{subject} has {shape_text(sizes)}, past the limit of {MAX_CELLS:,} cells. {remedy}"
+        )
+
+
+def shape_text(sizes: dict[str, int]) -> str:
+    return " × ".join(f"{size:,} {unit}" for unit, size in sizes.items())

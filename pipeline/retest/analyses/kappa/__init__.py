@@ -60,7 +60,7 @@ class Kappa(Categorical[KappaOptions]):
         paired = Paired(self.measure, self.pairs, sample, self.options.interval) if self.pairs else None
         yield from tables.measure_rows(self.measure, paired, sample.weighting, self.settings)
         yield REINTERVIEW, reinterview.reinterview_rows(paired) if paired and self.options.reinterview else ()
-        if len(self.measure.occasions) > MOST_FULLY_PAIRED and self.measure.across == "occasion":
+        if self.is_long_series:
             yield LAGS, lag_rows(self.measure, sample.weighting, self.settings)
         yield RATERS, self.raters.rows if self.raters else ()
 
@@ -296,7 +296,7 @@ class Kappa(Categorical[KappaOptions]):
         yield from self.raters.figures(agreement=True) if self.raters and len(self.peers) > 1 else ()
         if len(self.peers) > 1:
             yield from lag_figure(self.label, self[LAGS].rows, self.options.criterion)
-        for row in estimated(well_shared(self.by_pair))[: not self.is_diary]:
+        for row in () if self.is_diary else estimated(well_shared(self.by_pair))[:1]:
             choice = f" This table has the lowest {self.item_quantity}." if len(self.by_pair) > 1 else ""
             yield Figure(
                 f"{'Ratings of' if words().rated else 'Answers to'} {self.measure.item_name(row['item'])}",

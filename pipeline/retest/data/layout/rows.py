@@ -13,7 +13,7 @@ from retest.data.layout.axes import Axis, item_axis, occasion_axis, rater_axis, 
 from retest.data.layout.columns import REDCAP_INSTRUMENT, Tables, find_column
 from retest.data.layout.counts import read_counts, refuse_unnamed_weight
 from retest.data.layout.ids import count_unmatched, id_column, number_people, refuse_rounded_ids
-from retest.data.limits import ANY_SHAPE_CELLS, MAX_CELLS_A_ROW, refuse_many_cells
+from retest.data.limits import ANY_SHAPE_CELLS, MAX_CELLS_A_ROW, refuse_many_cells, shape_text
 from retest.data.raw import Index, Mask, RawColumn, RawTable, any_filled
 from retest.data.spec import DataSpec
 from retest.errors import RefusalError
@@ -150,10 +150,9 @@ class Layout:
         rows, cells = sum(len(each.person) for each in self.rows), prod(sizes.values())
         grid = len(self.counts) * prod(len(each) or 1 for each in (self.items, self.raters, self.occasions))
         if cells > ANY_SHAPE_CELLS and grid > MAX_CELLS_A_ROW * rows:
-            shape = " × ".join(f"{size:,} {unit}" for unit, size in sizes.items())
             raise RefusalError(
-                f"'{name}' has {shape} from only {rows:,} rows, so hardly any answers can be compared. "
-                f"{remedy} If the occasions are dates, number each person's visits instead."
+                f"'{name}' has {shape_text(sizes)} from only {rows:,} rows, so hardly any answers can be "
+                f"compared. {remedy} If the occasions are dates, number each person's visits instead."
             )
         return len(self.counts), items, occasions
 
