@@ -29,14 +29,13 @@ def test_links_lead_somewhere(page):
 
 
 def test_the_public_statistics_are_documented():
-    page = ROOT / "docs" / "methods.md"
+    page = ROOT / "docs" / "python.md"
     assert [name for name in stats.__all__ if f"`{name}`" not in page.read_text("utf-8")] == []
     assert [name for name in stats.__all__ if not getattr(stats, name).__doc__] == []
 
 
-@pytest.mark.parametrize("page", ["methods.md", "python.md"])
-def test_the_examples_work_as_shown(page):
-    outcome = doctest.testfile(str(ROOT / "docs" / page), module_relative=False, encoding="utf-8")
+def test_the_examples_work_as_shown():
+    outcome = doctest.testfile(str(ROOT / "docs" / "python.md"), module_relative=False, encoding="utf-8")
     assert outcome.attempted
     assert not outcome.failed
 
