@@ -4,11 +4,14 @@ import json
 import shutil
 from pathlib import Path
 
+import numpy as np
+import pandas as pd
 import pytest
 
 import retest
 from history.project import Project, command
 from retest.history.changes import describe_changes
+from retest.history.estimates import followed, shortfalls
 from retest.history.runs import readable, stored_runs
 
 
@@ -209,3 +212,15 @@ def test_several_studies_cannot_share_out(project, tmp_path):
     other = Project(tmp_path / "other").create()
     assert "--out is the folder of one study" in project.run(other.study, "--out", tmp_path / "out", status=2)
     assert not (tmp_path / "out").exists()
+
+
+def test_scores_that_share_a_title_are_each_named_and_followed(tmp_path):
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame(rng.integers(4, size=(50, 6)), columns=["a1", "a2", "a3", "b1", "b2", "b3"])
+    measures = {name: {"level": "ordinal", "columns": name[0] + "{item}"} for name in ("anger", "boredom")}
+    analyses = {"scales": {"type": "consistency", "measures": list(measures)}}
+    report = retest.analyse(frame, {"measures": measures, "analyses": analyses})
+    results = json.loads(report.save(tmp_path / "results.json").read_text("utf-8"))
+    names = [name.partition(": ")[2] for name in followed([results])]
+    assert names == ["anger, alpha", "boredom, alpha"]
+    assert [each.partition(": ")[2].partition(" is ")[0] for each in shortfalls(results)] == names

@@ -68,9 +68,9 @@ def name_of(place: Place, row: Row, results: Results) -> str:
     """Such as 'Single items: Mood, item 7 (Tearful), T1 to T2, kappa'."""
     if place.table is None:
         title = _title(place.analysis, results)
-        parts = [value for key, value in place.keys if key == "group" or value not in title] + [
-            row["quantity"]
-        ]
+        subjects = {each["subject"] for each in results["analyses"][place.analysis]["findings"]}
+        is_told = len(subjects) == 1 and row["subject"] in title
+        parts = [*(value for key, value in place.keys if key == "group" or not is_told), row["quantity"]]
         return ": ".join(filter(None, (title, ", ".join(filter(None, parts)))))
     labels = results["analyses"][place.analysis]["labels"][place.table] | {
         "measure": results["measure_labels"]
@@ -81,7 +81,9 @@ def name_of(place: Place, row: Row, results: Results) -> str:
         cells["item"] = f"item {row['item']}" + (f" ({label})" if label else "")
     if "first" in cells and "second" in cells:
         cells["first"] += f" to {cells.pop('second')}"
-    is_plain = place.analysis == place.table or row.get("criterion") is not None
+    is_plain = place.analysis == place.table or (
+        row.get("criterion") is not None and {"coefficient", "form"} & {*cells}
+    )
     table = "" if is_plain else f" ({place.table.replace('_', ' ')})"
     return f"{_title(place.analysis, results)}: {', '.join(cells.values())}{table}"
 

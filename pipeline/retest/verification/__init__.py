@@ -38,8 +38,11 @@ def _compare(name: str, table: Table, analysis: Analysis) -> Iterator[Comparison
         categories.adjusted(table), ["p_adjusted"], {"adjust": "holm bonferroni fdr"}, "statsmodels"
     )
     for row in table.rows:
+        # A column with a row for each quantity may hold counts beside estimates.
         stored = {
-            each.name: Comparison(name, table, row, each) for each in numbers if row[each.name] is not None
+            each.name: Comparison(name, table, row, each)
+            for each in numbers
+            if isinstance(row[each.name], float)
         }
         for check in (*checks, adjustment):
             own = stored.keys() & check.columns
