@@ -1,13 +1,16 @@
 """The model with an intercept for each person's item, against integration by brute force."""
 
+from itertools import product
+
 import numpy as np
 import pytest
-from scipy import special
+from scipy import special, stats
 from statsmodels.tools.numdiff import approx_fprime
 
 from models.long_form import long_form, study
 from retest.stats.models import ConvergenceError, fit_glmm, logistic_model
 from retest.stats.models.nested import Nested
+from retest.stats.newton import maximise
 
 TERMS = ["item", "occasion", "sex", "mood", ("item", "occasion")]
 
@@ -72,6 +75,32 @@ def test_the_likelihood_has_no_step_at_an_sd_of_zero_however_many_answer(times):
     model = logistic_model(answers, ["occasion"], counts=np.full(40, times))
     at_zero, beside = (Nested(model.design, np.zeros(40))(np.array([0.1, 0.2, 1, sd])) for sd in (0, 1e-7))
     assert at_zero.value == pytest.approx(beside.value, abs=0.05)
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_people_who_hardly_differ_get_the_highest_point_and_no_runaway_sd(seed):
+    answers, _ = repeated(12 + seed, 24, 2 + seed % 2, 0.1, 0.2, seed=seed)
+    model = logistic_model(answers, ["item"])
+    fit, likelihood = fit_glmm(model), Nested(model.design, np.zeros(len(answers)), nodes=17)
+    for sds in product((0.01, 0.1, 0.2, 0.4), repeat=2):
+        assert likelihood(np.append(fit.parameters[:-2], sds)).value < fit.log_likelihood + 1e-3
+    assert all(0 <= sd.ci_low <= sd.estimate < sd.ci_high < 1.2 for sd in fit.sds.values())
+
+
+def test_a_very_large_sample_gets_the_limits_that_its_profile_gives():
+    answers, _ = repeated(400, 6, 2, 1, 1.5)
+    few, many = (fit_glmm(logistic_model(answers, ["item"], counts=np.full(400, n))) for n in (1, 100))
+    assert many.parameters == pytest.approx(few.parameters, abs=1e-4)
+    assert many.covariance * 100 == pytest.approx(few.covariance, rel=2e-3, abs=1e-6)
+    likelihood, free = Nested(many.model.design, np.zeros(400), nodes=17), np.eye(len(many.parameters))
+    for at, sd in zip((-2, -1), many.sds.values(), strict=True):
+        assert (sd.p_value, sd.statistic) == (0, np.inf)
+        start = many.parameters + free[at] * (sd.ci_high - sd.estimate)
+        fall = (
+            likelihood(many.parameters).value
+            - maximise(likelihood, start, np.delete(free, at, 0), 1e-5).value
+        )
+        assert 2 * fall == pytest.approx(stats.chi2.ppf(0.95, 1), abs=0.05)
 
 
 def test_both_sds_and_the_latent_retest_reliability_are_recovered():

@@ -51,8 +51,16 @@ class Step:
     gain: float
     concave: bool
 
+    @property
+    def end(self) -> Surface:
+        """The surface after the move, if it is a parabola."""
+        here = self.surface
+        gradient = here.gradient - here.information @ self.move
+        return Surface(here.point + self.move, here.value + self.gain, gradient, here.information)
+
 
 Likelihood = Callable[[Floats], Surface]
+Stepper = Callable[[Surface, Floats], Step]
 
 
 def newton_step(surface: Surface, basis: Floats) -> Step:
@@ -67,11 +75,13 @@ def newton_step(surface: Surface, basis: Floats) -> Step:
     return Step(surface, move @ basis, float(gradient @ move) / 2, concave)
 
 
-def climb(likelihood: Likelihood, start: Floats, basis: Floats) -> Iterator[Step]:
+def climb(
+    likelihood: Likelihood, start: Floats, basis: Floats, stepper: Stepper = newton_step
+) -> Iterator[Step]:
     """The steps towards the maximum, for as long as the caller asks."""
     surface = likelihood(start)
     for _ in range(_MOST_STEPS):
-        step = newton_step(surface, basis)
+        step = stepper(surface, basis)
         yield step
         surface = ascend(likelihood, step)
     raise ConvergenceError("the likelihood kept rising")
@@ -82,10 +92,9 @@ def maximise(
 ) -> Surface:
     """The maximum, along any `basis` of rows. A last step that gains under `tolerance` is extrapolated."""
     basis = np.eye(len(start)) if basis is None else basis
-    last = next(step for step in climb(likelihood, start, basis) if step.concave and step.gain < tolerance)
-    before = last.surface
-    gradient = before.gradient - before.information @ last.move
-    return Surface(before.point + last.move, before.value + last.gain, gradient, before.information)
+    return next(
+        step for step in climb(likelihood, start, basis) if step.concave and step.gain < tolerance
+    ).end
 
 
 def profile_distance(

@@ -17,7 +17,7 @@ from retest.results.tables import Row, Table
 from retest.stats.models import GeeFit, Prediction, predict, term_tests
 from retest.stats.models.coding import Covariate, Key, Term
 from retest.stats.models.family import Ordinal
-from retest.stats.models.inference import Fit, ModelEstimate, TermTest, reported_keys
+from retest.stats.models.inference import Fit, ModelEstimate, TermTest, normal_degrees, reported_keys
 from retest.stats.models.model import Reason, Tally
 from retest.stats.models.predictions import predict_at
 from retest.stats.multiplicity import adjust_p_values
@@ -91,10 +91,9 @@ def _coefficients(setting: Setting, fit: Fit | None, *, averaged: bool = False) 
     keys, estimates = fit.coefficients(averaged=averaged)
     rows = list(_tested(estimates))
     if isinstance(fit, GeeFit) and fit.robust is not fit.covariance and not averaged:
-        for row, se in zip(
-            rows, as_rows(se_robust=replace(fit, covariance=fit.robust).coefficients()[1].se), strict=True
-        ):
-            row |= se
+        robust = replace(fit, covariance=fit.robust, degrees=normal_degrees).coefficients()[1].se
+        for row, se in zip(rows, robust.tolist(), strict=True):
+            row["se_robust"] = None if row["reasons"] else se
     return {
         key: setting.keys(key)
         | row

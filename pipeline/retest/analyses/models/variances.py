@@ -28,6 +28,7 @@ def _sd_row(quantity: str, sd: Estimate, method: str) -> Row:
     note = join_notes(
         None if sd.estimate else "The estimate is exactly 0: they differ no more than chance explains.",
         "The data do not fix one of its limits." if math.isnan(sd.ci_low + sd.ci_high) else None,
+        "It lies too far from 0 to need a test statistic." if math.isinf(sd.statistic) else None,
     )
     return sd.cells() | {"quantity": quantity, "method": method, "note": note}
 

@@ -20,11 +20,12 @@ from retest.stats.models.random_effects import (
     LOGISTIC_VARIANCE,
     MixedLikelihood,
     Solution,
-    holding,
+    is_narrow,
     profile_sd,
 )
 from retest.stats.models.robust import by_person, crossed
 from retest.stats.models.sandwich import Sandwich
+from retest.stats.models.sd_steps import holding
 from retest.stats.newton import ConvergenceError, Surface
 from retest.stats.results import Estimate
 from retest.stats.subspaces import along, inverse, perpendicular
@@ -42,7 +43,8 @@ def logit_solution(model: Model, effects: Sequence[str]) -> Solution:
         raise UnboundedSdError("no answer ever changed")
     likelihood, start = _starting(model, effects)
     basis = np.vstack([np.pad(model.basis, ((0, 0), (0, len(effects)))), np.eye(len(start))[width:]])
-    likelihood, top, free, nulls = _maximum(likelihood, start, basis, model)
+    top, likelihood = likelihood.maximum(start, basis)
+    likelihood, top, free, nulls = _with_zeros(top, likelihood, basis, model)
     if isinstance(likelihood, Laplace):
         top = replace(top, information=likelihood.curvature(top, free))
     if np.linalg.eigvalsh(along(top.information, free))[0] <= 0:
@@ -135,32 +137,35 @@ def _nested_start(design: Design, marginal: Floats) -> Floats:
     return np.sqrt(shares / float((1 - same) * _ATTENUATION))
 
 
-def _maximum(
-    likelihood: MixedLikelihood, start: Floats, basis: Floats, model: Model
+def _with_zeros(
+    top: Surface, likelihood: MixedLikelihood, basis: Floats, model: Model
 ) -> tuple[MixedLikelihood, Surface, Floats, dict[int, float]]:
     """The maximum, the basis without the SDs that are 0 there, and the value with each other SD at 0."""
-    top, likelihood = likelihood.maximum(start, basis)
-    width = model.design.width
-    sds = [at for at in range(width, len(start)) if basis[:, at].any()]
-    if (top.point[sds] < 0).any():
-        # The likelihood is the same for an SD and its negative.
-        top.point[sds] = np.abs(top.point[sds])
-        top, likelihood = likelihood.maximum(top.point, basis)
+    width, size = model.design.width, len(top.point)
+    sds = [at for at in range(width, size) if basis[:, at].any()]
+    # The likelihood is the same for an SD and its negative.
+    signs = np.where((top.point < 0) & (np.arange(size) >= width), -1.0, 1.0)
+    top = Surface(
+        top.point * signs, top.value, top.gradient * signs, top.information * np.outer(signs, signs)
+    )
     nulls = {}
     for at in sorted(sds, key=lambda at: top.point[at]):
-        without = top.point / _stretch(top.point[at : at + 1])
+        without = np.where(np.arange(size) == at, 0, top.point)
+        if top.point[at] < _LEAST_SD:
+            return _with_zeros(likelihood(without), likelihood, holding(basis, at), model)
+        if is_narrow(top, basis, at):
+            nulls[at] = -np.inf
+            continue
         # An SD that is free must not start at 0, where its slope is 0 too.
         without[sds], without[at] = np.maximum(without[sds], 0.5), 0
         if isinstance(likelihood, Nested) and sds == [at, at + 1]:
             # The intercepts of a person's items take over the person's variance.
-            without[:width], without[-1] = top.point[:width], max(np.hypot(*top.point[sds]), 0.5)
-        elif top.point[at] >= _LEAST_SD:
+            without[-1] = max(np.hypot(*top.point[sds]), 0.5)
+        else:
             without[:width] = model.start * _stretch(without[width:])
-        if top.point[at] < _LEAST_SD:
-            return _maximum(likelihood, without, holding(basis, at), model)
-        null, _ = likelihood.maximum(without, holding(basis, at))
+        null, own = likelihood.maximum(without, holding(basis, at))
         if null.value > top.value - 1e-6:
-            return _maximum(likelihood, null.point, holding(basis, at), model)
+            return _with_zeros(null, own, holding(basis, at), model)
         nulls[at] = null.value
     # The fits without an SD have overwritten the modes.
     if isinstance(likelihood, Laplace):

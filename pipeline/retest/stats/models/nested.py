@@ -6,6 +6,7 @@ as few as two answers, where Laplace's approximation fails.
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import islice
 
 import numpy as np
@@ -13,11 +14,10 @@ import numpy as np
 from retest.stats.arrays import Floats
 from retest.stats.models.design import Chunk
 from retest.stats.models.quadrature import (
-    Contribution,
+    Posterior,
     Quadrature,
     UnboundedSdError,
     bracketed_modes,
-    contribution,
     placed_nodes,
     weighed,
 )
@@ -53,17 +53,17 @@ class Nested(Quadrature):
             )
         return (self if point[-2] else replace(self, nodes=1)).summed(point)
 
-    def contributions(self, point: Floats) -> Iterator[tuple[Chunk, Contribution]]:
+    def posteriors(self, point: Floats) -> Iterator[Posterior]:
         chunks, shape = self.chunks(), (*self.design.used.shape[:2], -1)
         while batch := list(islice(chunks, _CHUNKS_PER_TABLE)):
             parts = [
                 tuple(each.reshape(shape) for each in (c.linear(point[:-2]), c.events, c.used)) for c in batch
             ]
             for chunk, table in zip(batch, integrate(parts, *point[-2:]), strict=True):
-                yield chunk, self._nested(chunk, point, table)
+                yield self._nested(chunk, point, table)
 
-    def _nested(self, chunk: Chunk, point: Floats, table: SeriesTable | OwnIntegrals) -> Contribution:
-        s, counts, shape = point[-2], chunk.counts, table.offsets.shape
+    def _nested(self, chunk: Chunk, point: Floats, table: SeriesTable | OwnIntegrals) -> Posterior:
+        s, shape = point[-2], table.offsets.shape
 
         def sums(z: Floats) -> tuple[Floats, Floats]:
             residuals, variances = np.einsum("pkic->cp", table.slopes_at(s * z[None]))
@@ -76,36 +76,42 @@ class Nested(Quadrature):
         posterior, values = weighed(found[..., LOG].sum(2).T + table.beyond(s * z) + log_weights)
         values += (chunk.events.reshape(shape) * table.offsets).sum((0, 1))
 
-        # The posterior means of each column times 1, z and z², as powers × items × columns × people.
-        weights = np.array([posterior, posterior * z, posterior * z**2]).transpose(2, 0, 1)
-        means = np.ascontiguousarray(weights) @ found.reshape(*found.shape[:2], -1)
-        means = np.ascontiguousarray(np.moveaxis(means, 0, -1)).reshape(3, shape[0], -1, shape[2])
-        mean_chances, squares, with_level, with_sd = np.split(means[:, :, BY_OCCASION:], 4, axis=2)
         chances = np.ascontiguousarray(found[..., BY_OCCASION : BY_OCCASION + shape[1]].transpose(2, 3, 1, 0))
         chances = chances.reshape(-1, *z.shape)
+        sd_slopes = np.array([z * (chunk.events.sum(0) - chances.sum(0)), found[..., SD_SCORE].sum(2).T])
+        information = partial(_mean_information, chunk, table.offsets, found, chances, posterior, z)
+        return Posterior(chunk, values, posterior, 1 - chances, sd_slopes, information)
 
-        information, diagonal = np.zeros((len(point), len(point))), with_level[0].reshape(chunk.used.shape)
-        cells = np.arange(len(chances)).reshape(shape[:2])
-        for lag in range(1, shape[1] // 2 + 1):
-            partners = np.roll(cells, -lag, axis=1).ravel()
-            together = _mean_products(mean_chances[0], squares[0], table.offsets, lag).reshape(
-                len(chances), -1
-            )
-            band = np.einsum("ckp,ckp,kp->cp", chances, chances[partners], posterior) - together
-            # Halfway round, each pair of occasions comes up twice.
-            band *= chunk.used * chunk.used[partners] / (2 if 2 * lag == shape[1] else 1)
-            gram = chunk.gram(band, partners)
-            information[:-2, :-2] += gram + gram.T
-            diagonal = diagonal - band - band[np.argsort(partners)]
-        information[:-2, :-2] += chunk.gram(diagonal)
-        information[-2, :-2] = chunk.total(with_level[1].reshape(diagonal.shape))
-        information[-1, :-2] = chunk.total(with_sd[0].reshape(diagonal.shape))
-        information[-2, -2] = with_level[2].sum((0, 1)) @ counts
-        information[-1, -2] = with_sd[1].sum((0, 1)) @ counts
-        information[-1, -1] = means[0, :, SD_INFORMATION].sum(0) @ counts
 
-        sd_scores = np.array([z * (chunk.events.sum(0) - chances.sum(0)), found[..., SD_SCORE].sum(2).T])
-        return contribution(chunk, point, values, posterior, 1 - chances, sd_scores, information)
+def _mean_information(
+    chunk: Chunk, offsets: Floats, found: Floats, chances: Floats, posterior: Floats, z: Floats
+) -> Floats:
+    """`found` is the table at the nodes, and `chances` its mean chances as cells × nodes × people."""
+    counts, shape = chunk.counts, offsets.shape
+    # The posterior means of each column times 1, z and z², as powers × items × columns × people.
+    weights = np.array([posterior, posterior * z, posterior * z**2]).transpose(2, 0, 1)
+    means = np.ascontiguousarray(weights) @ found.reshape(*found.shape[:2], -1)
+    means = np.ascontiguousarray(np.moveaxis(means, 0, -1)).reshape(3, shape[0], -1, shape[2])
+    mean_chances, squares, with_level, with_sd = np.split(means[:, :, BY_OCCASION:], 4, axis=2)
+
+    information, diagonal = np.zeros((chunk.width + 2,) * 2), with_level[0].reshape(chunk.used.shape)
+    cells = np.arange(len(chances)).reshape(shape[:2])
+    for lag in range(1, shape[1] // 2 + 1):
+        partners = np.roll(cells, -lag, axis=1).ravel()
+        together = _mean_products(mean_chances[0], squares[0], offsets, lag).reshape(len(chances), -1)
+        band = np.einsum("ckp,ckp,kp->cp", chances, chances[partners], posterior) - together
+        # Halfway round, each pair of occasions comes up twice.
+        band *= chunk.used * chunk.used[partners] / (2 if 2 * lag == shape[1] else 1)
+        gram = chunk.gram(band, partners)
+        information[:-2, :-2] += gram + gram.T
+        diagonal = diagonal - band - band[np.argsort(partners)]
+    information[:-2, :-2] += chunk.gram(diagonal)
+    information[-2, :-2] = chunk.total(with_level[1].reshape(diagonal.shape))
+    information[-1, :-2] = chunk.total(with_sd[0].reshape(diagonal.shape))
+    information[-2, -2] = with_level[2].sum((0, 1)) @ counts
+    information[-1, -2] = with_sd[1].sum((0, 1)) @ counts
+    information[-1, -1] = means[0, :, SD_INFORMATION].sum(0) @ counts
+    return information
 
 
 def _mean_products(means: Floats, squares: Floats, offsets: Floats, lag: int) -> Floats:

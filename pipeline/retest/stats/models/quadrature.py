@@ -5,7 +5,7 @@ The intercept is SD × z for a standard normal z, so the SD is the coefficient o
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, cached_property
 
 import numpy as np
 from scipy import special
@@ -13,10 +13,13 @@ from scipy import special
 from retest.stats.arrays import Floats
 from retest.stats.models.design import Chunk, Design
 from retest.stats.models.logistic import logistic_surface, odds
-from retest.stats.newton import ConvergenceError, Surface, maximise
+from retest.stats.models.sd_steps import summit
+from retest.stats.newton import ConvergenceError, Surface
 
 LARGEST_SD = 30.0
-_NODES = (7, 11, 17, 27, 43, 69, 111, 179, 289)
+_NODES = (5, 7, 11, 17, 27, 43, 69, 111, 179, 289)
+# The fewest nodes save time only among this many answers. Among few they can lead a fit astray.
+_MANY_ANSWERS = 100_000
 _MOST_MODE_STEPS = 100
 
 
@@ -82,42 +85,48 @@ def weighed(joint: Floats) -> tuple[Floats, Floats]:
 
 
 @dataclass(frozen=True)
-class Contribution:
-    """Some people's part of the likelihood. A person's scores are Σ residual · x, and then `sd_scores`."""
+class Posterior:
+    """Some people's `weights` on their nodes, as nodes × people, and their log-likelihoods, `values`.
 
-    surface: Surface
-    residuals: Floats
-    sd_scores: Floats
-
-
-def contribution(
-    chunk: Chunk,
-    point: Floats,
-    values: Floats,
-    posterior: Floats,
-    against: Floats,
-    sd_scores: Floats,
-    information: Floats,
-) -> Contribution:
-    """Information is its posterior mean given z, less the variance of the score (Louis 1982).
-
-    `information` is that mean, with the SDs' part below the diagonal. `against` is the chance of no event, in
-    cells × nodes × people, and 1 where there is no answer. Both are overwritten.
+    `against` is the chance of no event, in cells × nodes × people, and 1 where there is no answer.
+    `sd_slopes` are the SDs' scores at each node. `mean_information` is the posterior mean of the information
+    given z, with the SDs' part below the diagonal. A person's scores are Σ residual · x, then `sd_scores`.
     """
-    counts, width = chunk.counts, chunk.width
-    mean_against, sd_score = np.einsum("ckp,kp->cp", against, posterior), (sd_scores * posterior).sum(1)
-    residuals = chunk.events - 1 + mean_against
-    root_weights = np.sqrt(posterior * counts)
-    against -= mean_against[:, None]
-    against *= root_weights
-    scores = chunk.by_person(against).reshape(width, -1)
-    sd_deviations = ((sd_scores - sd_score[:, None]) * root_weights).reshape(len(sd_scores), -1)
-    information[:width, :width] -= scores @ scores.T
-    information[width:] -= np.hstack([sd_deviations @ scores.T, sd_deviations @ sd_deviations.T])
-    for row in range(width, len(point)):
-        information[:row, row] = information[row, :row]
-    gradient = np.append(chunk.total(residuals), sd_score @ counts)
-    return Contribution(Surface(point, float(values @ counts), gradient, information), residuals, sd_score)
+
+    chunk: Chunk
+    values: Floats
+    weights: Floats
+    against: Floats
+    sd_slopes: Floats
+    mean_information: Callable[[], Floats]
+
+    @cached_property
+    def _mean_against(self) -> Floats:
+        return np.asarray(np.einsum("ckp,kp->cp", self.against, self.weights))
+
+    @property
+    def residuals(self) -> Floats:
+        return self.chunk.events - 1 + self._mean_against
+
+    @cached_property
+    def sd_scores(self) -> Floats:
+        return np.asarray((self.sd_slopes * self.weights).sum(1))
+
+    def surface(self, point: Floats) -> Surface:
+        """Information is its posterior mean given z, less the variance of the score (Louis 1982)."""
+        chunk, information = self.chunk, self.mean_information()
+        counts, width = chunk.counts, chunk.width
+        root_weights = np.sqrt(self.weights * counts)
+        deviations = self.against - self._mean_against[:, None]
+        deviations *= root_weights
+        scores = chunk.by_person(deviations).reshape(width, -1)
+        of_sds = ((self.sd_slopes - self.sd_scores[:, None]) * root_weights).reshape(len(self.sd_slopes), -1)
+        information[:width, :width] -= scores @ scores.T
+        information[width:] -= np.hstack([of_sds @ scores.T, of_sds @ of_sds.T])
+        for row in range(width, len(point)):
+            information[:row, row] = information[row, :row]
+        gradient = np.append(chunk.total(self.residuals), self.sd_scores @ counts)
+        return Surface(point, float(self.values @ counts), gradient, information)
 
 
 @dataclass(frozen=True)
@@ -126,7 +135,7 @@ class Quadrature:
 
     design: Design
     modes: Floats
-    nodes: int = _NODES[0]
+    nodes: int = _NODES[1]
 
     def __call__(self, point: Floats) -> Surface:
         if abs(point[-1]) > LARGEST_SD:
@@ -141,11 +150,11 @@ class Quadrature:
     def chunks(self) -> Iterator[Chunk]:
         return self.design.chunks(depth=(self.nodes + 1) // 2)
 
-    def contributions(self, point: Floats) -> Iterator[tuple[Chunk, Contribution]]:
-        return ((chunk, self._contribution(chunk, point)) for chunk in self.chunks())
+    def posteriors(self, point: Floats) -> Iterator[Posterior]:
+        return (self._posterior(chunk, point) for chunk in self.chunks())
 
     def summed(self, point: Floats) -> Surface:
-        parts = (each.surface for _, each in self.contributions(point))
+        parts = (each.surface(point) for each in self.posteriors(point))
         return self.design.spaced(sum(parts, Surface.flat(point)))
 
     def maximum(self, start: Floats, basis: Floats) -> tuple[Surface, "Quadrature"]:
@@ -157,10 +166,13 @@ class Quadrature:
             reached = point
             return finer(point)
 
-        for nodes in _NODES[max(_NODES.index(self.nodes) - 1, 0) :]:
+        fewest = 0 if self.design.responses > _MANY_ANSWERS else 1
+        for nodes in _NODES[max(_NODES.index(self.nodes) - 1, fewest) :]:
             finer = replace(self, nodes=nodes)
             try:
-                top = maximise(traced, before.point if before else start, basis, 1e-4)
+                top = summit(
+                    traced, before.point if before else start, basis, len(start) - self.design.width, 1e-4
+                )
             except ConvergenceError:
                 # If two numbers of nodes fail at the same point, the nodes are not to blame.
                 if np.allclose(reached, stuck, rtol=0.02, atol=0.02):
@@ -172,7 +184,7 @@ class Quadrature:
             before = top
         raise UnboundedSdError("no number of nodes gave a settled fit")
 
-    def _contribution(self, chunk: Chunk, point: Floats) -> Contribution:
+    def _posterior(self, chunk: Chunk, point: Floats) -> Posterior:
         sd, counts, cells = float(point[-1]), chunk.counts, len(chunk.used)
         logits = chunk.linear(point[:-1])
         base_odds = odds(logits) * chunk.used
@@ -187,14 +199,17 @@ class Quadrature:
         posterior, values = weighed(np.log(against).sum(0) + z * (sd * events) + log_weights)
         values += np.einsum("cp,cp->p", chunk.events, logits)
 
-        variances = against * against
-        np.subtract(against, variances, out=variances)
-        information = np.zeros((len(point), len(point)))
-        information[:-1, :-1] = chunk.gram(np.einsum("ckp,kp->cp", variances, posterior))
-        information[-1, :-1] = chunk.total(np.einsum("ckp,kp->cp", variances, posterior * z))
-        information[-1, -1] = (variances.sum(0) * posterior * z**2).sum(0) @ counts
-        sd_scores = z * (events - cells + against.sum(0))
-        return contribution(chunk, point, values, posterior, against, sd_scores[None], information)
+        def mean_information() -> Floats:
+            variances = against * against
+            np.subtract(against, variances, out=variances)
+            information = np.zeros((len(point), len(point)))
+            information[:-1, :-1] = chunk.gram(np.einsum("ckp,kp->cp", variances, posterior))
+            information[-1, :-1] = chunk.total(np.einsum("ckp,kp->cp", variances, posterior * z))
+            information[-1, -1] = (variances.sum(0) * posterior * z**2).sum(0) @ counts
+            return information
+
+        sd_slopes = z * (events - cells + against.sum(0))
+        return Posterior(chunk, values, posterior, against, sd_slopes[None], mean_information)
 
 
 def _same(coarse: Surface, fine: Surface) -> bool:

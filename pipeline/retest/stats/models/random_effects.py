@@ -11,7 +11,8 @@ from retest.stats.models.laplace import Laplace
 from retest.stats.models.quadrature import Quadrature
 from retest.stats.models.robust import Crossed
 from retest.stats.models.sandwich import Sandwich
-from retest.stats.newton import ConvergenceError, Surface, maximise, profile_distance
+from retest.stats.models.sd_steps import holding, summit
+from retest.stats.newton import ConvergenceError, Surface, profile_distance
 from retest.stats.results import Estimate
 from retest.stats.subspaces import inverse, solve_along
 
@@ -39,13 +40,14 @@ class Solution:
     retest: Estimate | None
 
 
-def holding(basis: Floats, index: int) -> Floats:
-    """The basis without the row that moves this parameter."""
-    return np.asarray(basis[basis[:, index] == 0])
+def is_narrow(top: Surface, basis: Floats, index: int) -> bool:
+    """Whether the SD is known so closely that it needs neither a profile nor a fit without it."""
+    sd = top.point[index]
+    return bool(sd and Z_95**2 * inverse(top.information, basis)[index, index] < (_NARROW * sd) ** 2)
 
 
 def profile_sd(likelihood: MixedLikelihood, top: Surface, basis: Floats, index: int, null: float) -> Estimate:
-    """The SD at `index` of the maximum `top`. `null` is the log-likelihood with that SD at 0.
+    """The SD at `index` of the maximum `top`. `null` is the log-likelihood with that SD at 0, or −inf.
 
     A limit is NaN if the data do not fix it. The likelihood ratio against 0 follows the even mixture of 0 and
     chi-square on 1 df (Self and Liang 1987).
@@ -70,7 +72,10 @@ def _limit(likelihood: MixedLikelihood, top: Surface, basis: Floats, index: int,
         start = last.point - drift * (sd - last.point[index])
         start[index] = sd
         try:
-            last = maximise(likelihood, start, others, 1e-2) if near else likelihood.maximum(start, others)[0]
+            sds = len(start) - likelihood.design.width
+            last = (
+                summit(likelihood, start, others, sds, 1e-2) if near else likelihood.maximum(start, others)[0]
+            )
         except ConvergenceError:
             return np.nan, np.nan
         return top.value - last.value, -side * last.gradient[index]
@@ -78,7 +83,7 @@ def _limit(likelihood: MixedLikelihood, top: Surface, basis: Floats, index: int,
     # Near 0 the variance has the usual error, so an SD's limit falls as the fourth root of the people.
     at_zero = 0.2 * min(100 / likelihood.design.people, 1) ** 0.25
     se = np.sqrt(inverse(top.information, basis)[index, index]) if estimate else at_zero
-    if Z_95 * se < _NARROW * estimate:
+    if is_narrow(top, basis, index):
         return float(estimate * np.exp(side * Z_95 * se / estimate))
     farthest = estimate if side < 0 else np.inf
     first = min(Z_95 * se, max(estimate / 2, 0.4), farthest / 2)

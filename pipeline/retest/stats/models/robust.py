@@ -22,7 +22,8 @@ from retest.stats.subspaces import inverse
 def by_person(likelihood: Quadrature, point: Floats, covariance: Floats, working: Sandwich) -> Floats:
     """`covariance` is the inverse of the information."""
     meat = np.zeros(covariance.shape)
-    for chunk, own in likelihood.contributions(point):
+    for own in likelihood.posteriors(point):
+        chunk = own.chunk
         scores = working.unshrunk(chunk, chunk.by_person(chunk.with_spacing(own.residuals, point)))
         meat += outer_sum(np.vstack([scores, own.sd_scores]), chunk.counts)
     return covariance @ meat @ covariance
