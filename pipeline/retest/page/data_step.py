@@ -14,7 +14,7 @@ from retest.errors import KeyPath, Problem, RefusalError
 from retest.page.controls import Control, Form, Group, name_of
 from retest.page.document import Changes
 from retest.page.folder import named_paths
-from retest.page.work import Work, drafted, understood
+from retest.page.work import Work, drafted, previewed, understood
 from retest.results.formatting import listing
 from retest.study.draft import draft_study
 from retest.study.draft.analyses import analyses
@@ -273,7 +273,7 @@ def _redrafted(work: Work, choices: Choices) -> Work:
 def _with_pair(work: Work, choices: Choices) -> Work:
     """The measure that a draft makes of the pair joins the study."""
     try:
-        draft = draft_study(_exports(work), Path(), choices)
+        draft = draft_study(_exports(work), Path(), choices, previewed)
     except RefusalError as refusal:
         raise RefusalError(*(Problem(problem.text, _PAIR) for problem in refusal.problems)) from None
     for own, entry in [*draft.sections["measures"].items(), *((m.name, m.entry) for m in draft.left_out)]:

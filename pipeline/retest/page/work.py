@@ -17,7 +17,7 @@ from retest.data.layout.columns import columns_of
 from retest.data.panel import Panel
 from retest.data.raw import RawTable, Wanted
 from retest.data.readers import read_table
-from retest.data.spec import DataSpec, for_occasion
+from retest.data.spec import DataSpec, PanelSpec, for_occasion
 from retest.errors import KeyPath, Problem, RefusalError
 from retest.page.document import Changes, edited
 from retest.page.folder import STUDIES, Folder, named_paths, plain_name
@@ -94,16 +94,35 @@ def understood(work: Work) -> Understood:
                 seen.tables[when] = _whole_table(file, sheet, encoding, reading)
         if work.undecided:
             raise RefusalError(*work.undecided)
-        seen.panel = panel = build_panel(work.study, seen.sources.data, {})
+        seen.panel = panel = _panel(work, seen.sources, {})
         plan = plan_study(work.file)
         if used := plan.variables_used():
-            panel = build_panel(work.study, seen.sources.data, used)
+            panel = _panel(work, seen.sources, used)
         plan.check(panel)
     except RefusalError as refusal:
         seen.problems = [
             replace(each, key=each.key or _key_of_cell(each, work.study)) for each in refusal.problems
         ]
     return seen
+
+
+def _panel(work: Work, sources: Sources, used: Mapping[str, KeyPath]) -> Panel:
+    """Many changes, such as to a guess or a question, leave the data as it was read."""
+    spec = {key: entry for key, entry in work.file.tree.items() if key in PanelSpec.model_fields}
+    built = _built(json.dumps(spec), tuple(sources.data.items()), tuple(used.items()))
+    if isinstance(built, Panel):
+        return built
+    raise RefusalError(*built)
+
+
+@lru_cache(maxsize=3)
+def _built(
+    spec: str, files: tuple[tuple[str | None, DataFile], ...], used: tuple[tuple[str, KeyPath], ...]
+) -> Panel | Sequence[Problem]:
+    try:
+        return build_panel(validate(PanelSpec, json.loads(spec)), dict(files), dict(used))
+    except RefusalError as refusal:
+        return refusal.problems
 
 
 def _key_of_cell(problem: Problem, study: Study) -> KeyPath:
@@ -120,6 +139,11 @@ def _whole_table(file: DataFile, sheet: str | None, encoding: str | None, readin
     stated = json.loads(reading)
     wanted = Wanted(frozenset(), [re.compile(".*")], DataSpec.model_construct(path="", **stated))
     return read_table(file, wanted if stated else None, sheet=sheet, encoding=encoding)
+
+
+def previewed(file: DataFile) -> RawTable:
+    """A file with no word on how to read it, as a draft needs it too."""
+    return _whole_table(file, None, None, "{}")
 
 
 def from_folder(folder: Folder, path: Path) -> Work:
@@ -176,10 +200,10 @@ def drafted(
 ) -> Work:
     path = beside.with_suffix(".yaml")
     try:
-        draft = draft_study(exports, Path(), choices)
+        draft = draft_study(exports, Path(), choices, previewed)
     except RefusalError as refusal:
         for export in exports:  # No choice helps with a file that cannot be read.
-            _whole_table(export, None, None, "{}")
+            previewed(export)
         names = {f"T{number}": export.name for number, export in enumerate(exports, start=1)}
         data = {"path": names if len(names) > 1 else names["T1"], "id": choices.id or "", **choices.facets}
         likeliest = refusal.likeliest if isinstance(refusal, UndecidedError) else None

@@ -2,8 +2,6 @@
 
 from collections.abc import Iterator
 
-import numpy as np
-
 from retest.analyses.options import Needs, OccasionOptions, Options
 from retest.analyses.sample.attendance import attendance, people_table
 from retest.data.cells import cell_text
@@ -85,9 +83,9 @@ def _measure_obstacle(measure: Measure, needs: Needs) -> str | None:
     name = measure.name
     if reason := needs.unmet(measure):
         return reason
-    if not measure.answered.any():
+    if not (answered := measure.answered).any():
         return f"nobody has an answer to {name}. Check its columns and its missing codes."
-    if np.einsum("pio->pi", measure.answered, dtype=np.int32).max() < needs.occasions:
+    if all(item.sum(axis=1).max() < needs.occasions for item in answered.swapaxes(0, 1)):
         return f"nobody answered {name} on two occasions. Check its columns, and that people keep their ids."
     return None
 

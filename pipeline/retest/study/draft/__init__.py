@@ -1,12 +1,14 @@
 """A study drafted from an export."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from retest.data.cells import column_key
 from retest.data.file import DataFile
 from retest.data.panel import Measure
+from retest.data.raw import RawTable
+from retest.data.readers import read_table
 from retest.data.spec import DataSpec
 from retest.errors import RefusalError
 from retest.results.formatting import listing
@@ -20,7 +22,12 @@ from retest.study.draft.twins import Twins
 from retest.study.draft.variables import demographics
 
 
-def draft_study(paths: Sequence[Path | DataFile], folder: Path, choices: Choices | None = None) -> Draft:
+def draft_study(
+    paths: Sequence[Path | DataFile],
+    folder: Path,
+    choices: Choices | None = None,
+    read: Callable[[DataFile], RawTable] = read_table,
+) -> Draft:
     """By the first reading of the rows in which something is repeated. `folder` is the study file's.
 
     `paths` are one export, or one per occasion. Raises UndecidedError if more `choices` could help.
@@ -32,7 +39,7 @@ def draft_study(paths: Sequence[Path | DataFile], folder: Path, choices: Choices
     refusals: dict[int, RefusalError] = {
         -1: UndecidedError(f"No column of {paths[0].name} looks like an id.")
     }
-    for data, tables in readings(paths, folder, choices):
+    for data, tables in readings(paths, folder, choices, read):
         if isinstance(data, Choices):
             by_rows.append(data)
             continue

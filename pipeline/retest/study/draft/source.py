@@ -1,7 +1,7 @@
 """The files of a draft, read whole, and the `data` entries that could describe them."""
 
 import os
-from collections.abc import Container, Iterator, Mapping, Sequence
+from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -67,11 +67,11 @@ class Source:
 
 
 def readings(
-    paths: Sequence[Path | DataFile], folder: Path, choices: Choices
+    paths: Sequence[Path | DataFile], folder: Path, choices: Choices, read: Callable[[DataFile], RawTable]
 ) -> Iterator[tuple[Entry | Choices, Tables]]:
     """The likeliest first, with its tables. Choices stand for a reading that has too little support."""
     files = [load_file(path) if isinstance(path, Path) else path for path in paths]
-    tables = {f"T{number}": read_table(file) for number, file in enumerate(files, start=1)}
+    tables = {f"T{number}": read(file) for number, file in enumerate(files, start=1)}
     relative = {name: _relative(path, folder) for name, path in zip(tables, paths, strict=True)}
     if len(files) > 1:
         data = Entry({"path": relative})
