@@ -117,8 +117,8 @@ class Layout:
         counted = sparse.diags_array(self.answers.counts[self.owners].astype(float)) @ weighted
         return (
             (self.second_first @ (weights[:, None] * self.first_block)).reshape(self.blocks.shape),
-            _dense(self.second_first @ weighted).reshape(*self.blocks.shape[:2], weighted.shape[1]),
-            _dense(self.first_shared.T @ counted),
+            dense(self.second_first @ weighted).reshape(*self.blocks.shape[:2], weighted.shape[1]),
+            dense(self.first_shared.T @ counted),
         )
 
     def _within(self, levels: Integers) -> Integers:
@@ -142,5 +142,5 @@ def _indicators(columns: Sequence[Integers], rows: int, width: int | None = None
     return sparse.csr_array((np.ones(len(ones)), ones, np.arange(rows + 1) * len(columns)), shape)
 
 
-def _dense(matrix: Matrix) -> Floats:
+def dense(matrix: Matrix) -> Floats:
     return np.asarray(matrix if isinstance(matrix, np.ndarray) else matrix.toarray())

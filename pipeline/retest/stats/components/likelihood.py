@@ -7,10 +7,10 @@ error give, W the shared columns, and P = R⁻¹ − R⁻¹ W C⁻¹ W' R⁻¹ t
 from functools import cached_property
 
 import numpy as np
-from scipy import linalg
+from scipy import linalg, sparse
 
 from retest.stats.arrays import Floats, divide
-from retest.stats.components.layout import Layout
+from retest.stats.components.layout import Layout, Matrix, dense
 
 
 class Likelihood:
@@ -31,8 +31,9 @@ class Likelihood:
         # Products with the root keep twice the digits that products with the inverse would.
         self._own_root = np.linalg.inv(np.linalg.cholesky(own)) * sds
         half = self._own_root @ self._mixed
-        self._solved = self._own_root.mT @ half
-        self.gram = layout.shared_shared - shared - self._summed(half, half)
+        # The same array on both sides halves the work of the product.
+        counted = _stacked(half * np.sqrt(counts)[:, None, None])
+        self.gram = layout.shared_shared - shared - dense(counted.T @ counted)
 
         crossed = len(layout.crossed_terms)
         self._sds = np.append(np.sqrt(self.ratios[layout.crossed_terms]), np.ones(layout.fixed))
@@ -65,12 +66,17 @@ class Likelihood:
         inverse = scaled * np.outer(self._sds, self._sds)
         traces = counts @ self._own_traces[:, :-1]
 
-        left = self._mixed - self._blocks @ self._solved
-        taken = counts @ np.einsum("sbc,sbc->sb", np.tensordot(left, inverse, 1), left)
+        # What follows is linear in `mixed` within a subject, so one large product with the inverse serves.
+        carried = (_stacked(self._mixed) @ inverse).reshape(self._mixed.shape)
+        solved, solved_carried = (
+            self._own_root.mT @ (self._own_root @ each) for each in (self._mixed, carried)
+        )
+        left = self._mixed - self._blocks @ solved
+        taken = counts @ np.vecdot(carried - self._blocks @ solved_carried, left)
         traces -= np.bincount(layout.second_terms, taken, len(traces))
         blocks, mixed, shared = self._twice_left
-        taken = shared + self._summed(blocks @ self._solved - 2 * mixed, self._solved)
-        traces[layout.first_term] -= (inverse * taken).sum()
+        taken = counts @ np.vecdot(blocks @ solved - 2 * mixed, solved_carried)
+        traces[layout.first_term] -= (inverse * shared).sum() + taken.sum()
 
         # Two forms of one quantity. Each loses its digits where the other keeps them.
         ratios = self.ratios[layout.crossed_terms]
@@ -168,7 +174,8 @@ class Likelihood:
             inverse[:size, :size] = lower + np.tril(lower, -1).T
         return inverse
 
-    def _summed(self, left: Floats, right: Floats) -> Floats:
-        """Σ left' right over the subjects."""
-        counted = left * self.layout.answers.counts[:, None, None]
-        return np.asarray(np.tensordot(counted, right, ([0, 1], [0, 1])))
+
+def _stacked(blocks: Floats) -> Matrix:
+    """The subjects' blocks, one under another. They are sparse where each meets few of many raters."""
+    rows = blocks.reshape(len(blocks) * blocks.shape[1], blocks.shape[2])
+    return sparse.csr_array(rows) if 20 * np.count_nonzero(rows) < rows.size else rows
