@@ -18,7 +18,7 @@ from retest.results.columns import DESIGN_EFFECT, FIRST, OCCASION, P_ADJUSTED, R
 from retest.results.figures import Figure
 from retest.results.formatting import APA, PLAIN, Style, listing
 from retest.results.report import Block, Concern, Conclusion, Finding, Method, Note, Paper, Prose, Section
-from retest.results.tables import Row, Table
+from retest.results.tables import ByColumn, Row, Table
 from retest.results.words import worded
 from retest.stats.multiplicity import Adjustment, adjust_p_values
 
@@ -60,10 +60,10 @@ class PerMeasure(ABC, Generic[OptionsType]):
         self.measure, self.panel, self.options, self.peers = measure, panel, options, peers
         self.label, self.is_battery = measure.label, len(measure.items) > 1
         self.many_occasions = len(measure.occasions) > 2
-        rows: dict[str, list[Row]] = defaultdict(list)
+        rows: dict[str, list[Iterable[Row]]] = defaultdict(list)
         for table, own in self.rows():
-            rows[table.name] += own
-        self._stored = {table.name: table.fill(rows[table.name]) for table in self.tables}
+            rows[table.name].append(own if isinstance(own, ByColumn) else list(own))
+        self._stored = {table.name: table.fill(*rows[table.name]) for table in self.tables}
         for table in self._stored.values():
             for row in table.rows if DESIGN_EFFECT[0] in table.values and panel.sample.design else ():
                 row["effective_n"] = round(row["n"] / row["design_effect"]) if row["design_effect"] else None

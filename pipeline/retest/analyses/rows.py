@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from retest.data.panel import Measure
 from retest.results.formatting import count, counted, listing
-from retest.results.tables import Row
+from retest.results.tables import ByColumn, Row
 from retest.results.words import words
 
 # The columns of some rows, each an array or one value for all.
@@ -22,10 +22,14 @@ _MOST_LABELS, _LONGEST_LABELS, MOST_NUMBERS = 4, 120, 30
 NOBODY = "$Nobody answered on all the $occasions compared."
 
 
-def as_rows(**columns: ArrayLike) -> list[Row]:
+def by_column(**columns: ArrayLike) -> ByColumn:
     """A row for each element of arrays that broadcast together, the last axis running fastest."""
     cells = (array.ravel().tolist() for array in np.broadcast_arrays(*columns.values()))
-    return [dict(zip(columns, row, strict=True)) for row in zip(*cells, strict=True)]
+    return ByColumn(dict(zip(columns, cells, strict=True)))
+
+
+def as_rows(**columns: ArrayLike) -> list[Row]:
+    return list(by_column(**columns))
 
 
 def first_reason(*reasons: tuple[ArrayLike, str]) -> ArrayLike:

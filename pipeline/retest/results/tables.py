@@ -1,9 +1,10 @@
 """Tables with typed columns. An analysis defines each one once, and every format renders it."""
 
-import math
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from enum import Enum, auto
+from itertools import repeat
+from math import isfinite
 from typing import Any, Self
 
 from retest.results.words import worded
@@ -46,6 +47,19 @@ class Column:
 
 
 @dataclass(frozen=True)
+class ByColumn:
+    """Many rows as a list for each column, from which a table is filled in half the time."""
+
+    cells: Mapping[str, Sequence[Any]]
+
+    def column(self, name: str) -> Sequence[Any]:
+        return self.cells.get(name) or [None] * max(map(len, self.cells.values()))
+
+    def __iter__(self) -> Iterator[Row]:
+        return map(dict, map(zip, repeat(list(self.cells)), zip(*self.cells.values(), strict=True)))
+
+
+@dataclass(frozen=True)
 class Table:
     """Flat rows of unrounded numbers. The `keys` pick out one row.
 
@@ -67,18 +81,11 @@ class Table:
     def columns(self) -> tuple[Column, ...]:
         return self.keys + self.values
 
-    def fill(self, rows: Iterable[Mapping[str, Any]]) -> Self:
+    def fill(self, *parts: Iterable[Mapping[str, Any]]) -> Self:
         """This table with its own columns of these rows. What is not given, NaN or infinite becomes None."""
-        storers = {column.name: _STORERS.get(column.kind, _finite) for column in self.columns}
-        storers |= {"note": worded} if "note" in storers else {}
-        stored = (
-            {
-                name: None if (cell := row.get(name)) is None else store(cell)
-                for name, store in storers.items()
-            }
-            for row in rows
-        )
-        return replace(self, rows=tuple(stored)).worded()
+        given = [part if isinstance(part, ByColumn) else list(part) for part in parts]
+        stored = {column.name: _stored(column, _cells(column.name, given)) for column in self.columns}
+        return replace(self, rows=tuple(ByColumn(stored))).worded()
 
     def where(self, **cells: object) -> Self:
         wanted = cells.items()
@@ -99,20 +106,20 @@ class Table:
         return replace(self, title=worded(self.title), caption=worded(self.caption), keys=keys, values=values)
 
 
-def _finite(cell: Any) -> float | None:
-    return float(cell) if math.isfinite(cell) else None
+def _cells(name: str, parts: Iterable[ByColumn | list[Mapping[str, Any]]]) -> list[Any]:
+    cells: list[Any] = []
+    for part in parts:
+        cells += part.column(name) if isinstance(part, ByColumn) else [row.get(name) for row in part]
+    return cells
 
 
-def _whole_if_possible(cell: Any) -> float | None:
-    value = _finite(cell)
-    return int(value) if value is not None and value.is_integer() else value
-
-
-_STORERS: dict[Kind, Callable[[Any], object]] = {
-    Kind.TEXT: str,
-    Kind.FLAG: bool,
+def _stored(column: Column, cells: Iterable[Any]) -> list[Any]:
+    if column.kind in (Kind.TEXT, Kind.FLAG):
+        store = worded if column.name == "note" else str if column.kind is Kind.TEXT else bool
+        return [None if cell is None else store(cell) for cell in cells]
     # A column with a row for each quantity may hold counts beside estimates.
-    Kind.NUMBER: lambda cell: cell if type(cell) is int else _finite(cell),
-    Kind.COUNT: _whole_if_possible,
-    Kind.DEGREES: _whole_if_possible,
-}
+    whole = int if column.kind in (Kind.NUMBER, Kind.COUNT, Kind.DEGREES) else None
+    numbers = [c if c is None or type(c) is whole else float(c) if isfinite(c) else None for c in cells]
+    if column.kind in (Kind.COUNT, Kind.DEGREES):
+        return [int(c) if type(c) is float and c.is_integer() else c for c in numbers]
+    return numbers

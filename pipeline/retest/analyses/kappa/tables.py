@@ -1,6 +1,6 @@
 """The tables of `kappa`. All of a measure's items and pairs of occasions are computed as one stack."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 
@@ -11,7 +11,7 @@ from retest.analyses.frame import Placed
 from retest.analyses.kappa.options import defined_as
 from retest.analyses.kappa.paired import Paired
 from retest.analyses.pairs import Pair
-from retest.analyses.rows import NOBODY, Cells, as_rows, first_reason
+from retest.analyses.rows import NOBODY, Cells, by_column, first_reason
 from retest.analyses.verdicts import BANDS
 from retest.data.panel import Measure
 from retest.results import columns
@@ -187,7 +187,7 @@ def coefficient_rows(
     coefficients: Mapping[str, Coefficient],
     kept: Flags | bool = True,
     tested: Sequence[str] = (),
-) -> list[Row]:
+) -> Iterable[Row]:
     """A row for each coefficient at each place that is `kept`."""
     shape = np.shape(next(iter(coefficients.values())).n)
     places = np.broadcast_to(kept, shape)
@@ -203,7 +203,7 @@ def coefficient_rows(
         (np.isnan(cells["ci_low"]), _NO_INTERVAL),
         (np.isnan(cells["statistic"]) & np.isin(list(coefficients), tested), _UNTESTABLE),
     )
-    return as_rows(**cells)
+    return by_column(**cells)
 
 
 def _reasons(n: ArrayLike, absent: Flags) -> list[tuple[ArrayLike, str]]:
@@ -216,7 +216,7 @@ def _reasons(n: ArrayLike, absent: Flags) -> list[tuple[ArrayLike, str]]:
     ]
 
 
-def _agreement(paired: Paired, settings: Settings) -> list[Row]:
+def _agreement(paired: Paired, settings: Settings) -> Iterable[Row]:
     names = ["observed", "kappa", "ac1", "pabak"]
     names += ["linear", "quadratic", "ac2", "ac2_quadratic"] * (paired.measure.level == "ordinal")
     names = names[:2] if settings.is_diary else names
@@ -227,7 +227,7 @@ def _agreement(paired: Paired, settings: Settings) -> list[Row]:
     )
 
 
-def _categories(paired: Paired) -> list[Row]:
+def _categories(paired: Paired) -> Iterable[Row]:
     keys = {name: key[..., None] for name, key in paired.keys.items()}
     keys["category"] = paired.categories
     return coefficient_rows(
@@ -235,13 +235,13 @@ def _categories(paired: Paired) -> list[Row]:
     )
 
 
-def _indices(paired: Paired) -> list[Row]:
+def _indices(paired: Paired) -> Iterable[Row]:
     indices, n = (
         two_occasions.margin_indices([pair.weighted for pair in paired.pairs]),
         paired.stack.sum(axis=(2, 3)),
     )
     note = first_reason(*_reasons(n, np.isnan(indices.maximum_kappa)))
-    return as_rows(**paired.keys, n=n, **vars(indices), note=note)
+    return by_column(**paired.keys, n=n, **vars(indices), note=note)
 
 
 def _commonest_switches(stack: Integers) -> tuple[Integers, ...]:
@@ -253,14 +253,14 @@ def _commonest_switches(stack: Integers) -> tuple[Integers, ...]:
     return pair, item, *np.divmod(fullest[pair, item, rank], size)
 
 
-def _cells(paired: Paired, positions: tuple[Integers, ...]) -> list[Row]:
+def _cells(paired: Paired, positions: tuple[Integers, ...]) -> Iterable[Row]:
     pair, item, first, second = positions
     keys = {name: key[pair, item] for name, key in paired.keys.items()}
     keys |= {
         "first_category": paired.categories[item, first],
         "second_category": paired.categories[item, second],
     }
-    return as_rows(**keys, n=paired.stack[positions])
+    return by_column(**keys, n=paired.stack[positions])
 
 
 def _overall(measure: Measure, counts: Weighting, settings: Settings) -> Iterator[Row]:
@@ -298,7 +298,7 @@ def _pooled(
         yield from coefficient_rows(keys, {"kappa": pooled})
 
 
-def _battery(measure: Measure, counts: Weighting, settings: Settings) -> list[Row]:
+def _battery(measure: Measure, counts: Weighting, settings: Settings) -> Iterable[Row]:
     """The headline of a battery for which no row of `pooled` will do."""
     if len(measure.items) < 2 or (settings.leading == "kappa" and len(measure.occasions) == 2):
         return []

@@ -1,13 +1,13 @@
 """Rows of `marginal_homogeneity` from stacks of numbers, and its margins."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain
 
 import numpy as np
 
 from retest.analyses.pairs import Pair
 from retest.analyses.privacy import FEWEST_DESCRIBED
-from retest.analyses.rows import Cells, as_rows
+from retest.analyses.rows import Cells, by_column
 from retest.data.panel import Measure
 from retest.results.tables import Row
 from retest.stats.arrays import Flags, Floats, Integers, divide
@@ -28,7 +28,7 @@ class Stack:
         self.below_top: Flags = self.used & (self.used.cumsum(1) < self.used.sum(1, keepdims=True))
 
 
-def margin_rows(stack: Stack) -> list[Row]:
+def margin_rows(stack: Stack) -> Iterable[Row]:
     cells: Cells = {"n": stack.tables.sum((1, 2))[:, None]}
     for occasion, axis in (("first", 2), ("second", 1)):
         own = _margin_cells(stack.measure, stack.tables.sum(axis), stack.weighted.sum(axis))
@@ -36,7 +36,9 @@ def margin_rows(stack: Stack) -> list[Row]:
     return by_category(stack, cells, stack.used)
 
 
-def overall_margin_rows(measure: Measure, margins: Integers, weighted: Floats, people: Integers) -> list[Row]:
+def overall_margin_rows(
+    measure: Measure, margins: Integers, weighted: Floats, people: Integers
+) -> Iterable[Row]:
     """`margins` is items × occasions × categories, and each item has so many `people`."""
     n = margins.sum(-1, keepdims=True)
     keys = {
@@ -57,14 +59,14 @@ def _margin_cells(measure: Measure, margins: Integers, weighted: Floats) -> Cell
 
 
 def by_item(keys: Cells, tests: Mapping[str, Cells], leading: str) -> Iterator[Row]:
-    rows = (as_rows(**keys, **cells, test=name, leads=name == leading) for name, cells in tests.items())
+    rows = (by_column(**keys, **cells, test=name, leads=name == leading) for name, cells in tests.items())
     return chain.from_iterable(zip(*rows, strict=True))
 
 
-def by_category(stack: Stack, cells: Cells, shown: Flags) -> list[Row]:
+def by_category(stack: Stack, cells: Cells, shown: Flags) -> Iterable[Row]:
     keys = {name: key[:, None] for name, key in stack.keys.items()}
     return _selected({**keys, "category": stack.categories, **cells}, shown)
 
 
-def _selected(cells: Cells, shown: Flags) -> list[Row]:
-    return as_rows(**{name: np.broadcast_to(cell, shown.shape)[shown] for name, cell in cells.items()})
+def _selected(cells: Cells, shown: Flags) -> Iterable[Row]:
+    return by_column(**{name: np.broadcast_to(cell, shown.shape)[shown] for name, cell in cells.items()})

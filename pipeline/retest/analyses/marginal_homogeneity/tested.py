@@ -1,6 +1,6 @@
 """The rows of `marginal_homogeneity`: every test of a measure, from its stacks of square tables."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 
 import numpy as np
@@ -172,7 +172,7 @@ def _trusted_cells(test: OverallTest) -> Cells:
     }
 
 
-def _bootstrap_rows(stack: Stack) -> list[Row]:
+def _bootstrap_rows(stack: Stack) -> Iterable[Row]:
     """A binary item's two categories mirror each other, so the event stands for both."""
     shown = stack.used
     if stack.measure.level == "binary":
