@@ -5,7 +5,14 @@ from collections.abc import Mapping
 from functools import partial
 from typing import Any
 
-from jinja2 import ChoiceLoader, FunctionLoader, PackageLoader, StrictUndefined, TemplateSyntaxError
+from jinja2 import (
+    ChoiceLoader,
+    Environment,
+    FunctionLoader,
+    PackageLoader,
+    StrictUndefined,
+    TemplateSyntaxError,
+)
 from jinja2.sandbox import SandboxedEnvironment
 from markupsafe import Markup, escape
 
@@ -44,7 +51,8 @@ def notebook_html(report: Report, name: str | None = None) -> str:
 
 def _render(template: str, report: Report, templates: Mapping[str, str], **context: Any) -> str:
     bundled = PackageLoader("retest.templates", "")
-    environment = SandboxedEnvironment(
+    # The sandbox is for the user's own templates. It checks each attribute, which slows large tables.
+    environment = (SandboxedEnvironment if templates else Environment)(
         loader=ChoiceLoader([FunctionLoader(partial(_own_template, templates)), bundled]),
         autoescape=True,
         undefined=StrictUndefined,
