@@ -16,6 +16,7 @@ from retest.stats.arrays import Z_95, Floats
 FEWEST_PEOPLE, MOST_PEOPLE = 10, 100_000
 # Evenly spread chances, which stand in for random draws.
 CHANCES = (np.arange(200) + 0.5) / 200
+_DEVIATES = special.ndtri(CHANCES)
 # Sizes that differ by less than this share are alike, for the error of a simulation.
 _ALIKE = 0.02
 
@@ -34,7 +35,7 @@ class Studies:
         """Repeats of one study, were its estimate the truth. A short arm grows to the mean of both."""
         centre, *limits = _fisher([estimate, low, high])
         half = (limits[1] - limits[0]) / 2
-        centres = centre + special.ndtri(CHANCES) * half / Z_95
+        centres = centre + _DEVIATES * half / Z_95
         below, above = max(centre - limits[0], half), max(limits[1] - centre, half)
         return cls(n, estimate, _from_fisher(centres - below), _from_fisher(centres + above))
 
@@ -69,7 +70,9 @@ def smallest_study(needed: Callable[[int], float], start: int = 100) -> int | No
 
 def _fisher(coefficients: ArrayLike) -> Floats:
     """Below 0 it goes straight on, since alpha and its limits can pass −1."""
-    return np.asarray(np.minimum(coefficients, 0) + np.arctanh(np.clip(coefficients, 0, 1 - 1e-9)))
+    return np.asarray(
+        np.minimum(coefficients, 0) + np.arctanh(np.minimum(np.maximum(coefficients, 0), 1 - 1e-9))
+    )
 
 
 def _from_fisher(z: Floats) -> Floats:
