@@ -52,6 +52,23 @@ class Pair:
         return ((self.keys(item), table) for item, table in zip(self.measure.items, self.tables, strict=True))
 
 
+class Stack:
+    """The square tables of every item in some pairs, one after another. `keys` name each table."""
+
+    def __init__(self, pairs: Sequence[Pair]) -> None:
+        self.pairs, self.measure = pairs, pairs[0].measure
+        self.tables, self.weighted, self.categories = (
+            np.concatenate([getattr(pair, name) for pair in pairs])
+            for name in ("tables", "weighted", "categories")
+        )
+        keys = [pair.keys(item) for pair in pairs for item in self.measure.items]
+        self.keys = {name: np.array([each[name] for each in keys], object) for name in keys[0]}
+        self.category_keys = {name: key[:, None] for name, key in self.keys.items()}
+        self.category_keys["category"] = self.categories
+        self.used: Flags = self.tables.sum(1) + self.tables.sum(2) > 0
+        self.below_top: Flags = self.used & (self.used.cumsum(1) < self.used.sum(1, keepdims=True))
+
+
 def chosen_pairs(measure: Measure, counts: Integers, which: WhichPairs = "chosen") -> list[tuple[int, int]]:
     """Positions on the third axis, in order. Repeats have no pairs, and nor may many raters who seldom meet.
 

@@ -10,6 +10,7 @@ from retest.data.panel import Measure
 from retest.results.formatting import count, counted, listing
 from retest.results.tables import ByColumn, Row
 from retest.results.words import words
+from retest.stats.arrays import Flags
 
 # The columns of some rows, each an array or one value for all.
 Cells = dict[str, Any]
@@ -30,6 +31,12 @@ def by_column(**columns: ArrayLike) -> ByColumn:
 
 def as_rows(**columns: ArrayLike) -> list[Row]:
     return list(by_column(**columns))
+
+
+def selected(cells: Cells, shown: Flags | bool) -> ByColumn:
+    """The rows at the places that are `shown`."""
+    kept, *arrays = np.broadcast_arrays(shown, *cells.values())
+    return by_column(**{name: array[kept] for name, array in zip(cells, arrays, strict=True)})
 
 
 def first_reason(*reasons: tuple[ArrayLike, str]) -> ArrayLike:

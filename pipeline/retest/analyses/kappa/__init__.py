@@ -57,7 +57,7 @@ class Kappa(Categorical[KappaOptions]):
         sampled = words().rated and self.rater_count >= LEAST_SAMPLED and self.options.interval != "wald"
         self.settings = tables.Settings(leading, self.options.interval, sampled, self.is_diary)
         sample = self.panel.sample
-        paired = Paired(self.measure, self.pairs, sample, self.options.interval) if self.pairs else None
+        paired = Paired(self.pairs, sample, self.options.interval) if self.pairs else None
         yield from tables.measure_rows(self.measure, paired, sample.weighting, self.settings)
         yield REINTERVIEW, reinterview.reinterview_rows(paired) if paired and self.options.reinterview else ()
         if self.is_long_series:

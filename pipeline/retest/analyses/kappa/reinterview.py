@@ -7,7 +7,7 @@ import numpy as np
 from retest.analyses.bibliography import method
 from retest.analyses.headlines import estimated
 from retest.analyses.kappa.paired import Paired
-from retest.analyses.rows import NOBODY, Cells, as_rows, first_reason, row_name
+from retest.analyses.rows import NOBODY, Cells, first_reason, row_name, selected
 from retest.data.panel import Measure
 from retest.results.columns import CATEGORY, NOTE, P_ADJUSTED, P_VALUE, PAIR, SE, N, estimate, limits
 from retest.results.formatting import Style, count, listing, points, signed
@@ -67,26 +67,19 @@ METHOD = method(
 def reinterview_rows(paired: Paired) -> Iterator[Row]:
     whole, each = paired.coefficients(["observed", "kappa"]), paired.by_category
     net = paired.category_changes()
-    by_category = {key: cell[..., None] for key, cell in paired.keys.items()}
-    by_category["category"] = paired.categories
     for keys, shown, quantity, cells in (
         (paired.keys, True, "gross_difference", _complement(whole["observed"])),
         (paired.keys, True, "inconsistency", _complement(whole["kappa"])),
-        (by_category, paired.used, "gross_difference", _complement(each["observed"])),
-        (by_category, paired.used, "net_difference", net.cells()),
-        (by_category, paired.used, "inconsistency", _complement(each["kappa"])),
+        (paired.category_keys, paired.used, "gross_difference", _complement(each["observed"])),
+        (paired.category_keys, paired.used, "net_difference", net.cells()),
+        (paired.category_keys, paired.used, "inconsistency", _complement(each["kappa"])),
     ):
-        shape = np.shape(cells["estimate"])
         note = first_reason(
             (np.less(cells["n"], 2), NOBODY),
             (np.isnan(cells["estimate"]), "$Everyone gave the same answer."),
             (np.isnan(cells["ci_low"]), "Too few $people for an interval."),
         )
-        kept = {
-            k: np.broadcast_to(cell, shape)[np.broadcast_to(shown, shape)]
-            for k, cell in (keys | cells | {"note": note}).items()
-        }
-        yield from as_rows(**kept, quantity=quantity)
+        yield from selected(keys | cells | {"note": note, "quantity": quantity}, shown)
 
 
 def _complement(found: Estimate) -> Cells:

@@ -178,8 +178,8 @@ def measure_rows(
         return
     yield CATEGORIES, _categories(paired)
     yield INDICES, _indices(paired)
-    yield SWITCHES, _cells(paired, _commonest_switches(paired.stack))
-    yield CROSSTAB, _cells(paired, np.nonzero(paired.stack))
+    yield SWITCHES, _cells(paired, _commonest_switches(paired.tables))
+    yield CROSSTAB, _cells(paired, np.nonzero(paired.tables))
 
 
 def coefficient_rows(
@@ -228,18 +228,12 @@ def _agreement(paired: Paired, settings: Settings) -> Iterable[Row]:
 
 
 def _categories(paired: Paired) -> Iterable[Row]:
-    keys = {name: key[..., None] for name, key in paired.keys.items()}
-    keys["category"] = paired.categories
-    return coefficient_rows(
-        keys, {name: paired.by_category[name] for name in ("kappa", "specific")}, paired.used
-    )
+    found = {name: paired.by_category[name] for name in ("kappa", "specific")}
+    return coefficient_rows(paired.category_keys, found, paired.used)
 
 
 def _indices(paired: Paired) -> Iterable[Row]:
-    indices, n = (
-        two_occasions.margin_indices([pair.weighted for pair in paired.pairs]),
-        paired.stack.sum(axis=(2, 3)),
-    )
+    indices, n = two_occasions.margin_indices(paired.weighted), paired.tables.sum(axis=(1, 2))
     note = first_reason(*_reasons(n, np.isnan(indices.maximum_kappa)))
     return by_column(**paired.keys, n=n, **vars(indices), note=note)
 
@@ -247,20 +241,20 @@ def _indices(paired: Paired) -> Iterable[Row]:
 def _commonest_switches(stack: Integers) -> tuple[Integers, ...]:
     """The positions of each table's fullest cells off the diagonal. Two categories have none to rank."""
     size = stack.shape[-1]
-    switched = (stack * (1 - np.eye(size, dtype=int)) * (size > 2)).reshape(*stack.shape[:2], size**2)
-    fullest = np.argsort(-switched, axis=2, kind="stable")[..., :_SWITCHES_KEPT]
-    pair, item, rank = np.nonzero(np.take_along_axis(switched, fullest, axis=2))
-    return pair, item, *np.divmod(fullest[pair, item, rank], size)
+    switched = (stack * (1 - np.eye(size, dtype=int)) * (size > 2)).reshape(len(stack), size**2)
+    fullest = np.argsort(-switched, axis=1, kind="stable")[:, :_SWITCHES_KEPT]
+    table, rank = np.nonzero(np.take_along_axis(switched, fullest, axis=1))
+    return table, *np.divmod(fullest[table, rank], size)
 
 
 def _cells(paired: Paired, positions: tuple[Integers, ...]) -> Iterable[Row]:
-    pair, item, first, second = positions
-    keys = {name: key[pair, item] for name, key in paired.keys.items()}
+    table, first, second = positions
+    keys = {name: key[table] for name, key in paired.keys.items()}
     keys |= {
-        "first_category": paired.categories[item, first],
-        "second_category": paired.categories[item, second],
+        "first_category": paired.categories[table, first],
+        "second_category": paired.categories[table, second],
     }
-    return by_column(**keys, n=paired.stack[positions])
+    return by_column(**keys, n=paired.tables[positions])
 
 
 def _overall(measure: Measure, counts: Weighting, settings: Settings) -> Iterator[Row]:

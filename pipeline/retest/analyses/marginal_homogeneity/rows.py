@@ -1,31 +1,16 @@
 """Rows of `marginal_homogeneity` from stacks of numbers, and its margins."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import chain
 
 import numpy as np
 
-from retest.analyses.pairs import Pair
+from retest.analyses.pairs import Stack
 from retest.analyses.privacy import FEWEST_DESCRIBED
-from retest.analyses.rows import Cells, by_column
+from retest.analyses.rows import Cells, by_column, selected
 from retest.data.panel import Measure
 from retest.results.tables import Row
 from retest.stats.arrays import Flags, Floats, Integers, divide
-
-
-class Stack:
-    """The square tables of every item in some pairs, one after another. `keys` name each table."""
-
-    def __init__(self, pairs: Sequence[Pair]) -> None:
-        self.measure = pairs[0].measure
-        self.tables, self.weighted, self.categories = (
-            np.concatenate([getattr(pair, name) for pair in pairs])
-            for name in ("tables", "weighted", "categories")
-        )
-        keys = [pair.keys(item) for pair in pairs for item in self.measure.items]
-        self.keys = {name: np.array([each[name] for each in keys], object) for name in keys[0]}
-        self.used: Flags = self.tables.sum(1) + self.tables.sum(2) > 0
-        self.below_top: Flags = self.used & (self.used.cumsum(1) < self.used.sum(1, keepdims=True))
 
 
 def margin_rows(stack: Stack) -> Iterable[Row]:
@@ -49,7 +34,7 @@ def overall_margin_rows(
         "n": n,
     }
     used = margins.any(1, keepdims=True) & (n >= np.minimum(FEWEST_DESCRIBED, people)[:, None, None])
-    return _selected({**keys, **_margin_cells(measure, margins, weighted)}, used)
+    return selected({**keys, **_margin_cells(measure, margins, weighted)}, used)
 
 
 def _margin_cells(measure: Measure, margins: Integers, weighted: Floats) -> Cells:
@@ -64,9 +49,4 @@ def by_item(keys: Cells, tests: Mapping[str, Cells], leading: str) -> Iterator[R
 
 
 def by_category(stack: Stack, cells: Cells, shown: Flags) -> Iterable[Row]:
-    keys = {name: key[:, None] for name, key in stack.keys.items()}
-    return _selected({**keys, "category": stack.categories, **cells}, shown)
-
-
-def _selected(cells: Cells, shown: Flags) -> Iterable[Row]:
-    return by_column(**{name: np.broadcast_to(cell, shown.shape)[shown] for name, cell in cells.items()})
+    return selected(stack.category_keys | cells, shown)

@@ -8,7 +8,6 @@ from retest.analyses.bibliography import method
 from retest.analyses.drift import unchanged
 from retest.analyses.frame import Placed
 from retest.analyses.marginal_homogeneity.rows import (
-    Stack,
     by_category,
     by_item,
     margin_rows,
@@ -23,7 +22,7 @@ from retest.analyses.marginal_homogeneity.tables import (
     PAIRS,
     THRESHOLDS,
 )
-from retest.analyses.pairs import Pair
+from retest.analyses.pairs import Pair, Stack
 from retest.analyses.rows import NOBODY, Cells, as_rows, first_reason
 from retest.data.panel import Measure
 from retest.results.report import Method
