@@ -90,6 +90,13 @@ def test_too_many_tables_are_refused_before_any_is_made():
         )
 
 
+def test_a_crowd_of_raters_needs_few_tables_and_is_not_refused():
+    rows = np.arange(1200)
+    crowd = study("ordinal", "kappa") | {"data": {"id": "id", "rater": "rater"}}
+    frame = pd.DataFrame({"id": rows // 2, "rater": rows % 600, "y": rows // 2 % 250})
+    assert retest.analyse(frame, crowd)["kappa"].findings[0].estimate == pytest.approx(1)
+
+
 def test_rows_that_share_hardly_any_occasion_or_item_are_refused():
     rows = np.arange(4000)
     frame = pd.DataFrame({"id": rows // 2, "day": rows % 365, "item": rows % 499, "y": rows % 2})

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from functools import cached_property
-from math import comb
 from typing import ClassVar, TypeVar
 
 from retest.analyses.frame import Caution, PerMeasure
@@ -13,6 +12,7 @@ from retest.analyses.pairs import (
     Pair,
     WhichPairs,
     chosen_pairs,
+    most_pairs,
     own_categories,
     pairs,
     pairs_shown,
@@ -37,9 +37,8 @@ class PairOptions(MeasuresOptions):
         yield from super().problems(panel)
         for name in self.measures:
             measure = panel.measures[name].on_occasions(self.occasions or (), self.raters or ())
-            size = max((len(set(each)) for each in measure.facets.values()), default=0)
-            is_full = self.pairs == "all" or size <= MOST_FULLY_PAIRED
-            tables = len(measure.items) * (comb(size, 2) if is_full else 2 * size)
+            most = (most_pairs(len(set(own)), across, self.pairs) for across, own in measure.facets.items())
+            tables = len(measure.items) * max(most, default=0)
             trimmed = own_categories(measure, panel.sample) if self.trims_tables else None
             width = len(measure.categories) if trimmed is None else trimmed.shape[1]
             if (tables > MAX_TABLES or tables * width**2 > MAX_TABLE_CELLS) and not self.needs.unmet(measure):

@@ -13,7 +13,7 @@ from retest.data.panel import Measure, Sample
 from retest.results.figures import HeatMap
 from retest.results.formatting import count
 from retest.results.tables import Row
-from retest.results.words import words
+from retest.results.words import Across, words
 from retest.stats.arrays import Flags, Integers, divide
 from retest.stats.crosstab import crosstab
 
@@ -89,6 +89,13 @@ def chosen_pairs(measure: Measure, counts: Integers, which: WhichPairs = "chosen
         wanted = sorted({(earlier, later) for later in range(1, size) for earlier in (0, later - 1)})
     # An empty pair is kept if it is all there is, so that its rows can give the reason.
     return [(i, j) for i, j in wanted if counts @ (present[:, i] & present[:, j])] or wanted[:1]
+
+
+def most_pairs(size: int, across: Across, which: WhichPairs) -> int:
+    """A bound on the `chosen_pairs` of so many occasions or raters, for when they may be too many to list."""
+    if size <= MOST_FULLY_PAIRED or which == "all":
+        return comb(size, 2)
+    return _MOST_RATER_PAIRS if across == "rater" else 2 * size - 3
 
 
 def _busiest_pairs(present: Flags, counts: Integers) -> list[tuple[int, int]]:
