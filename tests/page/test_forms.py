@@ -7,11 +7,12 @@ import pytest
 from lxml import html
 from werkzeug.datastructures import MultiDict
 
+from retest.data.readers.text import read_text
 from retest.page.controls import name_of
 from retest.page.document import edited
 from retest.page.folder import Folder
 from retest.page.views import Page
-from retest.page.work import examples
+from retest.page.work import examples, understood
 from retest.study.file import read_study_file
 
 STUDY = """\
@@ -124,6 +125,21 @@ def test_a_value_that_cannot_be_taken_is_refused_beside_its_box(opened):
     assert "several codes" in opened.send({key: ["98 99"]}, go="questions").refusal(key)
     assert opened.html.get_element_by_id(name_of(key)).value == "98 99"
     assert opened.send({key: ["98, 99"]}).tree["measures"]["pain"]["missing"] == ["98", "99"]
+
+
+def test_the_file_is_read_again_only_for_a_change_that_bears_on_the_data(tmp_path, answers, monkeypatch):
+    reads = []
+    monkeypatch.setattr(
+        "retest.data.readers.text.read_text", lambda *given: reads.append(given) or read_text(*given)
+    )
+    tab = dropped(tmp_path, unseen=answers)
+    assert len(reads) == 2  # Whole, and as the study has it.
+    tab.send({("title",): ["Mood"]}, confirm="all", go="questions").send(
+        {("analyses", "drift"): []}, go="data"
+    )
+    assert (len(reads), tab.tree["title"], "drift" in tab.tree["analyses"]) == (2, "Mood", False)
+    tab.send({("measures", "mood", "missing"): ["5"]})
+    assert (len(reads), understood(tab.work).panel.measures["mood"].values.min()) == (3, -1)
 
 
 def test_a_stray_cell_is_refused_at_its_measure(opened, answers):

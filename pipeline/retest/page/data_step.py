@@ -43,9 +43,11 @@ def groups(work: Work) -> list[Group]:
     ]
     keys = {"id": listing(study.data.ids)} | {key: getattr(study.data, key) for key in _FACETS}
     rows = "; ".join(f"{key}: {name}" for key, name in keys.items() if name) or "no id"
+    entries = (names for each in study.measures.values() for names in each.entries().values())
+    patterns = {text: text.replace(ITEM, "…") for names in entries for text in names if ITEM in text}
     return [
         Group(("data",), "Rows", rows, list(_rows(work))),
-        *(_measure(work, name, spec) for name, spec in study.measures.items()),
+        *(_measure(work, name, spec, patterns) for name, spec in study.measures.items()),
         Group(_PAIR, "Pair columns", "add a question that was asked more than once", list(_pairs(work))),
         Group(
             ("variables",),
@@ -110,14 +112,14 @@ def _scale(key: KeyPath, spec: MeasureSpec | VariableSpec, coded: Coded | None, 
     return Control((*key, "level"), label, "one", spec.level, unstated | _LEVELS, write=write)
 
 
-def _measure(work: Work, name: str, spec: MeasureSpec) -> Group:
+def _measure(work: Work, name: str, spec: MeasureSpec, patterns: dict[str, str]) -> Group:
     key, panel = ("measures", name), understood(work).panel
     coded = panel.measures[name] if panel else None
     controls = [
         _scale(key, spec, coded, "Level"),
         Control((*key, "missing"), "Missing codes", "list", spec.missing, hint="Besides the file's own."),
         Control((*key, "label"), "Name in the report", "text", spec.label),
-        *_columns(work, name, spec),
+        *_columns(work, name, spec, patterns),
     ]
     if spec.valid or not coded:
         controls.append(
@@ -150,9 +152,7 @@ def _cells(work: Work, spec: MeasureSpec) -> dict[str, str]:
     return {text: text for text in sorted(found.values(), key=natural_order)}
 
 
-def _columns(work: Work, name: str, spec: MeasureSpec) -> Iterator[Control]:
-    entries = (names for each in work.study.measures.values() for names in each.entries().values())
-    patterns = {text: text.replace(ITEM, "…") for names in entries for text in names if ITEM in text}
+def _columns(work: Work, name: str, spec: MeasureSpec, patterns: dict[str, str]) -> Iterator[Control]:
     keys = {place: ("measures", name, *spec.key_of(*place)) for place in spec.entries()}
     for place, names in spec.entries().items():
         label = "Columns" + (f" for {' at '.join(filter(None, place))}" if any(place) else "")
