@@ -19,9 +19,9 @@ def study(seed, people=12):
     return np.where(rng.random(scores.shape) < 0.3, np.nan, scores)
 
 
-def dense(scores, variances, design, restricted):
+def dense(scores, variances, design, restricted, facets=FACETS):
     subjects, cells = np.nonzero(~np.isnan(scores))
-    codes = {"subject": subjects, "error": np.arange(len(cells))} | {f: c[cells] for f, c in FACETS.items()}
+    codes = {"subject": subjects, "error": np.arange(len(cells))} | {f: c[cells] for f, c in facets.items()}
     whole = sum(
         variance * np.all([codes[name][:, None] == codes[name] for name in term.split(":")], axis=0)
         for term, variance in variances.items()
@@ -52,6 +52,21 @@ def test_the_fit_is_the_top_of_the_dense_likelihood(seed, restricted):
     for term, variance in fit.variances.items():
         for moved in {variance + 1e-3, max(variance - 1e-3, 0)} - {variance}:
             assert dense(scores, fit.variances | {term: moved}, design, restricted)[0] < top
+
+
+def test_a_few_of_many_raters_for_each_subject_give_the_top_of_the_dense_likelihood():
+    rng = np.random.default_rng(0)
+    facets = dict(zip(("rater", "item"), np.indices((150, 2)).reshape(2, -1), strict=True))
+    own = rng.normal(size=(80, 1, 1)) + rng.normal(size=(80, 1, 2)) + rng.normal(size=(80, 150, 1))
+    scores = own + rng.normal(size=(150, 1)) + rng.normal(size=(150, 2)) + rng.normal(size=own.shape)
+    scores[rng.random((80, 150)).argsort() > 2] = np.nan
+    scores, mean = scores.reshape(80, -1), np.ones((480, 1))
+    fit = fit_components(scores, facets, ["subject", "subject:item", "subject:rater", "rater", "rater:item"])
+    top = dense(scores, fit.variances, mean, True, facets)[0]
+    assert fit.log_likelihood == pytest.approx(top)
+    for term, variance in fit.variances.items():
+        for moved in (0.999 * variance, 1.001 * variance):
+            assert dense(scores, fit.variances | {term: moved}, mean, True, facets)[0] < top
 
 
 def test_counts_stand_for_repeated_rows_and_the_origin_does_not_matter():
