@@ -1,6 +1,6 @@
-"""Times every analysis, reader, report format and command on a small and a large study.
+"""Times every analysis, reader, format, command, Python call and step of the page, on three sizes of study.
 
-    uv run python benchmarks/survey.py [analyses] [readers] [reports] [commands]
+    uv run python benchmarks/survey.py [analyses] [readers] [reports] [commands] [calls] [page]
 
 Each study has three occasions and 5% of its answers missing. The list starts with the job that is furthest
 from the time to read the same data from CSV.
@@ -16,10 +16,15 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pyreadstat
+from lxml import html
 from threadpoolctl import threadpool_limits
+from werkzeug.datastructures import MultiDict
 
-from retest import run
+from retest import analyse, draft, icc, kappa, run
 from retest.analyses.runner import run_analysis
+from retest.page.controls import name_of
+from retest.page.folder import Folder
+from retest.page.views import Page
 from retest.render.formats import render_files
 from retest.stages import analyse_study, read_study
 from studies import MODELS, RELIABILITY, retest, write_study
@@ -41,6 +46,7 @@ ANALYSES = {
     "kappa, ordinal": {"type": "kappa", "measures": ["grade"]},
     "kappa by 20 groups": RELIABILITY["kappa"] | {"by": "site", "occasions": ["T1", "T2"]},
     "drift, 40 categories": {"type": "marginal_homogeneity", "measures": ["top"]},
+    "generalizability": {"type": "generalizability", "measures": ["does"]},
     "consistency": {"type": "consistency", "measures": ["does"]},
     "square_models, binary": {"type": "square_models", "measures": ["does"]},
     "square_models, 40 categories": {"type": "square_models", "measures": ["top"]},
@@ -141,6 +147,39 @@ def command_jobs(folder: Path, _: pd.DataFrame) -> Iterator[Job]:
     yield "retest diff", partial(retest, "diff", study)
 
 
+def call_jobs(folder: Path, wide: pd.DataFrame) -> Iterator[Job]:
+    yield "retest.draft()", partial(draft, wide)
+    yield "retest.analyse()", partial(analyse, wide, wide_study(folder / "wide.csv", RELIABILITY))
+    grades = wide.filter(like="grade")
+    yield "retest.kappa()", partial(kappa, grades)
+    yield "retest.icc()", partial(icc, grades + np.random.default_rng(7).normal(size=grades.shape))
+
+
+def page_jobs(folder: Path, _: pd.DataFrame) -> Iterator[Job]:
+    """One visit, with the study that the page drafts. Each form is sent as a browser would."""
+    page = Page(Folder(folder.resolve()))
+    client, shown = page.app.test_client(), []
+
+    def post(address: str, form: dict) -> None:
+        shown.append(client.post(address, data=form, follow_redirects=True))
+        assert shown[-1].status_code == 200
+
+    def click(key: tuple = (), value: str = "", **buttons: str) -> None:
+        form = MultiDict([*html.fromstring(shown[-1].text).forms[0].form_values(), *buttons.items()])
+        form[name_of(key)] = value
+        post(shown[-1].request.path, form)
+
+    def report() -> None:
+        click(go="report")
+        page.jobs[shown[-1].request.path.split("/")[1]].file("json")
+
+    yield "page, drop the file", partial(post, "/", {"files": (folder / "wide.csv").open("rb")})
+    yield "page, confirm the guesses", partial(click, confirm="all")
+    yield "page, add a missing code", partial(click, ("data", "missing"), "99")
+    yield "page, go to the questions", partial(click, go="questions")
+    yield "page, run with every format", report
+
+
 def _seconds(job: Callable[[], object]) -> float:
     start = time.perf_counter()
     job()
@@ -153,6 +192,8 @@ def main(parts: list[str]) -> None:
         "readers": reader_jobs,
         "reports": report_jobs,
         "commands": command_jobs,
+        "calls": call_jobs,
+        "page": page_jobs,
     }
     times: dict[str, list[float]] = {}
     for size in SIZES.values():
