@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from retest.analyses.registry import MODULES, analysis
@@ -177,6 +177,7 @@ def surveyed(panel, seed):
 @pytest.mark.parametrize("kind", MODULES)
 @settings(max_examples=15)
 @given(panel=panels, seed=st.integers(0, 1000))
+@example(panel=messy_panel(3, 3, 2), seed=3)  # Alpha is the same without each person, but for rounding.
 def test_a_survey_design_is_used_or_declined_whatever_the_order_and_the_unit_of_weight(kind, panel, seed):
     panel, more = surveyed(panel, seed), {"reinterview": True} if kind == "kappa" else {}
     section = section_of(kind, panel, **more)

@@ -91,4 +91,6 @@ def design_effect(left_out: Floats, design: Design) -> float:
 
 
 def _moves(left_out: Floats, design: Design) -> Floats:
-    return np.asarray(left_out - np.average(left_out, weights=design.weights))[:, None]
+    """Of a coefficient or a log. Rounding error alone must not show a design effect."""
+    moves = left_out - np.average(left_out, weights=design.weights)
+    return np.asarray(moves * (np.abs(moves) > 1e-14).any())[:, None]
