@@ -25,15 +25,13 @@ from retest.stats.models.random_effects import (
 )
 from retest.stats.models.robust import by_person, crossed
 from retest.stats.models.sandwich import Sandwich
-from retest.stats.models.sd_steps import holding
+from retest.stats.models.sd_steps import LEAST_SD, holding
 from retest.stats.newton import ConvergenceError, Surface
 from retest.stats.results import Estimate
 from retest.stats.subspaces import along, inverse, perpendicular
 
 # A random intercept of variance v shrinks marginal log odds by √(1 + 0.346 v) (Zeger et al. 1988).
 _ATTENUATION = 0.346
-# An SD below this is 0, as far as the rounding of the likelihood can tell.
-_LEAST_SD = 1e-3
 
 
 def logit_solution(model: Model, effects: Sequence[str]) -> Solution:
@@ -151,7 +149,7 @@ def _with_zeros(
     nulls = {}
     for at in sorted(sds, key=lambda at: top.point[at]):
         without = np.where(np.arange(size) == at, 0, top.point)
-        if top.point[at] < _LEAST_SD:
+        if top.point[at] < LEAST_SD:
             return _with_zeros(likelihood(without), likelihood, holding(basis, at), model)
         if is_narrow(top, basis, at):
             nulls[at] = -np.inf
@@ -181,4 +179,6 @@ def _likelihood_ratio(
     rows = np.pad(rows, ((0, 0), (0, len(point) - width)))
     start = point - covariance @ rows.T @ np.linalg.solve(rows @ covariance @ rows.T, rows @ point)
     start[width:] = np.maximum(point[width:], 0.3)
-    return 2 * (top.value - likelihood.maximum(start, perpendicular(basis, rows))[0].value)
+    of_sds = len(point) - width
+    restricted = np.vstack([perpendicular(basis[:-of_sds], rows), basis[-of_sds:]])
+    return 2 * (top.value - likelihood.maximum(start, restricted)[0].value)

@@ -83,11 +83,11 @@ def _limit(likelihood: MixedLikelihood, top: Surface, basis: Floats, index: int,
     # Near 0 the variance has the usual error, so an SD's limit falls as the fourth root of the people.
     at_zero = 0.2 * min(100 / likelihood.design.people, 1) ** 0.25
     se = np.sqrt(inverse(top.information, basis)[index, index]) if estimate else at_zero
+    close = Z_95 * se < 0.2 * estimate
+    first = abs(estimate * np.expm1(side * Z_95 * se / estimate)) if close else Z_95 * se
     if is_narrow(top, basis, index):
-        return float(estimate * np.exp(side * Z_95 * se / estimate))
+        return float(estimate + side * first)
     farthest = estimate if side < 0 else np.inf
-    first = min(Z_95 * se, max(estimate / 2, 0.4), farthest / 2)
-    distance = profile_distance(
-        profile, [first], tolerance=0.05 if first < 0.2 * estimate else 0.005, farthest=farthest
-    )
+    first = min(first, max(estimate / 2, 0.4), farthest / 2)
+    distance = profile_distance(profile, [first], tolerance=0.05 if close else 0.005, farthest=farthest)
     return estimate + side * float(distance[0])

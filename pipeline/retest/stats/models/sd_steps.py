@@ -11,19 +11,24 @@ from retest.stats.newton import Likelihood, Step, Surface, climb, newton_step
 # A move this short is right to about its square. Among many people it can still gain a lot.
 _SHORT_MOVE = 5e-3
 _SMALL_SD = 0.3
+# An SD below this is 0, as far as the rounding of the likelihood can tell.
+LEAST_SD = 1e-3
 # An SD that lands on 0 has no slope by which to leave it, so a step leaves it at least this share.
 _LEAST_SHARE = 0.01
 
 
 def summit(likelihood: Likelihood, start: Floats, basis: Floats, sds: int, tolerance: float) -> Surface:
-    """The maximum along the rows of `basis`. A last step that gains under `tolerance` is extrapolated."""
+    """As `maximise`. In `basis`, each SD that may move has a row to itself."""
+    free = [at for at in range(-sds, 0) if basis[:, at].any()]
+    start = start.copy()
+    start[[at for at in free if not start[at]]] = LEAST_SD**2
 
     def is_last(step: Step) -> bool:
-        small = np.abs(step.surface.point[-sds:]) < _SMALL_SD
-        short = float(np.abs(step.move).max()) < _SHORT_MOVE and not step.move[-sds:][small].any()
+        creeps = any(_is_small(sd) for sd in step.surface.point[free])
+        short = float(np.abs(step.move).max()) < _SHORT_MOVE and not creeps
         return step.concave and (step.gain < tolerance or short)
 
-    return next(filter(is_last, climb(likelihood, start, basis, partial(_step, sds, tolerance)))).end
+    return next(filter(is_last, climb(likelihood, start, basis, partial(_step, free, tolerance)))).end
 
 
 def holding(basis: Floats, held: int | list[int]) -> Floats:
@@ -31,18 +36,25 @@ def holding(basis: Floats, held: int | list[int]) -> Floats:
     return np.asarray(basis[~basis[:, np.array(held, int, ndmin=1)].any(1)])
 
 
-def _step(sds: int, tolerance: float, surface: Surface, basis: Floats) -> Step:
-    point = surface.point
-    basis = holding(basis, [at for at in range(-sds, 0) if not point[at]])
-    step, free = newton_step(surface, basis), [at for at in range(-sds, 0) if basis[:, at].any()]
-    if not free or (step.concave and step.gain < tolerance):
+def _is_small(sd: float) -> bool:
+    return LEAST_SD <= abs(sd) < _SMALL_SD
+
+
+def _step(sds: list[int], tolerance: float, surface: Surface, basis: Floats) -> Step:
+    point, step = surface.point, newton_step(surface, basis)
+    if step.concave and step.gain < tolerance:
         return step
-    small = [at for at in free if abs(point[at]) < _SMALL_SD]
+    tiny = [at for at in sds if abs(point[at]) < LEAST_SD]
+    small = [at for at in sds if _is_small(point[at])]
     if small and (bent := _step_in_variances(surface, basis, small)).concave:
         step = bent
     # Far above its estimate an SD's likelihood is nearly straight, and the step would leap across 0.
-    fall = float((-step.move[free] / point[free]).max())
-    return replace(step, move=step.move * 0.75 / fall) if fall > 1 else step
+    fall = max((-step.move[at] / point[at] for at in sds if at not in tiny), default=0)
+    move = step.move * (0.75 / fall if fall > 1 else 1)
+    for at in tiny:
+        # From the bottom of a dip, a short step would gain less than the likelihood's rounding.
+        move[at] = 20 * LEAST_SD if surface.information[at, at] < 0 else (_LEAST_SHARE - 1) * point[at]
+    return replace(step, move=move)
 
 
 def _step_in_variances(surface: Surface, basis: Floats, sds: list[int]) -> Step:
