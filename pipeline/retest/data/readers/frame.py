@@ -55,7 +55,8 @@ def _column(name: str, series: "pd.Series[Any]", rows: Any) -> RawColumn:
         index, distinct = series.array.factorize(use_na_sentinel=False)
     except TypeError:  # A cell holds a list or the like.
         index, distinct = series.astype(str).array.factorize(use_na_sentinel=False)
-    cells, positions = factorize([_cell(value) for value in distinct])
+    values = distinct.to_numpy().tolist() if series.dtype in (np.float64, np.int64) else distinct
+    cells, positions = factorize(list(map(_cell, values)))
     dtype = series.dtype if isinstance(series.dtype, pd.CategoricalDtype) else pd.CategoricalDtype([])
     return RawColumn(
         file=NAME,
@@ -69,6 +70,8 @@ def _column(name: str, series: "pd.Series[Any]", rows: Any) -> RawColumn:
 
 
 def _cell(value: Any) -> Cell:
+    if type(value) in (float, int, str):  # Measurements and ids have as many values as rows.
+        return as_cell(value) if value == value else ""
     if pd.isna(value) is True or pd.isna(value) is np.True_:
         return ""
     # Single precision stores 3.14 as 3.140000104904175.
