@@ -8,7 +8,7 @@ from scipy import special, stats
 from statsmodels.tools.numdiff import approx_fprime
 
 from models.long_form import long_form, study
-from retest.stats.models import ConvergenceError, fit_glmm, logistic_model
+from retest.stats.models import ConvergenceError, fit_gee, fit_glmm, logistic_model
 from retest.stats.models.nested import Nested
 from retest.stats.newton import maximise
 
@@ -101,6 +101,19 @@ def test_a_very_large_sample_gets_the_limits_that_its_profile_gives():
             - maximise(likelihood, start, np.delete(free, at, 0), 1e-5).value
         )
         assert 2 * fall == pytest.approx(stats.chi2.ppf(0.95, 1), abs=0.05)
+
+
+@pytest.mark.parametrize("fitter", [fit_gee, fit_glmm])
+def test_several_cores_give_the_very_digits_of_one(fitter, monkeypatch):
+    answers, predictors = repeated(1200, 4, 2, 1, 1.5, missing=0.1)
+    monkeypatch.setattr("retest.stats.models.design._CHUNK_VALUES", 2**10)
+    monkeypatch.setattr("retest.stats.models.nested._ANSWERS_PER_TABLE", 2**10)
+    found = []
+    for fewest in (1, 10**6):
+        monkeypatch.setattr("retest.stats.cores._FEWEST_SHARED", fewest)
+        estimates = fitter(logistic_model(answers, ["item", "sex"], predictors)).coefficients()[1]
+        found.append([each.tolist() for each in (estimates.estimate, estimates.se_corrected, estimates.df)])
+    assert found[0] == found[1]
 
 
 def test_both_sds_and_the_latent_retest_reliability_are_recovered():

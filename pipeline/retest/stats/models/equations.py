@@ -1,11 +1,12 @@
 """The generalized estimating equations of Liang and Zeger (1986), and their solution."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
 from retest.stats.arrays import Floats
+from retest.stats.cores import Result, side_by_side, summed
 from retest.stats.models.correlation import Independence, working_correlation
 from retest.stats.models.design import Chunk
 from retest.stats.models.linearised import Linearised
@@ -29,23 +30,21 @@ class Equations:
     information: Floats
     products: Floats
 
-    def parts(self) -> Iterator[Linearised]:
-        return map(self.part, self.model.design.chunks())
+    def over(self, work: Callable[[Linearised], Result]) -> Iterator[Result]:
+        """What `work` gives for each few people."""
+        return side_by_side(lambda chunk: work(self.part(chunk)), self.model.design.chunks())
 
     def part(self, chunk: Chunk) -> Linearised:
         return self.model.family.linearise(chunk, self.coefficients, self.correlation)
 
 
 def evaluate(model: Model, coefficients: Floats, correlation: Independence) -> Equations:
-    design = model.design
-    score, information = np.zeros(design.width), np.zeros((design.width, design.width))
-    products = np.zeros(1)
-    for chunk in design.chunks():
+    def sums(chunk: Chunk) -> tuple[Floats, ...]:
         part = model.family.linearise(chunk, coefficients, correlation)
-        score += part.chunk.total(part.sd * part.precision.times(part.residuals))
-        information += part.information()
-        products = products + correlation.moments(part.residuals, part.chunk.counts)
-    return Equations(model, coefficients, correlation, score, information, products)
+        score = chunk.total(part.sd * part.precision.times(part.residuals))
+        return score, part.information(), correlation.moments(part.residuals, chunk.counts)
+
+    return Equations(model, coefficients, correlation, *summed(sums, model.design.chunks()))
 
 
 def working_at(model: Model, coefficients: Floats, estimated: int) -> Equations:
@@ -57,11 +56,12 @@ def working_at(model: Model, coefficients: Floats, estimated: int) -> Equations:
     if model.family.name == "ordinal":
         return evaluate(model, coefficients, Independence())
     correlation = working_correlation("exchangeable", design.used, design.counts, np.arange(0))
-    products = pairs = np.zeros(1)
-    for chunk in design.chunks():
+
+    def sums(chunk: Chunk) -> tuple[Floats, ...]:
         residuals = model.family.linearise(chunk, coefficients, Independence()).residuals
-        products = products + correlation.moments(residuals, chunk.counts)
-        pairs = pairs + correlation.moments(chunk.used, chunk.counts)
+        return correlation.moments(residuals, chunk.counts), correlation.moments(chunk.used, chunk.counts)
+
+    products, pairs = summed(sums, design.chunks())
     return evaluate(model, coefficients, correlation.estimated(products, pairs, estimated))
 
 

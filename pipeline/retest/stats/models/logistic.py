@@ -6,6 +6,7 @@ from functools import partial
 import numpy as np
 
 from retest.stats.arrays import Flags, Floats
+from retest.stats.cores import side_by_side
 from retest.stats.models.design import Chunk, Design
 from retest.stats.newton import Surface, climb
 from retest.stats.subspaces import dependencies
@@ -32,11 +33,11 @@ def fitted(chunk: Chunk, logits: Floats) -> tuple[Floats, Floats, float]:
 
 
 def logistic_surface(design: Design, coefficients: Floats) -> Surface:
-    total = Surface.flat(coefficients)
-    for chunk in design.chunks():
+    def part(chunk: Chunk) -> Surface:
         residuals, variances, value = fitted(chunk, chunk.linear(coefficients))
-        total += Surface(coefficients, value, chunk.total(residuals), chunk.gram(variances))
-    return design.spaced(total)
+        return Surface(coefficients, value, chunk.total(residuals), chunk.gram(variances))
+
+    return design.spaced(sum(side_by_side(part, design.chunks()), Surface.flat(coefficients)))
 
 
 @dataclass(frozen=True)

@@ -8,8 +8,9 @@ import numpy as np
 from scipy import special
 
 from retest.stats.arrays import ALPHA, Floats
+from retest.stats.cores import side_by_side
 from retest.stats.large_sample import rescaled
-from retest.stats.models.design import Design
+from retest.stats.models.design import Chunk, Design
 from retest.stats.models.equations import working_at
 from retest.stats.models.laplace import Laplace
 from retest.stats.models.logistic import fitted
@@ -113,23 +114,29 @@ def _starting(model: Model, effects: Collection[str]) -> tuple[MixedLikelihood, 
 
 
 def _start(design: Design, marginal: Floats) -> Floats:
-    excess = np.zeros(2)
-    for chunk in design.chunks():
+    def sums(chunk: Chunk) -> Floats:
         residuals, variances = map(chunk.whole, fitted(chunk, chunk.linear(marginal))[:2])
-        excess += [(each.sum(0) ** 2 - (each**2).sum(0)) @ chunk.counts for each in (residuals, variances)]
+        return np.asarray(
+            np.array([each.sum(0) ** 2 - (each**2).sum(0) for each in (residuals, variances)]) @ chunk.counts
+        )
+
+    excess = sum(side_by_side(sums, design.chunks()), np.zeros(2))
     shrunk = float(np.clip(excess[0] / excess[1], 0.1, 2.5))
     return np.sqrt([shrunk / (1 - _ATTENUATION * shrunk / 2)])
 
 
 def _nested_start(design: Design, marginal: Floats) -> Floats:
     """From the correlations of a person's residuals, for different items and for the same item."""
-    products = np.zeros((2, 3))
-    for chunk in design.chunks():
+
+    def sums(chunk: Chunk) -> Floats:
         residuals, variances = map(chunk.whole, fitted(chunk, chunk.linear(marginal))[:2])
-        for row, each in zip(products, (residuals, np.sqrt(variances)), strict=True):
-            series = each.reshape(*design.plain.used.shape[:2], -1).sum(1)
-            row += np.array([series.sum(0) ** 2, (series**2).sum(0), (each**2).sum(0)]) @ chunk.counts
-    covariances, scales = np.diff(products)
+        both = np.array([residuals, np.sqrt(variances)])
+        series = both.reshape(2, *design.plain.used.shape[:2], -1).sum(2)
+        return np.asarray(
+            np.stack([series.sum(1) ** 2, (series**2).sum(1), (both**2).sum(1)], 1) @ chunk.counts
+        )
+
+    covariances, scales = np.diff(sum(side_by_side(sums, design.chunks()), np.zeros((2, 3))))
     different, same = np.sin(np.pi / 2 * (covariances / scales).clip(0.02, 0.95))
     shares: Floats = np.array([different, max(same - different, min(0.05, design.people**-0.5))])
     return np.sqrt(shares / float((1 - same) * _ATTENUATION))

@@ -4,14 +4,15 @@ The log odds are x'b + s·z + t·v, for a standard normal z of each person and v
 as few as two answers, where Laplace's approximation fails.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import islice
+from itertools import chain, islice
 
 import numpy as np
 
 from retest.stats.arrays import Floats
+from retest.stats.cores import Result, side_by_side
 from retest.stats.models.design import Chunk
 from retest.stats.models.quadrature import (
     Posterior,
@@ -36,7 +37,7 @@ from retest.stats.newton import Surface
 _LARGEST_SD = 200.0
 # The table is off by about 2e-7 an answer. Past this, a fit without it would seem better for that alone.
 _MOST_ANSWERS_UNTABULATED = 50_000
-_CHUNKS_PER_TABLE = 32
+_ANSWERS_PER_TABLE = 2**19
 
 
 @dataclass(frozen=True)
@@ -53,16 +54,20 @@ class Nested(Quadrature):
             )
         return (self if point[-2] else replace(self, nodes=1)).summed(point)
 
-    def posteriors(self, point: Floats) -> Iterator[Posterior]:
+    def over(self, point: Floats, work: Callable[[Posterior], Result]) -> Iterator[Result]:
         chunks, shape = self.chunks(), (*self.design.used.shape[:2], -1)
-        while batch := list(islice(chunks, _CHUNKS_PER_TABLE)):
+
+        def tabulated(batch: list[Chunk]) -> list[Result]:
             parts = [
                 tuple(each.reshape(shape) for each in (c.linear(point[:-2]), c.events, c.used)) for c in batch
             ]
-            for chunk, table in zip(batch, integrate(parts, *point[-2:]), strict=True):
-                yield self._nested(chunk, point, table)
+            tables = integrate(parts, *point[-2:])
+            return [work(self._nested(*each, point)) for each in zip(batch, tables, strict=True)]
 
-    def _nested(self, chunk: Chunk, point: Floats, table: SeriesTable | OwnIntegrals) -> Posterior:
+        batches = ([first, *islice(chunks, _ANSWERS_PER_TABLE // first.used.size)] for first in chunks)
+        return chain.from_iterable(side_by_side(tabulated, batches))
+
+    def _nested(self, chunk: Chunk, table: SeriesTable | OwnIntegrals, point: Floats) -> Posterior:
         s, shape = point[-2], table.offsets.shape
 
         def sums(z: Floats) -> tuple[Floats, Floats]:

@@ -11,6 +11,7 @@ import numpy as np
 from scipy import special
 
 from retest.stats.arrays import Floats
+from retest.stats.cores import Result, side_by_side
 from retest.stats.models.design import Chunk, Design
 from retest.stats.models.logistic import logistic_surface, odds
 from retest.stats.models.sd_steps import summit
@@ -150,11 +151,12 @@ class Quadrature:
     def chunks(self) -> Iterator[Chunk]:
         return self.design.chunks(depth=(self.nodes + 1) // 2)
 
-    def posteriors(self, point: Floats) -> Iterator[Posterior]:
-        return (self._posterior(chunk, point) for chunk in self.chunks())
+    def over(self, point: Floats, work: Callable[[Posterior], Result]) -> Iterator[Result]:
+        """What `work` gives for each few people."""
+        return side_by_side(lambda chunk: work(self._posterior(chunk, point)), self.chunks())
 
     def summed(self, point: Floats) -> Surface:
-        parts = (each.surface(point) for each in self.posteriors(point))
+        parts = self.over(point, lambda each: each.surface(point))
         return self.design.spaced(sum(parts, Surface.flat(point)))
 
     def maximum(self, start: Floats, basis: Floats) -> tuple[Surface, "Quadrature"]:

@@ -13,7 +13,7 @@ from retest.stats.arrays import Floats, divide
 from retest.stats.models.design import outer_sum
 from retest.stats.models.laplace import Laplace
 from retest.stats.models.logistic import fitted
-from retest.stats.models.quadrature import Quadrature
+from retest.stats.models.quadrature import Posterior, Quadrature
 from retest.stats.models.sandwich import Sandwich
 from retest.stats.newton import Surface
 from retest.stats.subspaces import inverse
@@ -21,11 +21,13 @@ from retest.stats.subspaces import inverse
 
 def by_person(likelihood: Quadrature, point: Floats, covariance: Floats, working: Sandwich) -> Floats:
     """`covariance` is the inverse of the information."""
-    meat = np.zeros(covariance.shape)
-    for own in likelihood.posteriors(point):
+
+    def products(own: Posterior) -> Floats:
         chunk = own.chunk
         scores = working.unshrunk(chunk, chunk.by_person(chunk.with_spacing(own.residuals, point)))
-        meat += outer_sum(np.vstack([scores, own.sd_scores]), chunk.counts)
+        return outer_sum(np.vstack([scores, own.sd_scores]), chunk.counts)
+
+    meat = sum(likelihood.over(point, products), np.zeros(covariance.shape))
     return covariance @ meat @ covariance
 
 

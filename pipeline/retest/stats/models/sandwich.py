@@ -9,6 +9,7 @@ import numpy as np
 from retest.stats.arrays import Floats
 from retest.stats.models.design import Chunk, outer_sum
 from retest.stats.models.equations import Equations
+from retest.stats.models.linearised import Linearised
 from retest.stats.subspaces import along, unit_rows
 
 # With more people than this, the covariances of their residuals are bounded and not added pair by pair.
@@ -40,12 +41,14 @@ class Sandwich:
 
         G is the person's share of the information. This is the correction of Bell and McCaffrey (2002), CR2.
         """
-        for part in self.equations.parts():
+
+        def influence(part: Linearised) -> tuple[Floats, Floats]:
             scores = self.root @ part.scores_after(self.step)
-            yield (
-                _unshrunk(scores, self.root, part.information_times) if corrected else scores,
-                part.chunk.counts,
-            )
+            return (
+                _unshrunk(scores, self.root, part.information_times) if corrected else scores
+            ), part.chunk.counts
+
+        return self.equations.over(influence)
 
     def unshrunk(self, chunk: Chunk, scores: Floats) -> Floats:
         """The same correction for another model's scores of these people, in the design's coordinates."""
@@ -100,18 +103,16 @@ class Sandwich:
         """
         whitened = unit_rows(contrasts @ self.root.T)
         size, starts = np.array(sizes)[:, None], np.cumsum(sizes) - sizes
+        directions = whitened @ self.root
         if survey := self.equations.model.design.survey:
-            shares = np.hstack(
-                [part.information_along(whitened @ self.root) for part in self.equations.parts()]
-            )
+            shares = np.hstack([*self.equations.over(lambda part: part.information_along(directions))])
             return survey.working_df(np.add.reduceat(np.abs(shares), starts).T + 1e-12)
         paired = self.equations.model.design.people <= _MOST_PEOPLE_PAIRED
-        parts = (
-            (self.root @ part.mean_rows(), part.information_along(whitened @ self.root), part.chunk.counts)
-            for part in self.equations.parts()
-        )
-        total = np.zeros(len(sizes))
-        for rows, shares, counts in [map(np.hstack, zip(*parts, strict=True))] if paired else parts:
+
+        def people(part: Linearised) -> tuple[Floats, Floats, Floats]:
+            return self.root @ part.mean_rows(), part.information_along(directions), part.chunk.counts
+
+        def weighed(rows: Floats, shares: Floats, counts: Floats) -> Floats:
             leverage, between = (rows**2).sum(0), (whitened @ rows) ** 2
             if len(sizes) < len(contrasts):
                 shares, between = (np.add.reduceat(each, starts) / size for each in (shares, between))
@@ -122,7 +123,12 @@ class Sandwich:
             shared = within**2 * own / (1 - own) + between * (others - between * leverage**2)
             shares = np.maximum(shares, 1e-30)
             weights = shares + np.maximum(shared, 0) / shares
-            total += (shares * np.where(size > 1, weights, np.log(weights))) @ counts
+            return np.asarray((shares * np.where(size > 1, weights, np.log(weights))) @ counts)
+
+        if paired:
+            total = weighed(*map(np.hstack, zip(*self.equations.over(people), strict=True)))
+        else:
+            total = sum(self.equations.over(lambda part: weighed(*people(part))), np.zeros(len(sizes)))
         mean = np.where(size[:, 0] > 1, total, np.exp(total))
         return np.maximum((1 / mean).round(9), 1)
 

@@ -78,7 +78,7 @@ def _pooled(sandwich: Sandwich, rows: Floats, working: float) -> float:
         return working
     products = pairs = np.zeros(2)
     own, shared = np.zeros((2, len(rows), len(rows)))
-    for part in sandwich.equations.parts():
+    for part in map(sandwich.equations.part, model.design.chunks()):
         chunk, answers = part.chunk, part.chunk.whole(part.chunk.used)
         products = products + Exchangeable().moments(chunk.whole(part.sd * part.residuals), chunk.counts)
         pairs = pairs + Exchangeable().moments(np.sign(answers), chunk.counts)
