@@ -16,6 +16,7 @@ from functools import partial
 from itertools import product
 
 import numpy as np
+from scipy.signal import lfilter
 from threadpoolctl import threadpool_limits
 
 import components
@@ -27,6 +28,8 @@ from retest.stats import cronbach_alpha, intraclass_correlations, measurement_er
 from retest.stats.agreement.pooled import pooled_kappa
 from retest.stats.agreement.two_occasions import cohens_kappa
 from retest.stats.crosstab import crosstab
+from retest.stats.lagged import lagged_icc
+from retest.stats.unbalanced import one_way_anova
 
 SHAPES = ("normal", "floored", "skewed", "coarse", "contaminated")
 # Where each shape's scores are cut into five categories. The second cut makes yes and no.
@@ -143,6 +146,28 @@ def score_cells(runs, people):
                     yield Cell(f"{name}, width over that of the normal interval", condition, ratio, WIDTH)
 
 
+def diary(rng, people, days, lasting, floor):
+    """A lasting level, a state that keeps 0.8 of the day before's, and error. Some scores are missing."""
+    state = lfilter([0.6], [1, -0.8], rng.normal(size=(people, days + 30)))[:, 30:]
+    level = np.sqrt(lasting) * rng.normal(size=(people, 1)) + np.sqrt(1 - lasting) * state
+    values = np.maximum(level + 0.4 * rng.normal(size=level.shape), floor)
+    return one_way_anova(np.where(rng.random(values.shape) < 0.15, np.nan, values))
+
+
+def lag_cells(runs, people):
+    for floor, lasting, days in product((-np.inf, 0), (0, 0.4, 1), (8, 60)):
+        rng = seeded(floor, lasting, days)
+        everyone = diary(rng, POPULATION // 4, days, lasting, floor)
+        for n, lag in product((10, *people), (1, 6)):
+            find = partial(lagged_icc, lag=lag, absolute=True)
+            found = [find(diary(rng, n, days, lasting, floor)) for _ in range(runs // 2)]
+            name = f"ICC by lag{' from 10 people' * (n == 10)}, coverage"
+            condition = f"floor {floor}, lasting {lasting}, {n} × {days}, lag {lag}"
+            yield Cell(
+                name, condition, coverage(found, find(everyone).estimate), ERROR_COVERS if n == 10 else COVERS
+            )
+
+
 def kappa_of(values, level):
     size, weights = (2, "none") if level == "binary" else (5, "linear" if level == "ordinal" else "none")
     if values.shape[1:] == (1, 2):
@@ -254,6 +279,7 @@ def gap_cells(runs, people):
 FAMILIES = {
     "scores": score_cells,
     "gaps": gap_cells,
+    "lags": lag_cells,
     "kappa": kappa_cells,
     "drift": drift_cells,
     "warnings": warning_cells,

@@ -9,7 +9,7 @@ import defaults
 
 
 @pytest.mark.parametrize(
-    ("family", "runs"), [("scores", 60), ("kappa", 80), ("warnings", 80), ("forecast", 120)]
+    ("family", "runs"), [("scores", 60), ("lags", 60), ("kappa", 80), ("warnings", 80), ("forecast", 120)]
 )
 def test_the_defaults_hold_on_average(family, runs, monkeypatch):
     monkeypatch.setattr(defaults, "POPULATION", 30_000)

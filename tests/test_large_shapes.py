@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.signal import lfilter
 
 import retest
 from retest.errors import RefusalError
@@ -39,6 +40,49 @@ def test_agreement_by_lag_is_that_of_the_process():
     told = Told(result._section)
     says(told.accounts, "For occasions 1 apart, kappa was…for those 28 apart")
     says(told.notes["fading"], "(from 0.80 to")
+
+
+def moods(people, days, error):
+    """A state that keeps 0.9 of the day before's, so the ICC at a lag is 0.9 to its power over 1 + error²."""
+    rng = np.random.default_rng(1)
+    state = lfilter([0.19**0.5], [1, -0.9], rng.normal(size=(people, days + 60)))[:, 60:]
+    return diary((state + error * rng.normal(size=state.shape))[..., None])
+
+
+def test_the_icc_by_lag_is_that_of_the_process_and_of_the_one_pair_at_the_longest():
+    frame = moods(300, 30, 0.3).assign(y=lambda each: each.y + 0.01 * each.day)
+    for form in ("ICC(A,1)", "ICC(C,1)"):
+        result = retest.analyse(frame, study("continuous", "icc", form=form))["icc"]
+        lags, pair = result.table("lags"), result.table("pairs").query("first == '0' and second == '29'")
+        assert lags["estimate"][:8].tolist() == pytest.approx(
+            0.9 ** lags["lag"][:8].astype(int) / 1.09, abs=0.05
+        )
+        assert lags["estimate"].iloc[-1] == pytest.approx(pair["estimate"].item())
+
+
+@pytest.mark.parametrize(
+    ("frame", "level", "kind", "nearest"),
+    [
+        (switching(400, 40), "binary", "kappa", "kappa is 0.80"),
+        (moods(100, 60, 0.3), "continuous", "icc", "ICC(A,1) is 0.8"),
+    ],
+)
+def test_real_change_over_many_days_is_not_blamed_on_the_wording(frame, level, kind, nearest):
+    answer = " ".join(retest.analyse(frame, study(level, kind)).summary)
+    says(
+        answer,
+        f"Over all occasions, …falls short…fades with time…1 apart {nearest}…which meets the criterion.",
+    )
+    assert "wording" not in answer
+
+
+def test_a_diary_that_falls_short_from_one_day_to_the_next_is_unreliable():
+    report = retest.analyse(moods(100, 60, 1), study("continuous", "icc"))
+    says(
+        " ".join(report.summary),
+        "Not reliable enough: m falls short…0.70. Do not rely on m until clearer wording",
+    )
+    assert "fading" in [note.code for note in report["icc"].notes]
 
 
 def test_a_steady_trait_does_not_fade():

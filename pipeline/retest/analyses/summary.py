@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from retest.analyses.rows import MOST_NUMBERS, items_listed
 from retest.data.panel import Measure
 from retest.results.formatting import as_sentence, coefficient, counted, listing
-from retest.results.report import DRIFT, WHOLE, Conclusion, Finding, Section
+from retest.results.report import DRIFT, FADES, WHOLE, Conclusion, Finding, Section
 from retest.results.words import worded, words
 
 MOST_SENTENCES = 5
@@ -33,6 +33,7 @@ _SUSPECT = ("no_error", "influential", "reversed_item")
 _ROUTINE = {
     "drift": "next, look for the cause of the drift before you compare occasions",
     "rater_bias": "next, go over the rating rules with the raters",
+    "fading": "next, report the agreement by lag beside that over all occasions",
     "uneven_error": "next, report the smallest detectable change by level, as the text for the paper does",
 }
 _OTHERWISE = "next, report the estimates with their intervals, starting from the text for the paper"
@@ -79,13 +80,15 @@ def summarise(
 ) -> list[str]:
     """The overall conclusion, what to change, what drifted, what is open, other results, and what to do."""
     results = list(_results(sections, measures))
-    judged = [each for each in results if each.finding.criterion is not None]
+    # The verdict on a measure that fades with time says little of its reliability, so it speaks for itself.
+    fading = [each for each in results if FADES in each.conclusion.claims]
+    judged = [each for each in results if each.finding.criterion is not None and each not in fading]
     on_drift = [each for each in results if each.kind in _ON_DRIFT_ALONE]
-    others = [each.clause for each in results if each not in judged and each not in on_drift]
+    others = [each.clause for each in results if each not in (*judged, *fading, *on_drift)]
     notes = (note for section in (*beside, *sections.values()) for note in section.notes)
     codes = {"rater_bias" if (note.code, note.across) == ("drift", "rater") else note.code for note in notes}
     drift, still_open = _drift(results, judged), _still_open(judged, advise=codes.isdisjoint(_SUSPECT))
-    first = [text for text in (_overall(judged), _to_change(judged), drift, still_open) if text]
+    first = [*filter(None, (_overall(judged), _to_change(judged), _fading(fading), drift, still_open))]
     steps = [
         worded(step) for code, step in (_PRESSING | ({} if still_open else _ROUTINE)).items() if code in codes
     ]
@@ -200,6 +203,15 @@ def _to_change(judged: Sequence[_Result]) -> str:
         parts.append(f"see the decision study for what would make {listing(longer, _MOST_NAMED)} dependable")
     parts = list(dict.fromkeys(parts))
     return "; ".join(parts[:3]) + "; and see what needs attention for the rest" * (len(parts) > 3)
+
+
+def _fading(fading: Sequence[_Result]) -> str:
+    if len(fading) < 2:
+        return "".join(each.clause for each in fading)
+    return (
+        f"agreement fades with time for {listing(_names(fading), _MOST_NAMED)}, as real change would make "
+        "it, so judge them by the nearest occasions"
+    )
 
 
 def _drift(results: Sequence[_Result], judged: Sequence[_Result]) -> str:

@@ -23,6 +23,7 @@ from retest.stats.arrays import Floats
 from retest.stats.sample_size import MOST_PEOPLE, Studies
 
 _UNSETTLED = f"No study of up to {count(MOST_PEOPLE)} $people is likely to settle the verdict."
+VERBS = {"met": "meets", "not_met": "falls short of", "inconclusive": "may or may not meet"}
 COLUMNS = (
     CRITERION,
     VERDICT,
@@ -193,10 +194,9 @@ def conclusion_on(subject: str, headline: Row, measure: Measure, rows: Sequence[
     items = {
         each: [row["item"] for row in rows if row["verdict"] == each] for each in ("not_met", "inconclusive")
     }
-    verb = {"met": "meets", "not_met": "falls short of", "inconclusive": "may or may not meet"}
     verdict, short = headline["verdict"], items["not_met"]
     text = (
-        f"{subject} {verb.get(verdict, 'cannot be judged against')} the criterion of "
+        f"{subject} {VERBS.get(verdict, 'cannot be judged against')} the criterion of "
         f"{coefficient(headline['criterion'])}"
     )
     if short and verdict != "not_met":

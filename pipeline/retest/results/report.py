@@ -52,7 +52,7 @@ class Heading:
 Block = Prose | Heading | Figure | Table
 
 
-DRIFT, NO_DRIFT, WHOLE = "drift", "no_drift", "whole"
+DRIFT, NO_DRIFT, WHOLE, FADES = "drift", "no_drift", "whole", "fades"
 
 
 @dataclass(frozen=True)

@@ -28,6 +28,7 @@ from retest.analyses.icc.raters import RATERS
 from retest.analyses.icc.scores import SCORES
 from retest.analyses.icc.tables import DRIFT, ERROR, ERROR_BY_LEVEL, ICC, OTHER_NAMES, VARIANCE
 from retest.analyses.in_pairs import InPairs
+from retest.analyses.lags import LAGS, Lags
 from retest.analyses.rater_profile import single_raters_absent
 from retest.analyses.rows import item_phrase, join_notes, span
 from retest.analyses.sample.first_answers import SELECTIVE, returned_selectively
@@ -57,7 +58,7 @@ class Icc(InPairs[IccOptions]):
 
     needs_pairs = False
     question = "Do $people get the same score each time, and how large must a change be to be real?"
-    tables = ICC, ERROR, ERROR_BY_LEVEL, VARIANCE, DRIFT, PAIRS, RATERS, SCORES
+    tables = ICC, ERROR, ERROR_BY_LEVEL, VARIANCE, DRIFT, PAIRS, LAGS, RATERS, SCORES
 
     def rows(self) -> Iterator[Placed]:
         measure, options, counts = self.measure, self.options, self.panel.sample.counts
@@ -78,6 +79,8 @@ class Icc(InPairs[IccOptions]):
                 own = two_way_anova(scores[anova.rows][:, [i, j]], counts=anova.weighting)
                 cells = pairs.pair_cells(own, self.form, options.interval)
                 yield PAIRS, [keys | {"first": names[i], "second": names[j]} | cells]
+            if self.is_long_series and not self.is_battery:
+                yield LAGS, [keys | row for row in pairs.lag_rows(anova, self.form)]
 
     def judge(self) -> None:
         self.drifted = drift.significant(self[DRIFT].rows)
@@ -91,6 +94,12 @@ class Icc(InPairs[IccOptions]):
         forecast = (self.options.interval == "robust" and not self.sampled) or "A" not in self.form
         for row in self.items:
             verdicts.judge(row, self.options.criterion, self.bands, forecast=forecast)
+        self.lags = Lags(
+            self.label,
+            "ICC(C,1)" if "C," in self.form else "ICC(A,1)",
+            self[LAGS].rows,
+            self.options.criterion,
+        )
         self._deciders, anova = [], self._last
         del self._last
         if not self.is_battery and self.items[0]["side"] and anova.n > 2 and not anova.design:
@@ -167,12 +176,13 @@ class Icc(InPairs[IccOptions]):
         if self.is_battery:
             row = {"criterion": row["criterion"], "verdict": self._shared_verdict()}
         found = verdicts.conclusion_on(f"the {self.reliability} of {self.label}", row, self.measure, items)
-        if not self.drifted:
-            return found
-        moved = {DRIFT_FOUND: [each["item"] for each in self.drifted]} if self.is_battery else {}
-        shifted = "some raters scored higher than others" if words().rated else "its mean shifted"
-        text, claims = f"{found.text}, and {shifted}", (*found.claims, DRIFT_FOUND)
-        return replace(found, text=text, claims=claims, items={**found.items, **moved})
+        if self.drifted:
+            moved = {DRIFT_FOUND: [each["item"] for each in self.drifted]} if self.is_battery else {}
+            shifted = "some raters scored higher than others" if words().rated else "its mean shifted"
+            text, claims = f"{found.text}, and {shifted}", (*found.claims, DRIFT_FOUND)
+            found = replace(found, text=text, claims=claims, items={**found.items, **moved})
+        # A mean over all occasions is meant to even out what changes between them.
+        return found if "k" in self.form else self.lags.qualified(found)
 
     def _shared_verdict(self) -> str | None:
         """A battery has no ICC of its own, so it takes the verdict of more than half its items."""
@@ -207,7 +217,9 @@ class Icc(InPairs[IccOptions]):
             yield from self.errors[row["item"]].sentences(style)
             yield from described.against_mic(self.errors[row["item"]], self.measure.mic, style)
             yield from described.describe(self.measure, self[SCORES].rows, style)
-            yield from pairs.pair_range(self[PAIRS].rows, style)
+            # Of hundreds of pairs, the lowest and the highest are chance.
+            yield from () if self.is_diary else pairs.pair_range(self[PAIRS].rows, style)
+            yield from self.lags.sentences(style)
             yield from self._means(style)
         yield from raters.retraining(self.measure, self[RATERS].rows, style)
         if self.drifted and not words().rated and returned_selectively(self.measure, self.panel):
@@ -266,6 +278,7 @@ class Icc(InPairs[IccOptions]):
         alone, criterion = len(self.peers) == 1, self.options.criterion
         if alone and not self.is_battery:
             yield from raters.severity_figures(self.measure, self[RATERS].rows)
+            yield from self.lags.figures()
         points = [p for each in self.peers for p in item_points(each.measure, each.items, alone=alone)]
         if len(points) == 1 and self.many_occasions:
             points = [point(row["form"], row) for row in self[ICC].rows]
@@ -279,6 +292,7 @@ class Icc(InPairs[IccOptions]):
     def figures(self) -> Iterator[Figure]:
         if len(self.peers) > 1 or self.is_battery:
             yield from raters.severity_figures(self.measure, self[RATERS].rows)
+            yield from self.lags.figures()
         for row in estimated(self.items)[:1] if self[ERROR].where(quantity="bias").rows else ():
             yield bland_altman(self.measure, row["item"], self.panel.sample.counts, self.errors[row["item"]])
 
@@ -302,6 +316,7 @@ class Icc(InPairs[IccOptions]):
         yield from (each.caution(self.label, self.form) for each in self._deciders)
         text = f"The mean of {{}} {_shifted()}{', which is rater bias' * words().rated}. {drift.advice()}"
         yield self.some_pairs()
+        yield from self.lags.cautions()
         yield single_raters_absent(self.measure, self.panel.sample)
         if not self.is_battery:
             yield from described.end_cautions(self.measure, self[SCORES].rows)
@@ -329,7 +344,8 @@ class Icc(InPairs[IccOptions]):
         )
 
     def methods(self) -> Iterator[Method]:
-        return methods(self)
+        yield from methods(self)
+        yield from self.lags.methods()
 
 
 def _shift() -> str:

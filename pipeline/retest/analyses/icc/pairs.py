@@ -7,6 +7,7 @@ import numpy as np
 from retest.analyses import drift
 from retest.analyses.headlines import estimated, lowest_rows
 from retest.analyses.icc.tables import drift_cells
+from retest.analyses.lags import chosen_lags
 from retest.analyses.privacy import FEWEST_DESCRIBED
 from retest.analyses.rows import FEW_PEOPLE, MOST_OF
 from retest.results.columns import NOTE, P_ADJUSTED, P_VALUE, PAIR, N, estimate, limits
@@ -15,6 +16,7 @@ from retest.results.tables import Column, Kind, Row, Table
 from retest.stats.anova import Anova
 from retest.stats.intraclass import intraclass_correlations
 from retest.stats.jackknife import Interval
+from retest.stats.lagged import lagged_icc
 from retest.stats.score_error import measurement_error
 
 PAIRS = Table(
@@ -33,11 +35,13 @@ PAIRS = Table(
     "On the $people with both scores. The ICC is the leading form, for a single score. A difference is "
     "second minus first, with its paired t test adjusted by Holm's method.",
 )
+_TOO_FEW = f"Fewer than {FEWEST_DESCRIBED} $people have both scores."
+_NO_INTERVAL = "The scores vary too little for an interval."
 
 
 def pair_cells(anova: Anova, form: str, interval: Interval) -> Row:
     if anova.n < FEWEST_DESCRIBED:
-        return {"n": anova.n, "note": f"Fewer than {FEWEST_DESCRIBED} $people have both scores."}
+        return {"n": anova.n, "note": _TOO_FEW}
     icc = intraclass_correlations(anova, interval=interval)[form.replace("k", "1")]
     bias = measurement_error(anova, interval="normal")["bias"]
     return icc.cells() | {
@@ -45,8 +49,17 @@ def pair_cells(anova: Anova, form: str, interval: Interval) -> Row:
         "bias_low": bias.ci_low,
         "bias_high": bias.ci_high,
         "p_value": drift_cells(anova).get("p_value"),
-        "note": "The scores vary too little for an interval." if np.isnan(icc.ci_low + icc.ci_high) else None,
+        "note": _NO_INTERVAL if np.isnan(icc.ci_low + icc.ci_high) else None,
     }
+
+
+def lag_rows(anova: Anova, form: str) -> Iterator[Row]:
+    for lag in chosen_lags(len(anova.means)):
+        icc = lagged_icc(anova, lag, absolute="C," not in form)
+        if icc.n < FEWEST_DESCRIBED:
+            yield {"lag": lag, "n": icc.n, "note": _TOO_FEW}
+        else:
+            yield icc.cells() | {"lag": lag, "note": _NO_INTERVAL if np.isnan(icc.ci_low) else None}
 
 
 def pair_range(rows: Sequence[Row], style: Style) -> Iterator[str]:

@@ -20,12 +20,12 @@ from retest.analyses.headlines import (
 from retest.analyses.kappa import item_table, reinterview, tables
 from retest.analyses.kappa.cautions import paradoxes, prevalence_caution
 from retest.analyses.kappa.item_table import ITEMS
-from retest.analyses.kappa.lags import LAG_METHOD, LAGS, fading, lag_figure, lag_rows, lag_sentence
 from retest.analyses.kappa.methods import coefficient_methods, interval_methods
 from retest.analyses.kappa.options import KappaOptions
 from retest.analyses.kappa.paired import Paired
 from retest.analyses.kappa.reinterview import REINTERVIEW
-from retest.analyses.kappa.tables import AGREEMENT, BATTERY, COEFFICIENT, OVERALL, POOLED
+from retest.analyses.kappa.tables import AGREEMENT, BATTERY, COEFFICIENT, LAGS, OVERALL, POOLED
+from retest.analyses.lags import Lags
 from retest.analyses.pairs import MOST_FULLY_PAIRED, heat_map, well_shared
 from retest.analyses.rater_profile import RATERS
 from retest.analyses.rows import span, well_founded
@@ -61,7 +61,7 @@ class Kappa(Categorical[KappaOptions]):
         yield from tables.measure_rows(self.measure, paired, sample.weighting, self.settings)
         yield REINTERVIEW, reinterview.reinterview_rows(paired) if paired and self.options.reinterview else ()
         if self.is_long_series:
-            yield LAGS, lag_rows(self.measure, sample.weighting, self.settings)
+            yield LAGS, tables.lag_rows(self.measure, sample.weighting, self.settings)
         yield RATERS, self.raters.rows if self.raters else ()
 
     def judge(self) -> None:
@@ -82,6 +82,8 @@ class Kappa(Categorical[KappaOptions]):
             # More subjects cannot settle a doubt that comes from the choice of raters.
             verdicts.judge(row, criterion, bands, forecast=not self.settings.sampled_raters)
         reinterview.judge(self[REINTERVIEW])
+        lagged = next((row["coefficient"] for row in self[LAGS].rows), leading)
+        self.lags = Lags(self.label, COEFFICIENT.labels[lagged], self[LAGS].rows, criterion)
         self._deciders = self._find_deciders()
         levels = item_table.levels(self.measure, self.pairs, self.panel.sample)
         self[ITEMS] = item_table.item_rows(
@@ -139,9 +141,8 @@ class Kappa(Categorical[KappaOptions]):
 
     def conclusion(self) -> Conclusion:
         items = self.items if self.is_battery else ()
-        return verdicts.conclusion_on(
-            f"{'inter-rater ' * words().rated}agreement on {self.label}", self.headline, self.measure, items
-        )
+        subject = f"{'inter-rater ' * words().rated}agreement on {self.label}"
+        return self.lags.qualified(verdicts.conclusion_on(subject, self.headline, self.measure, items))
 
     def paragraphs(self, measures: Sequence[Self]) -> Iterator[str]:
         """Single questions that meet the criterion share a sentence."""
@@ -203,7 +204,7 @@ class Kappa(Categorical[KappaOptions]):
             yield from (
                 self._range(style) if self.is_battery or self.many_occasions else self._commonest_switch()
             )
-        yield from lag_sentence(self[LAGS].rows, style)
+        yield from self.lags.sentences(style)
         yield from design_effect_sentence(row, style)
         yield from reinterview.sentences(self.measure, self[REINTERVIEW], style)
 
@@ -267,7 +268,7 @@ class Kappa(Categorical[KappaOptions]):
     def overview(self) -> Iterator[Figure]:
         alone, criterion = len(self.peers) == 1, self.options.criterion
         yield from self.raters.figures(agreement=True) if self.raters and alone else ()
-        yield from lag_figure(self.label, self[LAGS].rows, criterion) if alone else ()
+        yield from self.lags.figures() if alone else ()
         points = [each for peer in self.peers for each in peer._points(alone=alone)]
         quantities = [each.item_quantity for each in self.peers]
         axis = formatting.sentence_case(listing(list(dict.fromkeys(quantities)), conjunction="or"))
@@ -295,7 +296,7 @@ class Kappa(Categorical[KappaOptions]):
         """The cross-table of the item and pair that agree least, after any figures of the raters."""
         yield from self.raters.figures(agreement=True) if self.raters and len(self.peers) > 1 else ()
         if len(self.peers) > 1:
-            yield from lag_figure(self.label, self[LAGS].rows, self.options.criterion)
+            yield from self.lags.figures()
         for row in () if self.is_diary else estimated(well_shared(self.by_pair))[:1]:
             choice = f" This table has the lowest {self.item_quantity}." if len(self.by_pair) > 1 else ""
             yield Figure(
@@ -326,7 +327,7 @@ class Kappa(Categorical[KappaOptions]):
             Concern.BORDERLINE,
         )
         yield from self.pair_cautions()
-        yield from fading(self.label, self[LAGS].rows)
+        yield from self.lags.cautions()
         yield Caution(
             self.label * bool(self.unsuited),
             "coefficient",
@@ -378,8 +379,7 @@ class Kappa(Categorical[KappaOptions]):
         between = counted(self.rater_count, words().occasion) if many else self.occasions()
         yield from coefficient_methods(self.measure, self.settings, self.labels(), between)
         yield from interval_methods(self.measure, self.settings)
-        if self[LAGS].rows:
-            yield LAG_METHOD
+        yield from self.lags.methods()
         if self[REINTERVIEW].rows:
             yield reinterview.METHOD
         if self.panel.sample.design and self.options.interval != "wald":

@@ -1,12 +1,13 @@
 """The tables of `kappa`. All of a measure's items and pairs of occasions are computed as one stack."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from retest.analyses import lags
 from retest.analyses.frame import Placed
 from retest.analyses.kappa.options import defined_as
 from retest.analyses.kappa.paired import Paired
@@ -123,6 +124,9 @@ SWITCHES = Table("switches", "The commonest switches", _CELL, (N,), counts_answe
 CROSSTAB = Table(
     "crosstab", "The cross-tables", _CELL, (N,), "Empty cells are left out.", counts_answers=True
 )
+LAGS = replace(
+    lags.LAGS, keys=(*lags.LAGS.keys, COEFFICIENT), values=(*lags.LAGS.values[:-1], columns.SE, columns.NOTE)
+)
 STORED = (AGREEMENT, OVERALL, POOLED, BATTERY, CATEGORIES, INDICES, SWITCHES, CROSSTAB)
 
 
@@ -162,6 +166,16 @@ class Settings:
     interval: Interval
     sampled_raters: bool
     is_diary: bool
+
+
+def lag_rows(measure: Measure, counts: Weighting, settings: Settings) -> Iterator[Row]:
+    """Krippendorff's alpha cannot be pooled, so kappa stands in."""
+    name = "kappa" if settings.leading.startswith("krippendorff") else settings.leading
+    for lag in lags.chosen_lags(len(measure.occasions)):
+        apart = np.stack([measure.values[:, :, :-lag], measure.values[:, :, lag:]], axis=3)
+        each_an_item = replace(measure, values=apart.reshape(len(apart), -1, 2))
+        pooled = pooled_over_all(each_an_item, counts, replace(settings, leading=name))
+        yield from coefficient_rows({"measure": measure.name, "lag": lag}, {name: pooled})
 
 
 def measure_rows(
