@@ -106,6 +106,18 @@ def test_a_row_with_no_id_and_no_answers_is_counted():
     assert (panel.sample.people(), left_out(panel)) == (1, {("no id and no answers", "rows"): 1})
 
 
+@pytest.mark.parametrize("marker", ["NA", "n/a", "N.A.", "NULL"])
+def test_a_word_for_no_id_does_not_join_strangers(marker):
+    blank, worded = (
+        refusal_of(f"id,visit,x\n1,1,5\n{no},1,2\n1,2,6\n{no},2,9\n", VISITS) for no in ("", marker)
+    )
+    assert worded == blank.replace("an empty cell", f"'{marker}'")
+
+
+def test_na_is_an_id_among_initials():
+    assert panel_of("id,visit,x\nJB,1,5\nNA,1,2\nJB,2,6\nNA,2,9\n", VISITS).sample.people() == 2
+
+
 def test_an_id_typed_in_full_width_is_the_same_person():
     assert panel_of("id,visit,x\nA1,1,5\n\uff21\uff11,2,6\n", VISITS).sample.people() == 1
 

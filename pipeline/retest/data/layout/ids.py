@@ -8,7 +8,7 @@ from dataclasses import replace
 import numpy as np
 
 from retest.data.account import Account
-from retest.data.cells import BLANKS, FORMULA_ERRORS, Cell, cell_key, plain_text, quoted
+from retest.data.cells import BLANKS, FORMULA_ERRORS, MARKERS, Cell, cell_key, plain_text, quoted
 from retest.data.layout.columns import find_column
 from retest.data.raw import Index, RawColumn, RawTable, compact, factorize, numbering
 from retest.errors import Problem, RefusalError
@@ -32,6 +32,16 @@ def id_text(cell: Cell) -> str:
     return whole[1] if (whole := _ZERO_DECIMALS.fullmatch(text)) else text
 
 
+def _id_texts(columns: Sequence[RawColumn]) -> list[list[str]]:
+    """NA and the like are no id, or they would join strangers. Beside other initials, NA is initials too."""
+    texts = [list(map(id_text, column.cells)) for column in columns]
+    short = {text for each in texts for text in each if len(text) <= 4 and not text.isdigit()}
+    markers = {text for text in short if cell_key(text) in MARKERS}
+    if any(len(text) == 2 and text.isalpha() for text in short - markers):
+        markers = {text for text in markers if text.lower() != "na"}
+    return [["" if text in markers else text for text in each] for each in texts] if markers else texts
+
+
 def id_column(table: RawTable, names: Sequence[str], key: str = "id") -> RawColumn:
     """The id as one column, however many make it up. It is blank where any part is."""
     parts = [find_column(table, name, ("data", key)) for name in names]
@@ -41,7 +51,8 @@ def id_column(table: RawTable, names: Sequence[str], key: str = "id") -> RawColu
         refuse_rounded_ids(part)
     # A separator inside a part is doubled, so that a/b and c stay apart from a and b/c.
     texts = [
-        np.array([id_text(c).replace("/", "//") for c in part.cells], object)[part.index] for part in parts
+        np.array([text.replace("/", "//") for text in _id_texts([part])[0]], object)[part.index]
+        for part in parts
     ]
     cells, index = factorize([" / ".join(own) if all(own) else "" for own in zip(*texts, strict=True)])
     name = " / ".join(part.name for part in parts)
@@ -50,7 +61,7 @@ def id_column(table: RawTable, names: Sequence[str], key: str = "id") -> RawColu
 
 def number_people(columns: Sequence[RawColumn]) -> tuple[list[str], list[Index]]:
     """The ids in order of appearance, and for each column the person in each row: -1 if it has no id."""
-    texts = [list(map(id_text, column.cells)) for column in columns]
+    texts = _id_texts(columns)
     if len(columns) == 1 and texts[0] == columns[0].cells and "" not in texts[0]:
         return texts[0], [columns[0].index.astype(np.intp)]
     people = numbering()
