@@ -1,3 +1,5 @@
+from importlib.metadata import version
+
 import numpy as np
 import pytest
 
@@ -28,13 +30,17 @@ def test_it_says_what_was_understood_and_writes_nothing(retest, tmp_path):
         "does: 1 answer (missing code 9)",
         "The study is ready to run.",
     ):
-        assert line in result.stderr
+        assert line in result.stdout
     assert {path.name for path in tmp_path.iterdir()} == {"data.csv", "study.yaml"}
+
+
+def test_the_version_is_that_of_the_package(retest):
+    assert retest("--version").stdout == f"retest {version('retest')}\n"
 
 
 def test_it_warns_if_nobody_was_retested(retest, tmp_path):
     result = retest("check", write_study(tmp_path, STUDY, "id,a1,b1\n1,0,\n2,,1\n"))
-    assert "agreement: nobody answered does on two occasions" in result.stderr
+    assert "agreement: nobody answered does on two occasions" in result.stdout
 
 
 def test_a_refusal_lists_every_problem(retest, tmp_path):

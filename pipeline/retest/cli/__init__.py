@@ -6,11 +6,12 @@ import sys
 from collections.abc import Iterator
 from itertools import pairwise
 from pathlib import Path
+from typing import Annotated
 
 import typer
 
 from retest.cli.check import check
-from retest.cli.console import prepare_streams
+from retest.cli.console import prepare_streams, say
 from retest.cli.example import example
 from retest.cli.history import diff, history
 from retest.cli.init import init
@@ -32,6 +33,21 @@ app = typer.Typer(
 app.command("open")(open_page)
 for command in (plan, init, check, run, verify, reshape, history, diff, schedule, example, schema):
     app.command()(command)
+
+
+def _say_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        say(f"retest {version('retest')}", stdout=True)
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    _: Annotated[bool, typer.Option("--version", callback=_say_version, help="Print the version.")] = False,
+) -> None:
+    """What comes before a command."""
 
 
 def main() -> None:

@@ -10,4 +10,4 @@ def check(study: StudyPath) -> None:
 
     with refusing_plainly():
         plan, panel = read_study(study)
-    say(review(plan, panel))
+    say(review(plan, panel), stdout=True)
