@@ -11,6 +11,7 @@ import tempfile
 import timeit
 from dataclasses import replace
 from functools import partial
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -101,14 +102,17 @@ def shapes(folder: Path) -> None:
 
 
 def scale(folder: Path) -> None:
-    for people in (100_000, 1_000_000):
-        data = folder / f"scale{people}.csv"
-        synthetic_study(people, occasions=2, item_sd=1.5, missing=0.01).wide().to_csv(data, index=False)
+    """`item_sd` is that of a person's own leaning on each item. At 0 the GLMM must also profile it."""
+    alone = {"gee": MODELS["gee"]}
+    for people, (item_sd, models) in product(
+        (100_000, 1_000_000), ((1.5, alone), (1.5, MODELS), (0, MODELS))
+    ):
+        name = f"{people:,} × 33 × 2, SD {item_sd}, {' and '.join(models)}"
+        data = folder / f"{people} {item_sd} {len(models)}.csv"
+        synthetic_study(people, occasions=2, item_sd=item_sd, missing=0.01).wide().to_csv(data, index=False)
         reading = min(timeit.repeat(partial(pd.read_csv, data), number=1, repeat=5))
-        for name, models in {"both models": MODELS, "the GEE alone": {"gee": MODELS["gee"]}}.items():
-            study = write_study(data, RELIABILITY | models, occasions=2)
-            cost = retest("run", study, "--out", folder / f"{people} {name}")
-            _report(f"{people:,} × 33 × 2, {name}: {cost.seconds / reading:.0f} times read_csv", cost)
+        cost = retest("run", write_study(data, RELIABILITY | models, occasions=2))
+        _report(f"{name}: {cost.seconds / reading:.0f} times read_csv's {reading:.2f} s", cost)
 
 
 def groups(folder: Path) -> None:

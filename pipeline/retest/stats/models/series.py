@@ -9,7 +9,6 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property, partial
 from itertools import accumulate, pairwise
-from typing import Any
 
 import numpy as np
 from scipy import special
@@ -216,7 +215,7 @@ def _tables(kinds: Floats, knots: Floats, sd: float) -> tuple[Floats, Floats]:
     values, slopes = (np.empty((kinds.shape[1], len(knots), n)) for n in (BY_OCCASION + 4 * occasions, 2))
 
     def integral(values: Floats, power: int) -> Floats:
-        return np.asarray(values.reshape(-1, len(points)) @ kernels[power].T).reshape(*values.shape[:2], -1)
+        return (values.reshape(-1, len(kernels[0])) @ kernels[power]).reshape(*values.shape[:2], -1)
 
     step = max(_CACHED_VALUES // (len(points) * occasions), 1)
     for some in (slice(start, start + step) for start in range(0, len(values), step)):
@@ -249,22 +248,18 @@ def _columns(
     )
 
 
-def _inner_rule(knots: Floats, sd: float, occasions: int) -> tuple[Floats, list[Any]]:
-    """Values of x + t·v, and for each knot their weights times 1, v and v².
+def _inner_rule(knots: Floats, sd: float, occasions: int) -> tuple[Floats, list[Floats]]:
+    """Values of x + t·v, and their weights times 1, v and v²: for each knot, or for any knot's own few.
 
     The trapezoid rule lets all knots share one grid, and stays exact however large t is. A small t would
     need a fine grid, and there a few Gauss-Hermite nodes for each knot do.
     """
     if _is_narrow(sd, occasions):
-        from scipy.sparse import csr_array
-
         v, weights = _few_nodes()
-        points = (knots[:, None] + sd * v).ravel()
-        layout = np.arange(len(points)), len(v) * np.arange(len(knots) + 1)
-        return points, [csr_array((np.tile(weights * v**power, len(knots)), *layout)) for power in range(3)]
+        return (knots[:, None] + sd * v).ravel(), [weights * v**power for power in range(3)]
     step, margin = _grid_step(sd, occasions), _TAIL * abs(sd)
     points = step * np.arange((min(knots[0], 0) - margin) // step, (max(knots[-1], 0) + margin) // step)
-    return points, _kernels(points - knots[:, None], sd, step)
+    return points, _kernels(points[:, None] - knots, sd, step)
 
 
 def _is_narrow(sd: float, occasions: int) -> bool:
