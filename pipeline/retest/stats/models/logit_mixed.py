@@ -22,11 +22,12 @@ from retest.stats.models.random_effects import (
     MixedLikelihood,
     Solution,
     is_narrow,
+    is_near,
     profile_sd,
 )
 from retest.stats.models.robust import by_person, crossed
 from retest.stats.models.sandwich import Sandwich
-from retest.stats.models.sd_steps import LEAST_SD, holding
+from retest.stats.models.sd_steps import LEAST_SD, holding, summit
 from retest.stats.newton import ConvergenceError, Surface
 from retest.stats.results import Estimate
 from retest.stats.subspaces import along, inverse, perpendicular
@@ -155,27 +156,35 @@ def _with_zeros(
     )
     nulls = {}
     for at in sorted(sds, key=lambda at: top.point[at]):
-        without = np.where(np.arange(size) == at, 0, top.point)
+        without, held = np.where(np.arange(size) == at, 0, top.point), holding(basis, at)
         if top.point[at] < LEAST_SD:
-            return _with_zeros(likelihood(without), likelihood, holding(basis, at), model)
+            return _with_zeros(likelihood(without), likelihood, held, model)
         if is_narrow(top, basis, at):
             nulls[at] = -np.inf
             continue
-        # An SD that is free must not start at 0, where its slope is 0 too.
-        without[sds], without[at] = np.maximum(without[sds], 0.5), 0
-        if isinstance(likelihood, Nested) and sds == [at, at + 1]:
-            # The intercepts of a person's items take over the person's variance.
-            without[-1] = max(np.hypot(*top.point[sds]), 0.5)
+        if is_near(0, top.point[at]) and isinstance(likelihood, Quadrature):
+            null = summit(likelihood, without, held, size - width, 1e-4)
         else:
-            without[:width] = model.start * _stretch(without[width:])
-        null, own = likelihood.maximum(without, holding(basis, at))
+            null, _ = likelihood.maximum(_start_without(at, top.point, sds, likelihood, model), held)
         if null.value > top.value - 1e-6:
-            return _with_zeros(null, own, holding(basis, at), model)
+            return _with_zeros(null, likelihood, held, model)
         nulls[at] = null.value
     # The fits without an SD have overwritten the modes.
     if isinstance(likelihood, Laplace):
         likelihood(top.point)
     return likelihood, top, basis, nulls
+
+
+def _start_without(at: int, top: Floats, sds: list[int], likelihood: MixedLikelihood, model: Model) -> Floats:
+    start, width = top.copy(), model.design.width
+    # An SD that is free must not start at 0, where its slope is 0 too.
+    start[sds], start[at] = np.maximum(top[sds], 0.5), 0
+    if isinstance(likelihood, Nested) and sds == [at, at + 1]:
+        # The intercepts of a person's items take over the person's variance.
+        start[-1] = max(np.hypot(*top[sds]), 0.5)
+    else:
+        start[:width] = model.start * _stretch(start[width:])
+    return start
 
 
 def _likelihood_ratio(

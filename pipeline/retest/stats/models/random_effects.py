@@ -11,7 +11,7 @@ from retest.stats.models.laplace import Laplace
 from retest.stats.models.quadrature import Quadrature
 from retest.stats.models.robust import Crossed
 from retest.stats.models.sandwich import Sandwich
-from retest.stats.models.sd_steps import holding, summit
+from retest.stats.models.sd_steps import holding, is_small, summit
 from retest.stats.newton import ConvergenceError, Surface, profile_distance
 from retest.stats.results import Estimate
 from retest.stats.subspaces import inverse, solve_along
@@ -46,6 +46,11 @@ def is_narrow(top: Surface, basis: Floats, index: int) -> bool:
     return bool(sd and Z_95**2 * inverse(top.information, basis)[index, index] < (_NARROW * sd) ** 2)
 
 
+def is_near(sd: float, estimate: float) -> bool:
+    """Whether the nodes that served for the estimate serve for this SD too."""
+    return abs(sd - estimate) < 0.2 * max(estimate, 1)
+
+
 def profile_sd(likelihood: MixedLikelihood, top: Surface, basis: Floats, index: int, null: float) -> Estimate:
     """The SD at `index` of the maximum `top`. `null` is the log-likelihood with that SD at 0, or −inf.
 
@@ -62,19 +67,18 @@ def profile_sd(likelihood: MixedLikelihood, top: Surface, basis: Floats, index: 
 
 def _limit(likelihood: MixedLikelihood, top: Surface, basis: Floats, index: int, side: int) -> float:
     estimate, others, last = float(top.point[index]), holding(basis, index), top
-    # This close to the estimate, the nodes that served for it serve too.
-    reach = 0.2 * max(estimate, 1)
 
     def profile(_: Integers, distance: Floats) -> tuple[float, float]:
         nonlocal last
-        sd, near = estimate + side * distance.item(), distance.item() < reach
+        sd, before = estimate + side * distance.item(), last.point[index]
         drift = solve_along(last.information, others, last.information[index])
-        start = last.point - drift * (sd - last.point[index])
+        start = last.point - drift * (sd - before) * ((sd + before) / 2 / before if is_small(before) else 1)
         start[index] = sd
         try:
-            sds = len(start) - likelihood.design.width
             last = (
-                summit(likelihood, start, others, sds, 1e-2) if near else likelihood.maximum(start, others)[0]
+                summit(likelihood, start, others, len(start) - likelihood.design.width, 1e-2)
+                if is_near(sd, estimate)
+                else likelihood.maximum(start, others)[0]
             )
         except ConvergenceError:
             return np.nan, np.nan
@@ -87,6 +91,8 @@ def _limit(likelihood: MixedLikelihood, top: Surface, basis: Floats, index: int,
     first = abs(estimate * np.expm1(side * Z_95 * se / estimate)) if close else Z_95 * se
     if is_narrow(top, basis, index):
         return float(estimate + side * first)
+    if is_small(estimate):
+        first = abs(np.sqrt(max(estimate * (estimate + 2 * side * Z_95 * se), 0)) - estimate)
     farthest = estimate if side < 0 else np.inf
     first = min(first, max(estimate / 2, 0.4), farthest / 2)
     distance = profile_distance(profile, [first], tolerance=0.05 if close else 0.005, farthest=farthest)

@@ -24,8 +24,9 @@ def summit(likelihood: Likelihood, start: Floats, basis: Floats, sds: int, toler
     start[[at for at in free if not start[at]]] = LEAST_SD**2
 
     def is_last(step: Step) -> bool:
-        creeps = any(_is_small(sd) for sd in step.surface.point[free])
-        short = float(np.abs(step.move).max()) < _SHORT_MOVE and not creeps
+        point, moves = step.surface.point, np.abs(step.move)
+        creeps = any(is_small(point[at]) and moves[at] > 0.05 * abs(point[at]) for at in free)
+        short = float(moves.max()) < _SHORT_MOVE and not creeps
         return step.concave and (step.gain < tolerance or short)
 
     return next(filter(is_last, climb(likelihood, start, basis, partial(_step, free, tolerance)))).end
@@ -36,7 +37,7 @@ def holding(basis: Floats, held: int | list[int]) -> Floats:
     return np.asarray(basis[~basis[:, np.array(held, int, ndmin=1)].any(1)])
 
 
-def _is_small(sd: float) -> bool:
+def is_small(sd: float) -> bool:
     return LEAST_SD <= abs(sd) < _SMALL_SD
 
 
@@ -45,7 +46,7 @@ def _step(sds: list[int], tolerance: float, surface: Surface, basis: Floats) -> 
     if step.concave and step.gain < tolerance:
         return step
     tiny = [at for at in sds if abs(point[at]) < LEAST_SD]
-    small = [at for at in sds if _is_small(point[at])]
+    small = [at for at in sds if is_small(point[at])]
     if small and (bent := _step_in_variances(surface, basis, small)).concave:
         step = bent
     # Far above its estimate an SD's likelihood is nearly straight, and the step would leap across 0.
