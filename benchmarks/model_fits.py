@@ -2,7 +2,7 @@
 
     python benchmarks/model_fits.py [PEOPLE ...]
 
-Times are by the clock, the best of a few runs. The peers may use every core; ours use one, as in a run.
+Times are by the clock, the best of a few runs. Both sides may use every core.
 Ours start from the coded answers and include the checks for separation, the tests of terms, the
 coefficients' intervals, the GLMM's sandwich and the profile interval of its SD. Both GLMMs have one random
 intercept. The peers are handed their design matrix. The differences are the largest in any coefficient.
@@ -25,7 +25,7 @@ from synthetic import TERMS, Study, synthetic_study
 Result = np.ndarray
 
 
-@threadpool_limits.wrap(1)
+@threadpool_limits.wrap(1)  # As in a run.
 def ours(study: Study, fitter: Callable) -> Result:
     _, estimates = fitter(logistic_model(study.answers, TERMS, study.predictors())).coefficients()
     return np.array([estimates.estimate, estimates.se])

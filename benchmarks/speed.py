@@ -1,4 +1,4 @@
-"""The ratios to the peers, and the time and memory of whole commands. It takes about fifteen minutes.
+"""The ratios to the peers, and the time and memory of whole commands. It takes about ten minutes.
 
 uv run --group benchmark python benchmarks/speed.py [PART ...]
 
