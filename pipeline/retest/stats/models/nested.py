@@ -61,7 +61,7 @@ class Nested(Quadrature):
             parts = [
                 tuple(each.reshape(shape) for each in (c.linear(point[:-2]), c.events, c.used)) for c in batch
             ]
-            tables = integrate(parts, *point[-2:])
+            tables = integrate(parts, point[-2], point[-1], self.design.counts.mean())
             return [work(self._nested(*each, point)) for each in zip(batch, tables, strict=True)]
 
         batches = ([first, *islice(chunks, _ANSWERS_PER_TABLE // first.used.size)] for first in chunks)

@@ -103,7 +103,7 @@ def _unanimous_group(model: Model, null: Model, term: Term) -> bool:
 def _huynh_feldt(variance: Floats, wishart: float) -> float:
     """Estimates tr(V)² / tr(V²) from a sandwich with these df (Huynh and Feldt 1976)."""
     square, squares = float(np.trace(variance)) ** 2, float((variance**2).sum())
-    return _within_range((wishart + 1) * square - 2 * squares, wishart * squares - square, len(variance))
+    return _within_range((wishart + 1) * square - 2 * squares, wishart * squares - square, variance)
 
 
 def df_from_pairs(variance: Floats, own: float) -> float:
@@ -112,10 +112,9 @@ def df_from_pairs(variance: Floats, own: float) -> float:
     Huynh and Feldt's falls short when some people's answers vary far more than others', and this one when
     a level has few people, so the larger is taken.
     """
-    return _within_range(
-        float(np.trace(variance)) ** 2 - own, float((variance**2).sum()) - own, len(variance)
-    )
+    return _within_range(float(np.trace(variance)) ** 2 - own, float((variance**2).sum()) - own, variance)
 
 
-def _within_range(numerator: float, denominator: float, size: int) -> float:
-    return min(max(round(numerator / denominator, 9), 1.0), size) if denominator > 0 else size
+def _within_range(numerator: float, denominator: float, variance: Floats) -> float:
+    size, rounding = len(variance), 1e-9 * float(np.trace(variance)) ** 2
+    return min(max(round(numerator / denominator, 9), 1.0), size) if denominator > rounding else size

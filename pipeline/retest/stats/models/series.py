@@ -169,8 +169,13 @@ def _by_person(kernels: list[Floats], values: Floats, power: int) -> Floats:
     return np.asarray(flat @ kernels[power]).reshape(*values.shape[:3], -1)
 
 
-def integrate(parts: Sequence[Series], person_sd: float, sd: float) -> Iterator[SeriesTable | OwnIntegrals]:
-    """For each part, the cheaper way. They share tables, which reach as far as `person_sd` moves a level."""
+def integrate(
+    parts: Sequence[Series], person_sd: float, sd: float, repeats: float
+) -> Iterator[SeriesTable | OwnIntegrals]:
+    """For each part, the cheaper way. They share tables, which reach as far as `person_sd` moves a level.
+
+    A row stands for `repeats` people. They count, so that a frequency table goes the way of its people.
+    """
     logits, events, used = (np.concatenate(each, axis=2) for each in zip(*parts, strict=True))
     occasions, levels = logits.shape[1], logits.mean(1)
     offsets = np.where(used > 0, (logits - levels[:, None]).round(10), _UNANSWERED)
@@ -178,13 +183,15 @@ def integrate(parts: Sequence[Series], person_sd: float, sd: float) -> Iterator[
     kinds, kind = _distinct(keys.transpose(1, 2, 0).reshape(occasions + 1, -1))
     reach = max(6 * abs(person_sd), np.abs(logits * used).max() + 2 * abs(person_sd), 1) + 6 * abs(sd)
     crowded = kinds[1:].size > _MOST_TABULATED and len(parts) > 1
-    if (crowded or kinds.shape[1] * _SERIES_PER_TABLE > levels.size) and reach < _LARGEST_LOG / 8:
+    if (
+        crowded or kinds.shape[1] * _SERIES_PER_TABLE > round(levels.size * repeats)
+    ) and reach < _LARGEST_LOG / 8:
         for logits, events, used in parts:
             counted = np.ascontiguousarray(events.sum(1).T)[:, None, :, None]
             yield OwnIntegrals(np.where(used > 0, logits, _UNANSWERED), counted, sd, float(reach))
         return
     if crowded:
-        yield from (table for part in parts for table in integrate([part], person_sd, sd))
+        yield from (table for part in parts for table in integrate([part], person_sd, sd, repeats))
         return
 
     step, farthest = np.sqrt(2 / occasions + sd**2) / 8, _STRAIGHT + _TAIL * abs(sd)
