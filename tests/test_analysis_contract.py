@@ -133,6 +133,8 @@ def expanded_and_shuffled(panel):
 @pytest.mark.parametrize("kind", MODULES)
 @settings(max_examples=15)
 @given(panel=panels)
+@example(panel=messy_panel(26, 3, 9))  # Without one person, the scores differ by rounding error alone.
+@example(panel=messy_panel(365, 8, 3))  # Its rows are too few for a table of integrals, and its people not.
 def test_results_are_sound_and_ignore_order_and_counts(kind, panel):
     section = section_of(kind, panel)
     check_section(section)

@@ -85,6 +85,14 @@ def test_a_diary_that_falls_short_from_one_day_to_the_next_is_unreliable():
     assert "fading" in [note.code for note in report["icc"].notes]
 
 
+def test_rounding_error_gives_no_icc_where_every_score_but_one_is_the_same():
+    answers = np.full((12, 8, 1), 0.7)
+    answers[0, 3], answers[1:6, 2] = 2.1, np.nan
+    result = retest.analyse(diary(answers), study("continuous", "icc"))["icc"]
+    assert result.table("lags")["estimate"].isna().tolist() == [False] * 4 + [True] * 3
+    assert "influential" not in [note.code for note in result.notes]
+
+
 def test_a_steady_trait_does_not_fade():
     rng = np.random.default_rng(1)
     answers = rng.normal(size=(200, 1, 1)) + rng.normal(size=(200, 20, 1)) > 0

@@ -108,12 +108,15 @@ class Anova(MeanSquares):
         subject = self.subject * (n - 1) - n / (n - 1) * k * self.deviations.mean(axis=1) ** 2
         error = self.error * (n - 1) * (k - 1) - n / (n - 1) * np.einsum("pk,pk->p", *[self.residuals] * 2)
         occasion = (n - 1) * (self.means - self.deviations / (n - 1)).var(axis=1, ddof=1)
+        # Without a person who held all the variation, what is left is rounding error.
+        least = NOISE * n * k * (self.subject + self.error)
+        subject, occasion, error = (np.where(each > least, each, 0) for each in (subject, occasion, error))
         return MeanSquares(
             np.append(n, np.full(len(subject), n - 1)),
             k,
-            np.append(self.subject, divide(np.maximum(subject, 0), n - 2)),
+            np.append(self.subject, divide(subject, n - 2)),
             np.append(self.occasion, occasion),
-            np.append(self.error, divide(np.maximum(error, 0), (n - 2) * (k - 1))),
+            np.append(self.error, divide(error, (n - 2) * (k - 1))),
         )
 
     @cached_property

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from retest.stats.anova import Anova
+from retest.stats.anova import NOISE, Anova
 from retest.stats.arrays import Floats, divide
 from retest.stats.jackknife import ratio_reach
 from retest.stats.results import Estimate
@@ -34,11 +34,13 @@ def lagged_icc(anova: Anova, lag: int, *, absolute: bool) -> Estimate:
     error = (changes**2).sum(axis=1) if absolute else squares(changes)
     signal = squares(sums) + (error - squares(changes))
     signal, error = (counts @ each - np.append(0, each) for each in (signal, error))
-    estimate = float(divide(signal[0] - error[0], signal[0] + error[0]))
+    pairs = counts @ both.sum(axis=1)
+    if signal[0] + error[0] <= pairs * (100 * NOISE * np.nanmax(np.abs(scores))) ** 2:
+        return Estimate(n=n)
+    estimate = float((signal[0] - error[0]) / (signal[0] + error[0]))
     if not abs(estimate) < 1 - 1e-9:
         return Estimate(n=n, estimate=estimate)
     # On normal scores log F varies by the number of pairs, and its lasting part by the number of people.
-    pairs = counts @ both.sum(axis=1)
     lasting = np.clip(4 * anova.components[0] * pairs / signal[0], 0, 1)
     reach = ratio_reach(signal, error, weighting, 2 * lasting / (n - 1) + 2 / (pairs - 1), anova.kurtosis)
     low, high = np.tanh(np.arctanh(estimate) + np.array([-reach, reach]) / 2).tolist()

@@ -114,7 +114,9 @@ class Icc(InPairs[IccOptions]):
             return np.asarray(found[1:])
         # With gaps the jackknife is approximate, so the one who may decide is left out in earnest.
         left = np.arange(len(moves)) == moves.argmax()
-        less = self.options.anova(self.measure, anova.deviations + anova.means, anova.counts - left)
+        less = self.options.anova(
+            self.measure, self.measure.points(np.s_[:, 0])[anova.rows], anova.counts - left
+        )
         return np.asarray(np.where(left, icc_of(less.one_way if one_way else less, self.form), found[0]))
 
     @property
