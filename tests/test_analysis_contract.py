@@ -135,6 +135,7 @@ def expanded_and_shuffled(panel):
 @given(panel=panels)
 @example(panel=messy_panel(26, 3, 9))  # Without one person, the scores differ by rounding error alone.
 @example(panel=messy_panel(365, 8, 3))  # Its rows are too few for a table of integrals, and its people not.
+@example(panel=messy_panel(1088, 3, 2))  # The ICC is −1, but for rounding.
 def test_results_are_sound_and_ignore_order_and_counts(kind, panel):
     section = section_of(kind, panel)
     check_section(section)
@@ -180,6 +181,7 @@ def surveyed(panel, seed):
 @settings(max_examples=15)
 @given(panel=panels, seed=st.integers(0, 1000))
 @example(panel=messy_panel(3, 3, 2), seed=3)  # Alpha is the same without each person, but for rounding.
+@example(panel=messy_panel(1054, 3, 4), seed=1054)  # A term has no degrees of freedom.
 def test_a_survey_design_is_used_or_declined_whatever_the_order_and_the_unit_of_weight(kind, panel, seed):
     panel, more = surveyed(panel, seed), {"reinterview": True} if kind == "kappa" else {}
     section = section_of(kind, panel, **more)

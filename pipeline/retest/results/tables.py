@@ -121,5 +121,5 @@ def _stored(column: Column, cells: Iterable[Any]) -> list[Any]:
     whole = int if column.kind in (Kind.NUMBER, Kind.COUNT, Kind.DEGREES) else None
     numbers = [c if c is None or type(c) is whole else float(c) if isfinite(c) else None for c in cells]
     if column.kind in (Kind.COUNT, Kind.DEGREES):
-        return [int(c) if type(c) is float and c.is_integer() else c for c in numbers]
+        return [round(c) if type(c) is float and abs(c - round(c)) < 1e-9 else c for c in numbers]
     return numbers

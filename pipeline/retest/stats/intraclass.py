@@ -58,7 +58,7 @@ def _single(anova: Anova, model: str, interval: Interval, sampled: bool) -> Esti
     estimate, limits = float(icc_of(anova, f"ICC({model},1)")), np.full(2, np.nan)
     if anova.subject > 0 and error > 0 and interval == "normal" and model == "A" and type(anova) is Anova:
         limits = _satterthwaite_limits(anova, estimate)
-    elif anova.subject > 0 and error > 0 and (interval == "normal" or (signal > 0 and n > 2)):
+    elif anova.subject > 0 and error > 0 and (interval == "normal" or (signal > _NO_VALUE * error and n > 2)):
         if interval == "normal":
             ratios = signal / error / special.fdtri(n - 1, df2, _TAILS)
         else:

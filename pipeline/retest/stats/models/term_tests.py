@@ -39,7 +39,7 @@ def hotelling_tests(
     wisharts = degrees(list(terms.values()), repeats)[1] if terms else ()
     for (term, rows), wishart in zip(terms.items(), wisharts, strict=True):
         size, statistic = len(rows), wald(rows @ coefficients, rows @ covariance @ rows.T)
-        if np.isnan(statistic):
+        if np.isnan(statistic) or not wishart:
             continue
         if term in always:
             tests[term] = term_f(statistic, size, "wald_f", statistic / size, size, wishart)
