@@ -136,6 +136,7 @@ def expanded_and_shuffled(panel):
 @example(panel=messy_panel(26, 3, 9))  # Without one person, the scores differ by rounding error alone.
 @example(panel=messy_panel(365, 8, 3))  # Its rows are too few for a table of integrals, and its people not.
 @example(panel=messy_panel(1088, 3, 2))  # The ICC is −1, but for rounding.
+@example(panel=messy_panel(1252, 3, 3))  # Huynh and Feldt divide by 0, but for rounding.
 def test_results_are_sound_and_ignore_order_and_counts(kind, panel):
     section = section_of(kind, panel)
     check_section(section)

@@ -33,7 +33,7 @@ def equal_means(anova: Anova) -> Test:
         return Test(n=n)
     products = (anova.residuals.T * anova.counts) @ anova.residuals
     sphericity = divide(np.trace(products) ** 2, (products**2).sum())
-    df1 = float(np.clip(np.nan_to_num(divide(n * sphericity - 2, n - 1 - sphericity), nan=1), 1, df))
+    df1 = float(np.clip(np.nan_to_num((n * sphericity - 2) / max(n - 1 - sphericity, 1e-9), nan=1), 1, df))
     f = float(divide(anova.occasion, anova.error))
     changers = anova.counts @ (
         np.ptp(anova.deviations + anova.means, axis=1) > 1e-12 * np.abs(anova.means).max()
