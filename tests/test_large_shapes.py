@@ -76,6 +76,18 @@ def test_real_change_over_many_days_is_not_blamed_on_the_wording(frame, level, k
     assert "wording" not in answer
 
 
+def test_measures_that_fade_share_a_sentence_and_leave_the_verdict_to_the_rest():
+    frame = moods(100, 60, 0.3).assign(mood=lambda each: each.y, calm=lambda each: -each.y)
+    frame["height"] = frame.id + frame.y
+    measures = {name: {"level": "continuous", "columns": name} for name in ("mood", "calm", "height")}
+    analyses = {"icc": {"type": "icc", "measures": list(measures)}}
+    first, second, *_ = retest.analyse(
+        frame, study("") | {"measures": measures, "analyses": analyses}
+    ).summary
+    says(first, "Reliable: height meets")
+    says(second, "Agreement fades with time for mood and calm…judge them by the nearest occasions.")
+
+
 def test_a_diary_that_falls_short_from_one_day_to_the_next_is_unreliable():
     report = retest.analyse(moods(100, 60, 1), study("continuous", "icc"))
     says(
