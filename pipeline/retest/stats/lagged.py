@@ -31,8 +31,9 @@ def lagged_icc(anova: Anova, lag: int, *, absolute: bool) -> Estimate:
         deviations = values - np.nan_to_num(divide(counts @ values, counts @ both))
         return np.asarray((deviations**2 * both) @ (people / (people - 1)))
 
-    error = (changes**2).sum(axis=1) if absolute else squares(changes)
-    signal = squares(sums) + (error - squares(changes))
+    residual = squares(changes)
+    error = (changes**2).sum(axis=1) if absolute else residual
+    signal = squares(sums) + (error - residual)
     signal, error = (counts @ each - np.append(0, each) for each in (signal, error))
     pairs = counts @ both.sum(axis=1)
     if signal[0] + error[0] <= pairs * (100 * NOISE * np.nanmax(np.abs(scores))) ** 2:

@@ -24,6 +24,7 @@ from retest.stats.models.random_effects import (
     is_narrow,
     is_near,
     profile_sd,
+    standard_error,
 )
 from retest.stats.models.robust import by_person, crossed
 from retest.stats.models.sandwich import Sandwich
@@ -159,11 +160,11 @@ def _with_zeros(
         without, held = np.where(np.arange(size) == at, 0, top.point), holding(basis, at)
         if top.point[at] < LEAST_SD:
             return _with_zeros(likelihood(without), likelihood, held, model)
-        if is_narrow(top, basis, at):
+        if is_narrow(top.point[at], standard_error(top, basis, at)):
             nulls[at] = -np.inf
             continue
         if is_near(0, top.point[at]) and isinstance(likelihood, Quadrature):
-            null = summit(likelihood, without, held, size - width, 1e-4)
+            null = summit(likelihood, without, held, width, 1e-4)
         else:
             null, _ = likelihood.maximum(_start_without(at, top.point, sds, likelihood, model), held)
         if null.value > top.value - 1e-6:

@@ -21,6 +21,7 @@ from retest.stats.models.quadrature import (
     bracketed_modes,
     placed_nodes,
     weighed,
+    with_zero_sd,
 )
 from retest.stats.models.series import (
     BY_OCCASION,
@@ -48,20 +49,18 @@ class Nested(Quadrature):
         if np.abs(point[-2:]).max() > _LARGEST_SD:
             raise UnboundedSdError(f"an SD passed {_LARGEST_SD}")
         if point[-1] == 0 and self.design.responses < _MOST_ANSWERS_UNTABULATED:
-            plain = Quadrature(self.design, self.modes, self.nodes)(point[:-1])
-            return Surface(
-                point, plain.value, np.append(plain.gradient, 0), np.pad(plain.information, (0, 1))
-            )
+            return with_zero_sd(Quadrature(self.design, self.modes, self.nodes)(point[:-1]))
         return (self if point[-2] else replace(self, nodes=1)).summed(point)
 
     def over(self, point: Floats, work: Callable[[Posterior], Result]) -> Iterator[Result]:
         chunks, shape = self.chunks(), (*self.design.used.shape[:2], -1)
+        repeats = self.design.counts.mean()
 
         def tabulated(batch: list[Chunk]) -> list[Result]:
             parts = [
                 tuple(each.reshape(shape) for each in (c.linear(point[:-2]), c.events, c.used)) for c in batch
             ]
-            tables = integrate(parts, point[-2], point[-1], self.design.counts.mean())
+            tables = integrate(parts, point[-2], point[-1], repeats)
             return [work(self._nested(*each, point)) for each in zip(batch, tables, strict=True)]
 
         batches = ([first, *islice(chunks, _ANSWERS_PER_TABLE // first.used.size)] for first in chunks)

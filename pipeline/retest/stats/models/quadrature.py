@@ -142,10 +142,7 @@ class Quadrature:
         if abs(point[-1]) > LARGEST_SD:
             raise UnboundedSdError(f"the SD passed {LARGEST_SD}")
         if point[-1] == 0:
-            plain = logistic_surface(self.design, point[:-1])
-            return Surface(
-                point, plain.value, np.append(plain.gradient, 0), np.pad(plain.information, (0, 1))
-            )
+            return with_zero_sd(logistic_surface(self.design, point[:-1]))
         return self.summed(point)
 
     def chunks(self) -> Iterator[Chunk]:
@@ -172,9 +169,7 @@ class Quadrature:
         for nodes in _NODES[max(_NODES.index(self.nodes) - 1, fewest) :]:
             finer = replace(self, nodes=nodes)
             try:
-                top = summit(
-                    traced, before.point if before else start, basis, len(start) - self.design.width, 1e-4
-                )
+                top = summit(traced, before.point if before else start, basis, self.design.width, 1e-4)
             except ConvergenceError:
                 # If two numbers of nodes fail at the same point, the nodes are not to blame.
                 if np.allclose(reached, stuck, rtol=0.02, atol=0.02):
@@ -212,6 +207,12 @@ class Quadrature:
 
         sd_slopes = z * (events - cells + against.sum(0))
         return Posterior(chunk, values, posterior, against, sd_slopes[None], mean_information)
+
+
+def with_zero_sd(plain: Surface) -> Surface:
+    """The same surface with a further SD, which is held at 0."""
+    point, gradient = np.append(plain.point, 0), np.append(plain.gradient, 0)
+    return Surface(point, plain.value, gradient, np.pad(plain.information, (0, 1)))
 
 
 def _same(coarse: Surface, fine: Surface) -> bool:

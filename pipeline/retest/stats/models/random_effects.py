@@ -40,10 +40,13 @@ class Solution:
     retest: Estimate | None
 
 
-def is_narrow(top: Surface, basis: Floats, index: int) -> bool:
+def standard_error(top: Surface, basis: Floats, index: int) -> float:
+    return float(np.sqrt(inverse(top.information, basis)[index, index]))
+
+
+def is_narrow(sd: float, se: float) -> bool:
     """Whether the SD is known so closely that it needs neither a profile nor a fit without it."""
-    sd = top.point[index]
-    return bool(sd and Z_95**2 * inverse(top.information, basis)[index, index] < (_NARROW * sd) ** 2)
+    return bool(Z_95 * se < _NARROW * sd)
 
 
 def is_near(sd: float, estimate: float) -> bool:
@@ -76,7 +79,7 @@ def _limit(likelihood: MixedLikelihood, top: Surface, basis: Floats, index: int,
         start[index] = sd
         try:
             last = (
-                summit(likelihood, start, others, len(start) - likelihood.design.width, 1e-2)
+                summit(likelihood, start, others, likelihood.design.width, 1e-2)
                 if is_near(sd, estimate)
                 else likelihood.maximum(start, others)[0]
             )
@@ -86,10 +89,10 @@ def _limit(likelihood: MixedLikelihood, top: Surface, basis: Floats, index: int,
 
     # Near 0 the variance has the usual error, so an SD's limit falls as the fourth root of the people.
     at_zero = 0.2 * min(100 / likelihood.design.people, 1) ** 0.25
-    se = np.sqrt(inverse(top.information, basis)[index, index]) if estimate else at_zero
+    se = standard_error(top, basis, index) if estimate else at_zero
     close = Z_95 * se < 0.2 * estimate
     first = abs(estimate * np.expm1(side * Z_95 * se / estimate)) if close else Z_95 * se
-    if is_narrow(top, basis, index):
+    if is_narrow(estimate, se):
         return float(estimate + side * first)
     if is_small(estimate):
         first = abs(np.sqrt(max(estimate * (estimate + 2 * side * Z_95 * se), 0)) - estimate)

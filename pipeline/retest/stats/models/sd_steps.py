@@ -17,9 +17,9 @@ LEAST_SD = 1e-3
 _LEAST_SHARE = 0.01
 
 
-def summit(likelihood: Likelihood, start: Floats, basis: Floats, sds: int, tolerance: float) -> Surface:
-    """As `maximise`. In `basis`, each SD that may move has a row to itself."""
-    free = [at for at in range(-sds, 0) if basis[:, at].any()]
+def summit(likelihood: Likelihood, start: Floats, basis: Floats, width: int, tolerance: float) -> Surface:
+    """As `maximise`. SDs follow `width` coefficients, and each that may move has its own row of `basis`."""
+    free = [at for at in range(width, len(start)) if basis[:, at].any()]
     start = start.copy()
     start[[at for at in free if not start[at]]] = LEAST_SD**2
 
